@@ -1,0 +1,4 @@
+# Square. The key's length differs by operation, and comes from its schema.
+key: {in: body, name: idempotency_key}
+conflict: {status: 400, code: IDEMPOTENCY_KEY_REUSED}
+assumed: [key.invalid, conflict.status, conflict.code]
