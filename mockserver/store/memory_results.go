@@ -1,0 +1,83 @@
+package store
+
+import (
+	"slices"
+	"time"
+
+	"github.com/idemspec/idemspec/mockserver/store/internal/pack"
+)
+
+// A result is a committed record, packed so that a million of them are little work for the garbage collector.
+type result struct {
+	packed   []byte // the short record, the status and header, the body
+	payer    *account
+	expires  instant
+	bodySize int64
+	// shortSize is how much of packed outlives the response.
+	shortSize int32
+	refuse    bool
+}
+
+func newResult(record Record, payer *account, refuse bool) result {
+	head := append(make([]byte, 0, 512), record.Fingerprint[:]...)
+	head = pack.Strings(head, record.Execution)
+	for _, n := range [...]int64{int64(instantOf(record.Started)), record.Bill.Charge, record.Bill.Used, record.Bill.Quota} {
+		head = pack.Int(head, n)
+	}
+	shortSize := len(head)
+	head = pack.Header(pack.Int(head, int64(record.Response.Status)), record.Response.Header)
+	return result{
+		packed:    slices.Concat(head, record.Response.Body),
+		payer:     payer,
+		expires:   instantOf(record.Expires),
+		bodySize:  int64(len(record.Response.Body)),
+		shortSize: int32(shortSize),
+		refuse:    refuse,
+	}
+}
+
+func (r result) record(now time.Time) Record {
+	in := pack.Reader(r.packed)
+	record := Record{
+		State:       Expired,
+		Fingerprint: Fingerprint(in.Next(len(Fingerprint{}))),
+		Execution:   in.Text(),
+		Started:     instant(in.Int()).time(),
+		Bill:        Bill{Charge: in.Int(), Used: in.Int(), Quota: in.Int()},
+		Expires:     r.expires.time(),
+	}
+	if r.hasResponse() && !r.expires.passed(now) {
+		record.State = Complete
+		record.Response = Response{Status: int(in.Int()), Header: in.Header(), Body: in.Rest()}
+	}
+	return record
+}
+
+func (r result) hasResponse() bool { return len(r.packed) > int(r.shortSize) }
+
+func (r result) body() []byte { return slices.Clip(r.packed[len(r.packed)-int(r.bodySize):]) }
+
+func (c *contents) keep(key digest, r result) {
+	c.results[key] = r
+	c.count(r, +1)
+	if r.hasResponse() {
+		c.nextExpiry = min(c.nextExpiry, r.expires)
+	}
+}
+
+// expire drops a response, and with it the key unless that is to be refused from now on.
+func (c *contents) expire(key digest, r result) {
+	c.count(r, -1)
+	if r.refuse {
+		r.packed, r.bodySize = slices.Clone(r.packed[:r.shortSize]), 0
+		c.keep(key, r)
+	} else {
+		delete(c.results, key)
+	}
+}
+
+func (c *contents) count(r result, sign int64) {
+	c.size += sign * (entryOverhead + int64(len(r.packed)))
+	c.stored += sign * r.bodySize
+	r.payer.stored += sign * r.bodySize
+}
