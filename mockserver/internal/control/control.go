@@ -1,0 +1,87 @@
+// Package control serves everything under /_idemspec/: the control API and the dashboard.
+package control
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/gorilla/mux"
+
+	"github.com/idemspec/idemspec/mockserver/internal/audit"
+	"github.com/idemspec/idemspec/mockserver/internal/journal"
+	"github.com/idemspec/idemspec/mockserver/internal/scenario"
+)
+
+// Prefix is the path of the dashboard, under which the control API lies.
+const Prefix = "/_idemspec/"
+
+// A Mock is what the controls drive.
+type Mock interface {
+	// Reset cancels pending work, forgets every key, object and charge, and puts the clock back.
+	Reset(ctx context.Context) error
+	// Now reads the mock's clock, and Advance moves it forward.
+	Now() time.Time
+	Advance(ctx context.Context, by time.Duration) error
+	// Document describes what is being served.
+	Document() Document
+	// Sample makes a valid request for an operation, with a credential and, unchecked, the given key.
+	Sample(operation, key string) (*http.Request, error)
+}
+
+// A Document is the OpenAPI document that the mock serves.
+type Document struct {
+	Title      string      `json:"title"`
+	Operations []Operation `json:"operations"`
+	// Problem says why the latest edit is not being served.
+	Problem string `json:"problem,omitempty"`
+}
+
+// An Operation is one route of the mock.
+type Operation struct {
+	ID     string `json:"id"`
+	Method string `json:"method"`
+	Path   string `json:"path"`
+	Keyed  bool   `json:"keyed"`
+}
+
+// Config holds the parts that the controls show and change.
+type Config struct {
+	Mock    Mock
+	Rules   *scenario.Rules
+	Journal *journal.Journal
+	Auditor *audit.Auditor
+	// Origins may call the mocked API from a browser, beside the loopback ones. "*" is any.
+	Origins []string
+	// Token, if set, must come with every call but health. Without one, only loopback may call.
+	Token string
+}
+
+// Wrap puts the controls in front of the mocked API, and opens that API to browsers.
+func Wrap(api http.Handler, config Config) (http.Handler, error) {
+	origins, err := parseOrigins(config.Origins)
+	if err != nil {
+		return nil, err
+	}
+	api = origins.open(api)
+	controls := (&controls{config}).routes()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, Prefix) || r.URL.Path == Prefix[:len(Prefix)-1] {
+			controls.ServeHTTP(w, r)
+		} else {
+			api.ServeHTTP(w, r)
+		}
+	}), nil
+}
+
+type controls struct{ Config }
+
+func (c *controls) routes() http.Handler {
+	router := mux.NewRouter()
+	router.Handle(Prefix+"health", endpoint(health)).Methods(http.MethodGet, http.MethodHead)
+	router.Handle(Prefix+"reset", c.guard(c.reset)).Methods(http.MethodPost)
+	router.Handle(Prefix+"clock", c.guard(c.readClock)).Methods(http.MethodGet)
+	router.Handle(Prefix+"clock", c.guard(c.advanceClock)).Methods(http.MethodPost)
+	return router
+}

@@ -1,0 +1,68 @@
+package control
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/idemspec/idemspec/internal/strictyaml"
+)
+
+const maxBody = 64 << 10
+
+// An endpoint answers with a value that becomes JSON, or with an error.
+type endpoint func(r *http.Request) (any, error)
+
+// A refusal is an error that is the caller's.
+type refusal struct {
+	error
+	status int
+}
+
+func refuse(status int, format string, args ...any) error {
+	return refusal{fmt.Errorf(format, args...), status}
+}
+
+type problem struct {
+	Error string `json:"error"`
+}
+
+func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+	answer, err := e(r)
+	status := http.StatusOK
+	if err != nil {
+		answer, status = problem{err.Error()}, http.StatusServiceUnavailable
+		if refused, is := errors.AsType[refusal](err); is {
+			status = refused.status
+		}
+	}
+	if status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(answer) // fails only if the caller has left
+}
+
+// decode reads a JSON body whatever its media type, so that a plain curl -d works.
+func decode[T any](r *http.Request, example string) (T, error) {
+	var value T
+	text, err := io.ReadAll(r.Body)
+	if err != nil {
+		return value, refuse(http.StatusRequestEntityTooLarge, "the body must come whole, and have at most %d KiB", maxBody>>10)
+	}
+	node, err := strictyaml.Parse("body", bytes.TrimSpace(text))
+	if err == nil {
+		_, err = strictyaml.Decode("body", node, &value)
+	}
+	if err != nil {
+		return value, refuse(http.StatusBadRequest, "%w; send JSON such as %s", err, example)
+	}
+	return value, nil
+}

@@ -1,0 +1,236 @@
+// Package journal keeps the mock's latest requests, for the dashboard and the client audit.
+// Recording is on every request's path, so all formatting waits until someone looks.
+package journal
+
+import (
+	"bytes"
+	"cmp"
+	"hash/maphash"
+	"net/http"
+	"strings"
+	"sync"
+)
+
+// The journal forgets its oldest entries beyond these.
+const (
+	MaxEntries = 10_000
+	maxBytes   = 32 << 20
+)
+
+// What is longer than this is not kept whole.
+const (
+	maxBody = 256 << 10
+	maxText = 2 << 10
+)
+
+// Totals count everything since the last reset, forgotten entries too.
+type Totals struct {
+	Requests   int `json:"requests"`
+	Executions int `json:"executions"`
+	Charges    int `json:"charges"`
+	Replays    int `json:"replays"`
+	Conflicts  int `json:"conflicts"`
+	Lost       int `json:"lost"`
+}
+
+// A Journal is safe for concurrent use.
+type Journal struct {
+	observe func(*Entry)
+
+	mu           sync.Mutex
+	ring         []*Entry // by ID, modulo its length
+	oldest, next uint64
+	resetAt      uint64 // the first ID after the last reset
+	revision     uint64
+	bytes        int
+	totals       Totals
+}
+
+// New returns an empty journal that shows each new entry to observe.
+func New(observe func(*Entry)) *Journal {
+	return &Journal{observe: observe, ring: make([]*Entry, MaxEntries), oldest: 1, next: 1}
+}
+
+// Start shows a request as running, and sets its ID. It is optional, for requests that take a while.
+func (j *Journal) Start(event *Event) {
+	running := *event
+	running.Outcome, running.End = Running, event.Start
+	j.Record(&running)
+	event.ID = running.ID
+}
+
+// Record notes how a request ended, and sets its ID. Call it before the client can learn the end, so
+// that no retry is recorded ahead of its cause.
+func (j *Journal) Record(event *Event) {
+	entry := newEntry(event)
+	j.mu.Lock()
+	switch {
+	case entry.ID == 0:
+		j.append(entry)
+	case entry.ID < j.resetAt:
+		j.mu.Unlock()
+		return
+	default:
+		j.replace(entry)
+	}
+	j.count(event)
+	j.mu.Unlock()
+	event.ID = entry.ID
+	j.observe(entry)
+}
+
+// Charge bills the execution that a started request began. It is for work that may outlive its request,
+// whose event then leaves Charged at zero.
+func (j *Journal) Charge(id uint64, units int) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if id < j.resetAt {
+		return
+	}
+	j.totals.Charges += units
+	if old := j.find(id); old != nil {
+		charged := *old
+		charged.Charged = units
+		j.replace(&charged)
+	}
+}
+
+func (j *Journal) append(entry *Entry) {
+	j.bytes += entry.size()
+	for j.next-j.oldest == MaxEntries || j.bytes > maxBytes {
+		slot := &j.ring[j.oldest%MaxEntries]
+		j.bytes -= (*slot).size()
+		*slot = nil
+		j.oldest++
+	}
+	entry.ID = j.next
+	j.next++
+	j.totals.Requests++
+	j.put(entry)
+}
+
+func (j *Journal) replace(entry *Entry) {
+	if old := j.find(entry.ID); old != nil {
+		entry.Charged = max(entry.Charged, old.Charged)
+		j.bytes += entry.size() - old.size()
+		j.put(entry)
+	}
+}
+
+func (j *Journal) put(entry *Entry) {
+	j.revision++
+	entry.Revision = j.revision
+	j.ring[entry.ID%MaxEntries] = entry
+}
+
+func (j *Journal) find(id uint64) *Entry {
+	if id < j.oldest || id >= j.next {
+		return nil
+	}
+	return j.ring[id%MaxEntries]
+}
+
+func (j *Journal) count(event *Event) {
+	if event.Outcome == Running {
+		return
+	}
+	j.totals.Charges += event.Charged
+	if event.Executed {
+		j.totals.Executions++
+	}
+	if !event.Answered() {
+		j.totals.Lost++
+	}
+	switch event.Outcome {
+	case Replayed:
+		j.totals.Replays++
+	case Conflict:
+		j.totals.Conflicts++
+	}
+}
+
+// Reset forgets everything, and ignores the end of requests that started earlier.
+func (j *Journal) Reset() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	clear(j.ring)
+	j.oldest, j.resetAt, j.bytes, j.totals = j.next, j.next, 0, Totals{}
+}
+
+// Changes are the entries that are newer than some revision.
+type Changes struct {
+	Entries  []*Entry
+	Revision uint64
+	// Oldest is the lowest ID that is still kept.
+	Oldest uint64
+	Totals Totals
+}
+
+// Since returns what was added or changed after a revision, by ID. Since zero is everything.
+func (j *Journal) Since(revision uint64) Changes {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	changes := Changes{Revision: j.revision, Oldest: j.oldest, Totals: j.totals}
+	for id := j.oldest; id < j.next && revision < j.revision; id++ {
+		if entry := j.find(id); entry.Revision > revision {
+			changes.Entries = append(changes.Entries, entry)
+		}
+	}
+	return changes
+}
+
+var seed = maphash.MakeSeed()
+
+func newEntry(event *Event) *Entry {
+	r := event.Request
+	target := r.RequestURI
+	if target == "" {
+		target = r.URL.RequestURI()
+	}
+	entry := &Entry{
+		Event:     *event,
+		Method:    clip(r.Method),
+		Target:    clip(target),
+		MediaType: clip(header(r, "Content-Type")),
+		Site:      clip(cmp.Or(header(r, "Origin"), siteOf(header(r, "Referer")))),
+		Page:      clip(header(r, PageHeader)),
+		BodySize:  len(event.Body),
+		Caller:    maphash.String(seed, cmp.Or(event.Account, event.Credential)),
+		Bytes:     (maphash.String(seed, r.Method)*31+maphash.String(seed, target))*31 + maphash.Bytes(seed, event.Body),
+	}
+	entry.Request, entry.Body, entry.Account = nil, nil, ""
+	entry.Key, entry.Credential, entry.Message = clip(event.Key), clip(event.Credential), clip(event.Message)
+	if len(event.Body) <= maxBody {
+		entry.Body = bytes.Clone(event.Body)
+	}
+	return entry
+}
+
+func (e *Entry) size() int {
+	return len(e.Body) + len(e.Method) + len(e.Target) + len(e.MediaType) + len(e.Site) + len(e.Page) +
+		len(e.Key) + len(e.Credential) + len(e.Message)
+}
+
+// header skips the canonicalizing that [http.Header.Get] does.
+func header(r *http.Request, canonicalName string) string {
+	if values := r.Header[canonicalName]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+func siteOf(referer string) string {
+	scheme, rest, found := strings.Cut(referer, "://")
+	if !found {
+		return ""
+	}
+	host, _, _ := strings.Cut(rest, "/")
+	return scheme + "://" + host
+}
+
+func clip(text string) string {
+	if len(text) <= maxText {
+		return text
+	}
+	return text[:maxText] + "…"
+}
