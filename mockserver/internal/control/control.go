@@ -22,7 +22,7 @@ type Mock interface {
 	// Reset cancels pending work, forgets every key, object and charge, and puts the clock back.
 	Reset(ctx context.Context) error
 	// Now reads the mock's clock, and Advance moves it forward.
-	Now() time.Time
+	Now(ctx context.Context) (time.Time, error)
 	Advance(ctx context.Context, by time.Duration) error
 	// Document describes what is being served.
 	Document() Document

@@ -1,8 +1,11 @@
 package control
 
 import (
+	"errors"
 	"net/http"
 	"time"
+
+	"github.com/idemspec/idemspec/mockserver/store"
 )
 
 type status struct {
@@ -25,10 +28,10 @@ type clock struct {
 	Now time.Time `json:"now"`
 }
 
-// maxAhead keeps the mock's time far from where durations overflow.
-const maxAhead = 100 * 365 * 24 * time.Hour
-
-func (c *controls) readClock(*http.Request) (any, error) { return clock{c.Mock.Now().UTC()}, nil }
+func (c *controls) readClock(r *http.Request) (any, error) {
+	now, err := c.Mock.Now(r.Context())
+	return clock{now.UTC()}, err
+}
 
 func (c *controls) advanceClock(r *http.Request) (any, error) {
 	const example = `{"advance":"25h"}`
@@ -40,10 +43,11 @@ func (c *controls) advanceClock(r *http.Request) (any, error) {
 		return nil, err
 	case body.Advance == nil:
 		return nil, refuse(http.StatusBadRequest, "say how far to move the clock: %s", example)
-	case *body.Advance > maxAhead-time.Until(c.Mock.Now()):
-		return nil, refuse(http.StatusBadRequest, "the clock may be at most 100 years ahead; reset puts it back")
 	}
-	if err := c.Mock.Advance(r.Context(), *body.Advance); err != nil {
+	switch err := c.Mock.Advance(r.Context(), *body.Advance); {
+	case errors.Is(err, store.ErrClock):
+		return nil, refusal{err, http.StatusBadRequest}
+	case err != nil:
 		return nil, err
 	}
 	return c.readClock(r)
