@@ -87,6 +87,8 @@ type Entry struct {
 	BodySize int
 	// Caller is a hash of the account, and Bytes of the method, target and body.
 	Caller, Bytes uint64
+	// Continues says that the request was shown before, as running.
+	Continues bool
 	// Revision orders the changes to the journal.
 	Revision uint64
 }

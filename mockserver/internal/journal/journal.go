@@ -195,6 +195,7 @@ func newEntry(event *Event) *Entry {
 		Site:      clip(cmp.Or(header(r, "Origin"), siteOf(header(r, "Referer")))),
 		Page:      clip(header(r, PageHeader)),
 		BodySize:  len(event.Body),
+		Continues: event.ID != 0,
 		Caller:    maphash.String(seed, cmp.Or(event.Account, event.Credential)),
 		Bytes:     (maphash.String(seed, r.Method)*31+maphash.String(seed, target))*31 + maphash.Bytes(seed, event.Body),
 	}

@@ -1,0 +1,86 @@
+package audit
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/idemspec/idemspec/spec"
+)
+
+// countersUpTo is the number of digits below which a number is too short to be random.
+const countersUpTo = 9
+
+var (
+	emailAddress = regexp.MustCompile(`[\w.+-](?:@|%40)[\w-]+\.[a-zA-Z]{2,}`)
+	writtenTime  = regexp.MustCompile(`^[a-zA-Z_:.-]*\d{4}-\d\d-\d\d[T _-]\d\d[:.-]?\d\d[\d:.+-]*Z?$`)
+)
+
+func (a *Auditor) checkStrength(now *attempt) {
+	previous := a.lastKeyed
+	if now.key == "" {
+		return
+	}
+	a.lastKeyed = now
+	if flaw := flawOf(now.key, now.start); flaw != "" {
+		a.find(weakKey, spec.Advisory, &occurrence{earlier: now, later: now, evidence: func(_, later *attempt) string {
+			return fmt.Sprintf("The key of %v %s.", later, flaw)
+		}})
+	} else if previous != nil && previous.caller == now.caller && counts(previous.key, now.key) {
+		a.find(weakKey, spec.Advisory, &occurrence{earlier: previous, later: now, evidence: func(earlier, later *attempt) string {
+			return fmt.Sprintf("The keys of %v and %v count up.", earlier, later)
+		}})
+	}
+}
+
+// flawOf runs for every new key, so a cheap test stands before each pattern.
+func flawOf(key string, sent time.Time) string {
+	label, number, isNumbered := splitNumber(key)
+	switch {
+	case isNumbered && isTimestamp(number, sent):
+		return "is a timestamp"
+	case isNumbered && label == "" && len(strconv.FormatInt(number, 10)) <= countersUpTo:
+		return "is a small number"
+	case strings.ContainsAny(key, "@%") && emailAddress.MatchString(key):
+		return "holds an e-mail address"
+	case hasDashedDate(key) && writtenTime.MatchString(key):
+		return "is a timestamp"
+	}
+	return ""
+}
+
+// splitNumber reads a key such as "order-17": a label without digits, and then a number.
+func splitNumber(key string) (label string, number int64, ok bool) {
+	label = strings.TrimRight(key, "0123456789")
+	if label == key || strings.ContainsAny(label, "0123456789") {
+		return "", 0, false
+	}
+	number, err := strconv.ParseInt(key[len(label):], 10, 64)
+	return label, number, err == nil
+}
+
+func isTimestamp(number int64, sent time.Time) bool {
+	const year = 365 * 24 * 60 * 60
+	for _, perSecond := range []int64{1, 1e3, 1e6, 1e9} {
+		if off := number/perSecond - sent.Unix(); -year < off && off < year {
+			return true
+		}
+	}
+	return false
+}
+
+func hasDashedDate(key string) bool {
+	i := strings.IndexAny(key, "0123456789")
+	return i >= 0 && len(key) > i+7 && key[i+4] == '-' && key[i+7] == '-'
+}
+
+func counts(previous, next string) bool {
+	label, number, isNumbered := splitNumber(next)
+	if !isNumbered {
+		return false
+	}
+	previousLabel, previousNumber, wasNumbered := splitNumber(previous)
+	return wasNumbered && label == previousLabel && number == previousNumber+1
+}
