@@ -1,0 +1,123 @@
+// Package wire sends HTTP requests exactly once each, on a connection of their own. Unlike an
+// http.Client it never re-sends, redirects or asks for compression, and it can hold and cut connections.
+package wire
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"time"
+)
+
+// bufferSize lets an ordinary request leave in one write, and an ordinary answer arrive in one read.
+const bufferSize = 16 << 10
+
+// ErrTimeout is the error of a request that outlasted its time.
+var ErrTimeout = errors.New("no complete answer in time")
+
+// A Client sends requests. It is safe for concurrent use.
+type Client struct{ transport *http.Transport }
+
+// NewClient returns a client. A nil proxy means the environment's.
+func NewClient(tlsConfig *tls.Config, proxy *url.URL, onlyHTTP2 bool) *Client {
+	transport := &http.Transport{
+		Proxy:                  http.ProxyFromEnvironment,
+		DialContext:            dial,
+		TLSClientConfig:        tlsConfig.Clone(),
+		DisableCompression:     true,
+		WriteBufferSize:        bufferSize,
+		ReadBufferSize:         bufferSize,
+		MaxResponseHeaderBytes: 1 << 20,
+		Protocols:              new(http.Protocols),
+	}
+	transport.Protocols.SetHTTP1(!onlyHTTP2)
+	transport.Protocols.SetHTTP2(true)
+	transport.Protocols.SetUnencryptedHTTP2(onlyHTTP2)
+	if proxy != nil {
+		transport.Proxy = http.ProxyURL(proxy)
+	}
+	return &Client{transport}
+}
+
+// A Request is what to send, and how.
+type Request struct {
+	Method  string
+	URL     *url.URL
+	Header  http.Header
+	Body    []byte
+	Timeout time.Duration
+	// Start, if set, holds the request back on its open connection.
+	Start *Start
+	Cut   Cut
+}
+
+// Do sends a request. What went wrong is in the response.
+func (c *Client) Do(ctx context.Context, request Request) *Response {
+	ctx, cancel := context.WithTimeoutCause(ctx, request.Timeout, fmt.Errorf("%w (%s)", ErrTimeout, request.Timeout))
+	defer cancel()
+	line := &line{ctx: ctx, request: request}
+	defer line.hangUp()
+
+	response := &Response{}
+	began := time.Now()
+	if err := c.exchange(line, response); err != nil {
+		response.Err = err
+		if ctx.Err() != nil {
+			response.Err = context.Cause(ctx)
+		}
+	}
+	response.Done = time.Now()
+	response.Sent, response.FirstByte = line.times()
+	if response.Connected = !response.Sent.IsZero(); !response.Connected {
+		response.Sent = began
+	}
+	return response
+}
+
+func (c *Client) exchange(line *line, response *Response) error {
+	request := line.request
+	conn, err := c.transport.NewClientConn(context.WithValue(line.ctx, lineKey{}, line), request.URL.Scheme, address(request.URL))
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+
+	var body io.Reader = bytes.NewReader(request.Body)
+	if request.Cut.During == Upload {
+		body = io.MultiReader(bytes.NewReader(request.Body[:len(request.Body)/2]), stalledUpload{line})
+	}
+	ctx := httptrace.WithClientTrace(line.ctx, &httptrace.ClientTrace{GotFirstResponseByte: line.answered})
+	outgoing, err := http.NewRequestWithContext(ctx, request.Method, request.URL.String(), body)
+	if err != nil {
+		return err
+	}
+	outgoing.Header, outgoing.ContentLength = request.Header, int64(len(request.Body))
+	if host := request.Header.Get("Host"); host != "" {
+		outgoing.Host = host
+	}
+
+	line.begin()
+	incoming, err := conn.RoundTrip(outgoing)
+	if err != nil {
+		return err
+	}
+	defer incoming.Body.Close()
+	return response.read(incoming)
+}
+
+func address(u *url.URL) string {
+	switch {
+	case u.Port() != "":
+		return u.Host
+	case u.Scheme == "https":
+		return net.JoinHostPort(u.Hostname(), "443")
+	}
+	return net.JoinHostPort(u.Hostname(), "80")
+}

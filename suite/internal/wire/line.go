@@ -1,0 +1,140 @@
+package wire
+
+import (
+	"context"
+	"net"
+	"sync"
+	"time"
+)
+
+// A line is the TCP connection of one request. It lies beneath TLS and HTTP/2, so holding and cutting
+// work alike for every protocol.
+type line struct {
+	net.Conn
+	tcp     *net.TCPConn
+	ctx     context.Context
+	request Request
+
+	mu              sync.Mutex
+	sending         bool // the handshakes are over, and the request's last write has not come
+	written         int
+	sent, firstByte time.Time
+	cutTimer        *time.Timer
+}
+
+type lineKey struct{}
+
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	l := ctx.Value(lineKey{}).(*line)
+	l.Conn, l.tcp = conn, conn.(*net.TCPConn)
+	return l, nil
+}
+
+func (l *line) begin() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.sending, l.sent = true, time.Now()
+}
+
+func (l *line) Write(data []byte) (int, error) {
+	if !l.endsRequest(len(data)) {
+		return l.tcp.Write(data)
+	}
+	start := l.request.Start
+	if start == nil {
+		return l.release(data)
+	}
+	ahead := 0
+	if start.Gate.lastByte {
+		ahead = len(data) - 1
+		if n, err := l.tcp.Write(data[:ahead]); err != nil {
+			return n, err
+		}
+	}
+	n, err := l.releaseAt(start, data[ahead:])
+	return ahead + n, err
+}
+
+// endsRequest reports whether a write is the one that brings the body's end, near enough.
+func (l *line) endsRequest(size int) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.sending || size == 0 {
+		return false
+	}
+	l.written += size
+	l.sending = l.written < len(l.request.Body)
+	return !l.sending
+}
+
+func (l *line) releaseAt(start *Start, data []byte) (n int, err error) {
+	if start.Delay == 0 && !start.OnAnswer {
+		start.arrive(func() { n, err = l.release(data) })
+		<-start.Gate.opened // every request arrives or leaves within its own time
+		return n, err
+	}
+	start.arrive(func() {})
+	<-start.Gate.opened
+	if start.OnAnswer {
+		<-start.Gate.answered
+	}
+	select {
+	case <-time.After(start.Delay):
+		return l.release(data)
+	case <-l.ctx.Done():
+		return 0, l.ctx.Err()
+	}
+}
+
+func (l *line) release(data []byte) (int, error) {
+	l.mu.Lock()
+	l.sent = time.Now()
+	if cut := l.request.Cut; cut.During == Work {
+		l.cutTimer = time.AfterFunc(max(cut.After, time.Millisecond), l.cut)
+	}
+	l.mu.Unlock()
+	return l.tcp.Write(data)
+}
+
+func (l *line) answered() {
+	l.mu.Lock()
+	l.firstByte = time.Now()
+	l.mu.Unlock()
+	if start := l.request.Start; start != nil {
+		start.Gate.answer()
+	}
+	if l.request.Cut.During == Answer {
+		l.cut()
+	}
+}
+
+// cut ignores errors: they only say that the connection is gone already.
+func (l *line) cut() {
+	if !l.request.Cut.Reset {
+		_ = l.tcp.CloseWrite()
+		return
+	}
+	_ = l.tcp.SetLinger(0)
+	_ = l.tcp.Close()
+}
+
+func (l *line) times() (sent, firstByte time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.sent, l.firstByte
+}
+
+func (l *line) hangUp() {
+	if start := l.request.Start; start != nil {
+		start.leave()
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.cutTimer != nil {
+		l.cutTimer.Stop()
+	}
+}

@@ -1,0 +1,133 @@
+package witness
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/idemspec/idemspec/spec"
+	"github.com/idemspec/idemspec/suite/internal/lexicon"
+	"github.com/idemspec/idemspec/suite/internal/wire"
+)
+
+// How sure a place is to name an execution, the surest first.
+const (
+	namedID = iota
+	location
+	namedLikeID
+	idHeader
+	fileBytes
+	shapedLikeID
+	anyValue
+)
+
+type candidate struct {
+	place       spec.Identity
+	rank, depth int
+}
+
+var (
+	resourceHeader = lexicon.LastWord(`(order|payment|charge|transaction|task|job|resource|entity|object|message|document|file|receipt|invoice|execution)_id`)
+	referenceName  = lexicon.LastWord(`number|no|ref|reference|receipt|code|confirmation|tracking`)
+	perAnswerName  = lexicon.AnyWord(`token|signature|sig|secret|salt|random|rand|url|link|links|href|etag|hash|meta|debug`)
+)
+
+// Infer finds where the answers a and b, which two fresh keys got, name their executions. The retry of a
+// may be nil. Echoes are the values that only a's request had: what repeats them proves nothing.
+func Infer(a, b, retry *wire.Response, echoes []string) Witness {
+	var sure, shaped, held Witness
+	for _, c := range candidates(a) {
+		place := Witness{c.place}
+		first := place.Read(a)
+		if first.Compare(place.Read(b)) != Different || repeatsAny(first.String(), echoes) {
+			continue
+		}
+		switch {
+		case c.rank <= fileBytes:
+			sure = append(sure, c.place)
+		case retry != nil && first.Compare(place.Read(retry)) == Same:
+			// A value of unknown meaning that differs between keys may be noise. Not if a retry keeps it.
+			held = append(held, c.place)
+		case c.rank == shapedLikeID:
+			shaped = append(shaped, c.place)
+		}
+	}
+	const enough = 4
+	for _, witness := range []Witness{sure, held, shaped} {
+		if len(witness) > 0 {
+			return witness[:min(len(witness), enough)]
+		}
+	}
+	return nil
+}
+
+// Likely returns the place of an answer that should name its execution, even if no two answers differ there.
+func Likely(answer *wire.Response) Witness {
+	if all := candidates(answer); len(all) > 0 && all[0].rank <= location {
+		return Witness{all[0].place}
+	}
+	return nil
+}
+
+func candidates(answer *wire.Response) []candidate {
+	var all []candidate
+	leaves := Leaves(answer.Body)
+	for _, leaf := range leaves {
+		if rank, fit := rankOf(leaf); fit {
+			all = append(all, candidate{spec.Identity(leaf.Pointer), rank, len(leaf.path)})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(answer.Header)) {
+		place, words := spec.Identity("header:"+name), lexicon.Words(name)
+		switch {
+		case name == "Location":
+			all = append(all, candidate{place: place, rank: location})
+		case !lexicon.IDName(words) || lexicon.Trace(words):
+		case resourceHeader.MatchString(words) && len(leaves) == 0:
+			all = append(all, candidate{place: place, rank: idHeader})
+		default:
+			all = append(all, candidate{place: place, rank: anyValue})
+		}
+	}
+	// An HTML page is more often a login form or an error, with a token of its own, than a result.
+	if bare := len(leaves) == 1 && leaves[0].Pointer == ""; (len(leaves) == 0 || bare) && answer.MediaType() != "text/html" {
+		all = append(all, candidate{place: spec.BodyIdentity, rank: fileBytes})
+	}
+	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Or(a.rank-b.rank, a.depth-b.depth) })
+	const mostTried = 200
+	return all[:min(len(all), mostTried)]
+}
+
+func rankOf(leaf Leaf) (rank int, fit bool) {
+	name := leaf.Name()
+	switch {
+	case leaf.Pointer == "" || leaf.incidental():
+		return 0, false
+	case perAnswerName.MatchString(lexicon.Words(leaf.Pointer)):
+		return anyValue, true
+	case name == "id" || name == "uuid":
+		return namedID, true
+	case lexicon.IDName(name):
+		return namedLikeID, true
+	case lexicon.IDValue(leaf.Value) || referenceName.MatchString(name):
+		return shapedLikeID, true
+	}
+	return anyValue, true
+}
+
+// incidental reports whether a leaf tells of the moment or the request, and not of the work.
+func (l Leaf) incidental() bool {
+	if lexicon.Time(l.Name(), l.Value) || lexicon.Trace(l.Name()) {
+		return true
+	}
+	// {"request": {"id": …}} is a request id too.
+	return len(l.path) > 1 && lexicon.Trace(lexicon.Words(strings.Join(l.path[len(l.path)-2:], "_")))
+}
+
+func repeatsAny(value string, echoes []string) bool {
+	value = strings.ToLower(value)
+	return slices.ContainsFunc(echoes, func(echo string) bool {
+		return echo != "" && strings.Contains(value, strings.ToLower(echo))
+	})
+}
