@@ -1,0 +1,120 @@
+package schemas
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/getkin/kin-openapi/openapi3"
+)
+
+// How well a field serves to make one request differ from another, without harm.
+const (
+	useless = iota
+	aChoice
+	anyText
+	freeText
+)
+
+// changeableDepth is how far down such a field is looked for.
+const changeableDepth = 3
+
+// WithChangeable returns a request that has a field that is safe to change, such as an amount or a
+// description. If it has none, the best optional one is added. The field with the dotted name key does not count.
+func WithChangeable(schema *openapi3.Schema, request any, key string) any {
+	best := changeable{key: key, root: schema, request: request, result: request}
+	best.present(schema, request, "", "")
+	if best.worth < freeText {
+		best.absent(schema, request, nil, func(value any) any { return value })
+	}
+	return best.result
+}
+
+type changeable struct {
+	key             string
+	root            *openapi3.Schema
+	request, result any
+	worth, tried    int
+}
+
+// present finds the worth of the fields that a value has.
+func (c *changeable) present(schema *openapi3.Schema, value any, path, name string) {
+	switch value := value.(type) {
+	case map[string]any:
+		for inner, member := range value {
+			c.present(Member(schema, value, inner), member, path+"."+inner, inner)
+		}
+	case []any:
+		for i, item := range value {
+			c.present(Member(schema, value, strconv.Itoa(i)), item, path, name)
+		}
+	default:
+		if path != "."+c.key {
+			c.worth = max(c.worth, worthOf(Flatten(schema, value), name))
+		}
+	}
+}
+
+// absent tries the fields that a value might have. Within makes the whole request of a replacement for the value.
+func (c *changeable) absent(schema *openapi3.Schema, value any, path []string, within func(any) any) {
+	flat := Flatten(schema, value)
+	if c.tried++; flat == nil || len(path) > changeableDepth || c.tried > maxInvented/100 {
+		return
+	}
+	if array, isArray := value.([]any); isArray && len(array) > 0 {
+		c.absent(itemAt(flat, 0), array[0], path, func(item any) any { return within(append([]any{item}, array[1:]...)) })
+	}
+	object, isObject := value.(map[string]any)
+	if !isObject {
+		return
+	}
+	with := func(name string, member any) any {
+		edited := maps.Clone(object)
+		edited[name] = member
+		return within(edited)
+	}
+	names := PropertyNames(flat)
+	if len(names) == 0 && !isClosed(flat.AdditionalProperties) && (len(path) == 0 || flat.AdditionalProperties != (openapi3.BoolSchema{})) {
+		names = []string{"note"}
+	}
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		member := Flatten(declared(flat, object, name), nil)
+		return member != nil && (member.ReadOnly || member.Deprecated) || len(path) == 0 && name == c.key
+	})
+	for _, name := range names {
+		member := declared(flat, object, name)
+		if _, has := object[name]; !has && worthOf(Flatten(member, nil), name) > c.worth {
+			if made, ok := Request.Invent(member, name, 0); ok && Request.Accepts(c.root, with(name, made)) {
+				c.result, c.worth = with(name, made), worthOf(Flatten(member, nil), name)
+			}
+		}
+	}
+	for _, name := range names {
+		member := declared(flat, object, name)
+		inner, has := object[name]
+		if c.worth == freeText || !has && c.worth == anyText && name != "metadata" {
+			continue
+		}
+		if !has {
+			inner, _ = Request.Invent(member, name, 0)
+		}
+		c.absent(member, inner, append(slices.Clip(path), name), func(replaced any) any { return with(name, replaced) })
+	}
+}
+
+func worthOf(flat *openapi3.Schema, name string) int {
+	if flat == nil {
+		flat = &openapi3.Schema{}
+	}
+	switch kind := TypeFor(flat); {
+	case NamesID(name), flat.Format == "uuid", len(flat.Enum) == 1, kind == openapi3.TypeObject, kind == openapi3.TypeArray:
+		return useless
+	case len(flat.Enum) > 0, kind == openapi3.TypeBoolean:
+		return aChoice
+	case EndsIn(name, "amount", "quantity", "qty", "description", "note", "notes", "memo", "comment", "message", "text", "subject", "title", "name", "label", "reason"):
+		return freeText
+	case kind != openapi3.TypeString || flat.Format != "" || meaningOf(name) != "":
+		return anyText
+	}
+	return aChoice // text of unknown meaning may well name something
+}

@@ -1,0 +1,255 @@
+package schemas
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+)
+
+// A Side is the direction in which a value travels. A request need not have the members that are
+// readOnly, nor a response those that are writeOnly.
+type Side bool
+
+// The two sides.
+const (
+	Request  Side = false
+	Response Side = true
+)
+
+// Omits reports whether a member does not travel in this direction.
+func (s Side) Omits(member *openapi3.Schema) bool {
+	if member = Flatten(member, nil); member == nil {
+		return false
+	}
+	return s == Request && member.ReadOnly || s == Response && member.WriteOnly
+}
+
+// A Violation says where and how a value breaks its schema.
+type Violation struct {
+	// Path leads to the field, and is empty for the value as a whole.
+	Path   []string
+	Reason string
+	// wrongKind is set if the value is not even of the right type, or among the allowed ones.
+	wrongKind bool
+}
+
+// Field is the dotted name of the field: "items.0.qty".
+func (v *Violation) Field() string { return strings.Join(v.Path, ".") }
+
+func (v *Violation) Error() string {
+	if len(v.Path) == 0 {
+		return "the value " + v.Reason
+	}
+	return v.Field() + " " + v.Reason
+}
+
+func violation(format string, args ...any) *Violation {
+	return &Violation{Reason: fmt.Sprintf(format, args...)}
+}
+
+func (v *Violation) under(name string) *Violation {
+	if v == nil {
+		return nil
+	}
+	return &Violation{Path: append([]string{name}, v.Path...), Reason: v.Reason, wrongKind: v.wrongKind}
+}
+
+// Check returns nil, or a [*Violation].
+//
+// It walks a value once, with the keywords of 3.0 and 3.1 alike, and leaves numbers and formats to
+// kin-openapi, whose own walk ignores those of 3.1 and copies the value for each alternative.
+func (s Side) Check(schema *openapi3.Schema, value any) error {
+	if schema == nil {
+		return nil
+	}
+	c := checker{side: s}
+	if v := c.value(schema, value); v != nil {
+		return v
+	}
+	return nil
+}
+
+// Accepts reports whether a value is valid.
+func (s Side) Accepts(schema *openapi3.Schema, value any) bool { return s.Check(schema, value) == nil }
+
+// maxCombined bounds the schemas that apply to one value, which nested combinations could multiply without end.
+const maxCombined = 10_000
+
+type checker struct {
+	side Side
+	// applying holds the combined schemas that are being applied to the current value, outermost first.
+	applying []*openapi3.Schema
+	combined int
+	// known remembers verdicts, or each alternative would walk a recursive value anew.
+	known map[visit]*Violation
+}
+
+type visit struct {
+	schema *openapi3.Schema
+	value  uintptr
+}
+
+// value checks a value that is new to the walk: the whole, a member or an item.
+func (c *checker) value(schema *openapi3.Schema, value any) *Violation {
+	applying, combined := c.applying, c.combined
+	c.applying, c.combined = applying[len(applying):], 0
+	defer func() { c.applying, c.combined = applying, combined }()
+	if len(applying) == 0 && c.known == nil || !hasParts(value) {
+		return c.apply(schema, value)
+	}
+	at := visit{schema, reflect.ValueOf(value).Pointer()}
+	v, seen := c.known[at]
+	if !seen {
+		if c.known == nil {
+			c.known = map[visit]*Violation{}
+		}
+		v = c.apply(schema, value)
+		c.known[at] = v
+	}
+	return v
+}
+
+func hasParts(value any) bool {
+	object, _ := value.(map[string]any)
+	array, _ := value.([]any)
+	return len(object)+len(array) > 0
+}
+
+func (c *checker) apply(schema *openapi3.Schema, value any) *Violation {
+	switch {
+	case schema.Always != nil && !*schema.Always:
+		return violation("is not allowed")
+	case value == nil && schema.Nullable:
+		return nil
+	case !isCombined(schema) && schema.Not == nil:
+		return c.own(schema, value)
+	case slices.Contains(c.applying, schema):
+		return nil // a parent that lists its children, each of which extends it
+	}
+	if c.combined++; c.combined > maxCombined {
+		return violation("has a schema that combines more than %d others", maxCombined)
+	}
+	c.applying = append(c.applying, schema)
+	v := c.own(schema, value)
+	if v == nil {
+		v = c.combination(schema, value)
+	}
+	c.applying = c.applying[:len(c.applying)-1]
+	return v
+}
+
+// own checks the keywords that bring in no other schema for the same value.
+func (c *checker) own(schema *openapi3.Schema, value any) *Violation {
+	if v := checkKind(schema, value); v != nil {
+		return v
+	}
+	switch value := value.(type) {
+	case nil, bool:
+		return nil
+	case string:
+		return checkString(schema, value)
+	case []any:
+		return c.array(schema, value)
+	case map[string]any:
+		return c.object(schema, value)
+	}
+	return checkNumber(schema, value)
+}
+
+func (c *checker) combination(schema *openapi3.Schema, value any) *Violation {
+	for _, part := range schema.AllOf {
+		if v := c.apply(part.Value, value); v != nil {
+			return v
+		}
+	}
+	for _, part := range c.conditional(schema, value) {
+		if v := c.apply(part, value); v != nil {
+			return v
+		}
+	}
+	if schema.Not != nil && c.apply(schema.Not.Value, value) == nil {
+		return violation("has a form that its schema rules out")
+	}
+	if _, v := c.choose(schema, schema.AnyOf, value, false); v != nil {
+		return v
+	}
+	_, v := c.choose(schema, schema.OneOf, value, true)
+	return v
+}
+
+// conditional lists the schemas that apply because of what a value holds.
+func (c *checker) conditional(schema *openapi3.Schema, value any) []*openapi3.Schema {
+	var parts []*openapi3.Schema
+	if schema.If != nil {
+		consequence := schema.Else
+		if c.apply(schema.If.Value, value) == nil {
+			consequence = schema.Then
+		}
+		if consequence != nil {
+			parts = append(parts, consequence.Value)
+		}
+	}
+	object, _ := value.(map[string]any)
+	for name, dependent := range schema.DependentSchemas {
+		if _, has := object[name]; has {
+			parts = append(parts, dependent.Value)
+		}
+	}
+	return parts
+}
+
+// choose returns the alternative that a value takes. If none fits, it returns the nearest, and why that does not.
+func (c *checker) choose(schema *openapi3.Schema, alternatives openapi3.SchemaRefs, value any, onlyOne bool) (*openapi3.Schema, *Violation) {
+	if named := discriminated(schema, alternatives, value); named != nil {
+		return named, c.apply(named, value)
+	}
+	var fitting, nearest *openapi3.Schema
+	var why *Violation
+	for _, alternative := range alternatives {
+		switch v := c.apply(alternative.Value, value); {
+		case v != nil:
+			if why == nil || v.progress() > why.progress() {
+				nearest, why = alternative.Value, v
+			}
+		case !onlyOne:
+			return alternative.Value, nil
+		case fitting != nil && value != nil:
+			return fitting, violation("fits more than one alternative of a oneOf")
+		default:
+			fitting = alternative.Value
+		}
+	}
+	if fitting != nil {
+		return fitting, nil
+	}
+	return nearest, why
+}
+
+// progress ranks violations by how far the value got before it failed.
+func (v *Violation) progress() int {
+	if v.wrongKind {
+		return 2 * len(v.Path)
+	}
+	return 2*len(v.Path) + 1
+}
+
+func discriminated(schema *openapi3.Schema, alternatives openapi3.SchemaRefs, value any) *openapi3.Schema {
+	if schema.Discriminator == nil || len(alternatives) == 0 {
+		return nil
+	}
+	object, _ := value.(map[string]any)
+	name, _ := object[schema.Discriminator.PropertyName].(string)
+	return schema.Discriminator.Mapping[name].Value
+}
+
+// Under returns the result of a [Side.Check] as that of a field with this name.
+func Under(name string, err error) error {
+	if v, ok := errors.AsType[*Violation](err); ok {
+		return v.under(name)
+	}
+	return err
+}

@@ -1,0 +1,233 @@
+package schemas
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/getkin/kin-openapi/openapi3"
+)
+
+// maxMerged bounds the schemas that are merged into one.
+const maxMerged = 256
+
+func valueOf(ref *openapi3.SchemaRef) *openapi3.Schema {
+	if ref == nil {
+		return nil
+	}
+	return ref.Value
+}
+
+func isCombined(s *openapi3.Schema) bool {
+	return len(s.AllOf)+len(s.AnyOf)+len(s.OneOf)+len(s.DependentSchemas) > 0 || s.If != nil
+}
+
+// Flatten returns one schema that says what a combined one says of a value: allOf merged, and of each
+// oneOf and anyOf the alternative that the value takes, or comes nearest to. Without a value it takes
+// the first that is not null. The result describes; only the original decides what is valid.
+func Flatten(schema *openapi3.Schema, value any) *openapi3.Schema {
+	if schema == nil || !isCombined(schema) {
+		return schema
+	}
+	var c checker
+	return merge(schema, func(part *openapi3.Schema) []*openapi3.Schema {
+		var taken []*openapi3.Schema
+		if value != nil {
+			taken = c.conditional(part, value)
+		}
+		for _, alternatives := range []openapi3.SchemaRefs{part.OneOf, part.AnyOf} {
+			if value != nil {
+				chosen, _ := c.choose(part, alternatives, value, false)
+				taken = append(taken, chosen)
+			} else if len(alternatives) > 0 {
+				taken = append(taken, nullLast(alternatives)[0].Value)
+			}
+		}
+		return taken
+	})
+}
+
+func mergeAllOf(schema *openapi3.Schema) *openapi3.Schema {
+	return merge(schema, func(*openapi3.Schema) []*openapi3.Schema { return nil })
+}
+
+// shapes lists some of the flat schemas that a combined one allows: the first alternative of each choice, then the second, …
+func shapes(schema *openapi3.Schema) []*openapi3.Schema {
+	const most = 8
+	if !isCombined(schema) {
+		return []*openapi3.Schema{schema}
+	}
+	var all []*openapi3.Schema
+	for n, widest := 0, 1; n < min(widest, most); n++ {
+		tags := map[string]any{}
+		shape := merge(schema, func(part *openapi3.Schema) (taken []*openapi3.Schema) {
+			for _, alternatives := range []openapi3.SchemaRefs{part.OneOf, part.AnyOf} {
+				if len(alternatives) > 0 {
+					widest = max(widest, len(alternatives))
+					taken = append(taken, nullLast(alternatives)[n%len(alternatives)].Value)
+				}
+			}
+			noteTag(tags, part, append(taken, schema))
+			return taken
+		})
+		for name, tag := range tags {
+			absorb(shape, &openapi3.Schema{Required: []string{name}, Properties: openapi3.Schemas{name: {Value: &openapi3.Schema{Example: tag, Examples: []any{tag}}}}})
+		}
+		all = append(all, shape)
+	}
+	return all
+}
+
+// noteTag notes the value by which a schema's discriminator names one of these alternatives.
+func noteTag(tags map[string]any, schema *openapi3.Schema, taken []*openapi3.Schema) {
+	if schema.Discriminator == nil {
+		return
+	}
+	for _, tag := range slices.Sorted(maps.Keys(schema.Discriminator.Mapping)) {
+		if slices.Contains(taken, schema.Discriminator.Mapping[tag].Value) {
+			tags[schema.Discriminator.PropertyName] = tag
+			return
+		}
+	}
+}
+
+func nullLast(alternatives openapi3.SchemaRefs) openapi3.SchemaRefs {
+	rank := func(ref *openapi3.SchemaRef) int {
+		if ref.Value.Type.Is(openapi3.TypeNull) {
+			return 1
+		}
+		return 0
+	}
+	return slices.SortedStableFunc(slices.Values(alternatives), func(a, b *openapi3.SchemaRef) int { return rank(a) - rank(b) })
+}
+
+// merge makes one schema of a schema, its allOf, and the other parts that pick takes from each of them.
+func merge(schema *openapi3.Schema, pick func(*openapi3.Schema) []*openapi3.Schema) *openapi3.Schema {
+	flat := &openapi3.Schema{}
+	var seen []*openapi3.Schema
+	var add func(*openapi3.Schema)
+	add = func(part *openapi3.Schema) {
+		if part == nil || len(seen) == maxMerged || slices.Contains(seen, part) {
+			return
+		}
+		seen = append(seen, part)
+		absorb(flat, part)
+		for _, ref := range part.AllOf {
+			add(ref.Value)
+		}
+		for _, picked := range pick(part) {
+			add(picked)
+		}
+	}
+	add(schema)
+	return flat
+}
+
+// absorb adds a part's own keywords to flat. Limits get tighter; otherwise what was there first stays.
+func absorb(flat, part *openapi3.Schema) {
+	if flat.Type == nil || part.Type != nil && flat.Type.Is(openapi3.TypeNumber) || len(flat.Type.Slice()) > 1 && part.Type != nil {
+		flat.Type = part.Type
+	}
+	if len(flat.Enum) == 0 {
+		flat.Enum = part.Enum
+	} else if len(part.Enum) > 0 {
+		flat.Enum = slices.DeleteFunc(slices.Clone(flat.Enum), func(value any) bool { return !contains(part.Enum, value) })
+	}
+	if flat.Default == nil {
+		flat.Default = part.Default
+	}
+	if flat.Example == nil {
+		flat.Example = part.Example
+	}
+	flat.Examples = slices.Concat(flat.Examples, part.Examples)
+	flat.Title, flat.Description = cmp.Or(flat.Title, part.Title), cmp.Or(flat.Description, part.Description)
+	flat.Format, flat.Pattern = cmp.Or(flat.Format, part.Format), cmp.Or(flat.Pattern, part.Pattern)
+	flat.ContentMediaType = cmp.Or(flat.ContentMediaType, part.ContentMediaType)
+	flat.Nullable, flat.Deprecated = flat.Nullable || part.Nullable, flat.Deprecated || part.Deprecated
+	flat.ReadOnly, flat.WriteOnly = flat.ReadOnly || part.ReadOnly, flat.WriteOnly || part.WriteOnly
+	flat.Always = cmp.Or(flat.Always, part.Always)
+	absorbLimits(flat, part)
+	absorbParts(flat, part)
+}
+
+func absorbLimits(flat, part *openapi3.Schema) {
+	if part.Min != nil && (flat.Min == nil || *part.Min > *flat.Min) {
+		flat.Min, flat.ExclusiveMin = part.Min, part.ExclusiveMin
+	}
+	if part.Max != nil && (flat.Max == nil || *part.Max < *flat.Max) {
+		flat.Max, flat.ExclusiveMax = part.Max, part.ExclusiveMax
+	}
+	flat.MultipleOf = cmp.Or(flat.MultipleOf, part.MultipleOf)
+	flat.MinLength, flat.MaxLength = max(flat.MinLength, part.MinLength), lower(flat.MaxLength, part.MaxLength)
+	flat.MinItems, flat.MaxItems = max(flat.MinItems, part.MinItems), lower(flat.MaxItems, part.MaxItems)
+	flat.MinProps, flat.MaxProps = max(flat.MinProps, part.MinProps), lower(flat.MaxProps, part.MaxProps)
+	flat.UniqueItems = flat.UniqueItems || part.UniqueItems
+}
+
+func absorbParts(flat, part *openapi3.Schema) {
+	for _, name := range PropertyNames(part) {
+		AddProperty(flat, name, both(flat.Properties[name], part.Properties[name]))
+	}
+	for _, name := range part.Required {
+		if !slices.Contains(flat.Required, name) {
+			flat.Required = append(flat.Required, name)
+		}
+	}
+	flat.Items, flat.Contains = both(flat.Items, part.Items), cmp.Or(flat.Contains, part.Contains)
+	flat.PropertyNames = both(flat.PropertyNames, part.PropertyNames)
+	if len(flat.PrefixItems) == 0 {
+		flat.PrefixItems = part.PrefixItems
+	}
+	if len(flat.PatternProperties) == 0 {
+		flat.PatternProperties = part.PatternProperties
+	}
+	if len(flat.DependentRequired) == 0 {
+		flat.DependentRequired = part.DependentRequired
+	}
+	if rest := cmp.Or(part.AdditionalProperties, part.UnevaluatedProperties); flat.AdditionalProperties.Schema == nil && !isClosed(flat.AdditionalProperties) {
+		flat.AdditionalProperties = cmp.Or(rest, flat.AdditionalProperties)
+	}
+}
+
+func both(a, b *openapi3.SchemaRef) *openapi3.SchemaRef {
+	if a == nil || b == nil || a.Value == b.Value {
+		return cmp.Or(a, b)
+	}
+	return &openapi3.SchemaRef{Value: &openapi3.Schema{AllOf: openapi3.SchemaRefs{a, b}}}
+}
+
+func lower(a, b *uint64) *uint64 {
+	if a == nil || b != nil && *b < *a {
+		return b
+	}
+	return a
+}
+
+// Member returns the schema of a member of parent, or of the item whose index is name, as it is declared. It is nil if unknown.
+func Member(schema *openapi3.Schema, parent any, name string) *openapi3.Schema {
+	return declared(Flatten(schema, parent), parent, name)
+}
+
+// declared is [Member] for a schema that is flat already.
+func declared(flat *openapi3.Schema, parent any, name string) *openapi3.Schema {
+	if flat == nil {
+		return nil
+	}
+	if _, isArray := parent.([]any); isArray || parent == nil && flat.Type.Is(openapi3.TypeArray) {
+		index, err := strconv.Atoi(name)
+		if err != nil {
+			index = -1
+		}
+		return itemAt(flat, index)
+	}
+	if property := flat.Properties[name]; property != nil {
+		return property.Value
+	}
+	for pattern, patterned := range flat.PatternProperties {
+		if matches(pattern, name) {
+			return patterned.Value
+		}
+	}
+	return valueOf(flat.AdditionalProperties.Schema)
+}

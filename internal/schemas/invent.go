@@ -1,0 +1,233 @@
+package schemas
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/getkin/kin-openapi/openapi3"
+)
+
+const (
+	// maxInvented bounds the values that are tried for one result.
+	maxInvented = 20_000
+	// maxInventedDepth ends a cycle of required members.
+	maxInventedDepth = 16
+	// A response has optional members to this depth, and until it has this many values.
+	richDepth, richValues = 3, 250
+)
+
+// Invent makes up a small valid value for a field. Variants give different values where the schema allows.
+//
+// A request has only what is required. A response has the optional members near its top too, since
+// a front end will read them, but never goes round a cycle.
+func (s Side) Invent(schema *openapi3.Schema, name string, variant int) (any, bool) {
+	m := inventor{side: s}
+	return m.value(schema, name, max(variant, 0))
+}
+
+type inventor struct {
+	side Side
+	// path holds the schemas of the values that are being made, outermost first.
+	path []*openapi3.Schema
+	made int
+}
+
+func (m *inventor) value(schema *openapi3.Schema, name string, variant int) (any, bool) {
+	if schema == nil {
+		schema = &openapi3.Schema{}
+	}
+	if m.made++; m.made < maxInvented && len(m.path) < maxInventedDepth {
+		revisited := slices.Contains(m.path, schema)
+		m.path = append(m.path, schema)
+		defer func() { m.path = m.path[:len(m.path)-1] }()
+		if revisited && schema.Nullable {
+			return nil, true
+		}
+		for _, shape := range shapes(schema) {
+			if value, ok := m.ofShape(schema, shape, name, variant); ok {
+				return value, true
+			}
+		}
+	}
+	return nil, m.side.Accepts(schema, nil)
+}
+
+// ofShape tries the values that the document states, and then those that are made.
+func (m *inventor) ofShape(schema, shape *openapi3.Schema, name string, variant int) (any, bool) {
+	stated := m.stated(schema, shape, variant)
+	if len(stated) > 0 && (len(shape.Enum) > 0 || variant < len(stated) && !m.reachesSomeone(shape, name)) {
+		return stated[variant%len(stated)], true
+	}
+	value, ok := m.fresh(schema, shape, name, variant)
+	// The variants below len(stated) were never made, so they can stand in for one that is stated too.
+	if i := slices.IndexFunc(stated, func(other any) bool { return Equal(other, value) }); ok && i >= 0 && i < variant {
+		value, ok = m.fresh(schema, shape, name, i)
+	}
+	if !ok && len(stated) > 0 {
+		return stated[variant%len(stated)], true
+	}
+	return value, ok
+}
+
+func (m *inventor) stated(schema, shape *openapi3.Schema, variant int) []any {
+	var valid []any
+	for _, value := range slices.Concat([]any{shape.Example}, shape.Examples, []any{shape.Default}, shape.Enum) {
+		if len(valid) > variant {
+			break
+		}
+		if value != nil && !contains(valid, value) && m.side.Accepts(schema, value) {
+			valid = append(valid, value)
+		}
+	}
+	return valid
+}
+
+// reachesSomeone reports whether a document's example might be a real person's address or number.
+func (m *inventor) reachesSomeone(shape *openapi3.Schema, name string) bool {
+	meaning := meaningOf(name)
+	return m.side == Request && (shape.Format == "email" || meaning == "email" || meaning == "phone")
+}
+
+func (m *inventor) fresh(schema, shape *openapi3.Schema, name string, variant int) (any, bool) {
+	var candidates []any
+	switch TypeFor(shape) {
+	case openapi3.TypeObject:
+		return m.object(schema, shape, variant)
+	case openapi3.TypeArray:
+		candidates = m.arrays(shape, name, variant)
+	case openapi3.TypeString:
+		candidates = inventStrings(shape, name, variant)
+	case openapi3.TypeInteger, openapi3.TypeNumber:
+		candidates = inventNumbers(shape, name, variant)
+	case openapi3.TypeBoolean:
+		candidates = []any{variant%2 == 1, variant%2 == 0}
+	}
+	for _, candidate := range candidates {
+		if m.side.Accepts(schema, candidate) {
+			return candidate, true
+		}
+	}
+	return nil, false
+}
+
+// TypeFor returns the type of a flat schema, or the one that its keywords imply. One that says nothing is taken for a string.
+func TypeFor(flat *openapi3.Schema) string {
+	switch {
+	case flat == nil:
+	case len(flat.Type.Slice()) > 0:
+		return flat.Type.Slice()[0]
+	case len(flat.Properties)+len(flat.Required) > 0 || flat.AdditionalProperties != (openapi3.BoolSchema{}):
+		return openapi3.TypeObject
+	case flat.Items != nil || len(flat.PrefixItems) > 0:
+		return openapi3.TypeArray
+	case flat.Min != nil || flat.Max != nil:
+		return openapi3.TypeNumber
+	case len(flat.Enum) > 0:
+		return typeOf(flat.Enum[0])
+	}
+	return openapi3.TypeString
+}
+
+func (m *inventor) arrays(shape *openapi3.Schema, name string, variant int) []any {
+	length := max(int(shape.MinItems), len(shape.PrefixItems), 1)
+	if shape.MinItems == 0 && m.side == Response && !m.hasRoomFor(valueOf(shape.Items)) {
+		length = 0
+	}
+	array := []any{}
+	for i := range length {
+		schema := itemAt(shape, i)
+		if i == 0 && shape.Contains != nil {
+			schema = both(shape.Items, shape.Contains).Value
+		}
+		item, ok := m.value(schema, name, variant+i)
+		if !ok {
+			break
+		}
+		array = append(array, item)
+	}
+	return []any{array, []any{}}
+}
+
+// hasRoomFor reports whether a response should have a value that it could do without.
+func (m *inventor) hasRoomFor(schema *openapi3.Schema) bool {
+	return len(m.path) <= richDepth && m.made < richValues && !slices.Contains(m.path, schema)
+}
+
+func (m *inventor) object(schema, shape *openapi3.Schema, variant int) (any, bool) {
+	object := map[string]any{}
+	for _, name := range shape.Required {
+		if !m.side.Omits(declared(shape, object, name)) && !m.add(object, shape, name, variant) {
+			return nil, false
+		}
+	}
+	var optional []string
+	for _, name := range PropertyNames(shape) {
+		if _, has := object[name]; !has && !m.side.Omits(shape.Properties[name].Value) {
+			optional = append(optional, name)
+		}
+	}
+	if m.side == Response {
+		if rich := m.enrich(maps.Clone(object), shape, optional, variant); m.side.Accepts(schema, rich) {
+			return rich, true
+		}
+	}
+	if len(shape.Properties) == 0 {
+		for i := range min(max(shape.MinProps, 1), maxInvented) {
+			name, _ := m.value(valueOf(shape.PropertyNames), "key", int(i))
+			optional = append(optional, Text(name))
+		}
+	}
+	return m.complete(object, schema, shape, optional, variant)
+}
+
+// complete adds members until an object is valid: the one that is asked for, or else the next optional one.
+func (m *inventor) complete(object map[string]any, schema, shape *openapi3.Schema, optional []string, variant int) (any, bool) {
+	for m.made < maxInvented {
+		c := checker{side: m.side}
+		v := c.value(schema, object)
+		if v == nil && (variant == 0 || len(object) > 0 || len(optional) == 0) {
+			return object, true
+		}
+		if v != nil && len(v.Path) == 1 {
+			if _, has := object[v.Path[0]]; !has && m.add(object, Flatten(schema, object), v.Path[0], variant) {
+				continue
+			}
+		}
+		if len(optional) == 0 {
+			break
+		}
+		m.add(object, shape, optional[0], variant)
+		optional = optional[1:]
+		if v == nil && !m.side.Accepts(schema, object) {
+			clear(object)
+		}
+	}
+	return nil, false
+}
+
+func (m *inventor) add(object map[string]any, shape *openapi3.Schema, name string, variant int) bool {
+	value, ok := m.value(declared(shape, object, name), name, variant)
+	if ok {
+		object[name] = value
+	}
+	return ok
+}
+
+// enrich adds optional members to a response: all the plain ones at its top, and others while there is room.
+func (m *inventor) enrich(object map[string]any, shape *openapi3.Schema, optional []string, variant int) map[string]any {
+	for _, name := range optional {
+		member := shape.Properties[name].Value
+		flat := Flatten(member, nil)
+		kind := TypeFor(flat)
+		isPlain := kind != openapi3.TypeObject && kind != openapi3.TypeArray
+		switch {
+		case flat.Deprecated, EndsIn(name, "error", "errors"), flat.Type == nil && isPlain && len(flat.Enum) == 0 && flat.Example == nil:
+		case flat.Nullable && (!isPlain || mentions(name, "failure", "next", "previous", "cursor")):
+			object[name] = nil
+		case mentions(name, "cursor") || mentions(name, "next", "previous") && mentions(name, "page", "token", "link", "url"):
+		case isPlain && (len(m.path) <= 2 || NamesID(name)), m.hasRoomFor(member):
+			m.add(object, shape, name, variant)
+		}
+	}
+	return object
+}

@@ -1,0 +1,207 @@
+package schemas
+
+import (
+	"regexp"
+	"regexp/syntax"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/dlclark/regexp2/v2"
+)
+
+// matchTimeout stops a pattern that needs backtracking from holding a request.
+const matchTimeout = 100 * time.Millisecond
+
+const alphanumerics = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+var (
+	matchers   sync.Map // of pattern to func(string) bool, which is nil for a broken one
+	codePoint  = regexp.MustCompile(`\\\\|\\u[0-9A-Fa-f]{4}|\\u\{[0-9A-Fa-f]+\}`)
+	longRepeat = regexp.MustCompile(`\{(\d*),\d{4,}\}`)
+)
+
+// RE2 returns a pattern in the spelling of package regexp. That may still refuse it: for a lookahead, say.
+func RE2(pattern string) string {
+	return codePoint.ReplaceAllStringFunc(pattern, func(escape string) string {
+		if escape == `\\` {
+			return escape
+		}
+		return `\x{` + strings.Trim(escape[2:], "{}") + `}`
+	})
+}
+
+// IsPattern reports whether a pattern can be enforced.
+func IsPattern(pattern string) bool {
+	_, err := syntax.Parse(RE2(pattern), syntax.Perl) // much cheaper than compiling, and most are never used
+	return err == nil || matcher(pattern) != nil
+}
+
+func matches(pattern, text string) bool {
+	match := matcher(pattern)
+	return match == nil || match(text)
+}
+
+func matcher(pattern string) func(string) bool {
+	known, ok := matchers.Load(pattern)
+	if !ok {
+		known, _ = matchers.LoadOrStore(pattern, compile(pattern))
+	}
+	return known.(func(string) bool)
+}
+
+// compile prefers the engine that takes linear time.
+func compile(pattern string) func(string) bool {
+	if linear, err := regexp.Compile(RE2(pattern)); err == nil {
+		return linear.MatchString
+	}
+	backtracking, err := regexp2.Compile(pattern, regexp2.ECMAScript)
+	if err != nil {
+		return nil
+	}
+	backtracking.MatchTimeout = matchTimeout
+	return func(text string) bool {
+		matched, _ := backtracking.MatchString(text) // a time-out is no match
+		return matched
+	}
+}
+
+// withoutLookarounds drops the groups that RE2 lacks. What is left matches more, so a text made from it must be checked.
+func withoutLookarounds(pattern string) string {
+	var kept strings.Builder
+	depth, inClass := 0, false // depth counts the open groups of a lookaround
+	for i := 0; i < len(pattern); i++ {
+		token := pattern[i : i+1]
+		if token == `\` && i+1 < len(pattern) {
+			token = pattern[i : i+2]
+			i++
+		}
+		switch rest := pattern[i:]; {
+		case inClass || token == "[":
+			inClass = token != "]"
+		case token == "(" && (depth > 0 || isLookaround(rest)):
+			depth++
+		case token == ")" && depth > 0:
+			depth--
+			continue
+		}
+		if depth == 0 {
+			kept.WriteString(token)
+		}
+	}
+	return kept.String()
+}
+
+func isLookaround(group string) bool {
+	group = strings.Replace(group[:min(len(group), 4)], "(?<", "(?", 1)
+	return strings.HasPrefix(group, "(?=") || strings.HasPrefix(group, "(?!")
+}
+
+// spellings lists texts that are likely to match a pattern, shortest first. Variants spell differently.
+func spellings(pattern string, minLength, variant int) []string {
+	tree, err := syntax.Parse(longRepeat.ReplaceAllString(RE2(withoutLookarounds(pattern)), "{$1,}"), syntax.Perl)
+	if err != nil {
+		return nil
+	}
+	var complete, repeating []string
+	for attempt := range 3 {
+		for _, extra := range []int{0, 1, 2, 3, 5, 8, 12, 16, 24, 32, max(minLength-2, 0), max(minLength-1, 0), minLength} {
+			s := speller{variant: variant, extra: extra, attempt: attempt}
+			if s.spell(tree); s.variant == 0 && len(s.text) > 0 {
+				complete = append(complete, string(s.text))
+			} else {
+				repeating = append(repeating, string(s.text))
+			}
+		}
+	}
+	return append(complete, repeating...)
+}
+
+// A speller writes one text for a pattern.
+type speller struct {
+	text []rune
+	// variant is used up, digit by digit, by the characters that have a choice.
+	variant int
+	// extra is how many repetitions beyond the needed ones are still to be made.
+	extra int
+	// attempt picks among branches, and from the second on mixes the kinds of character, as lookaheads often demand.
+	attempt int
+	steps   int
+}
+
+func (s *speller) spell(node *syntax.Regexp) {
+	if s.steps++; s.steps > 4*maxInventedLength {
+		return
+	}
+	switch node.Op {
+	case syntax.OpLiteral:
+		s.text = append(s.text, node.Rune...)
+	case syntax.OpCharClass:
+		s.pick(choicesIn(node.Rune))
+	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		s.pick([]rune(alphanumerics))
+	case syntax.OpAlternate:
+		s.spell(node.Sub[s.attempt%len(node.Sub)])
+	case syntax.OpStar:
+		s.repeat(node.Sub[0], 0, -1)
+	case syntax.OpPlus:
+		s.repeat(node.Sub[0], 1, -1)
+	case syntax.OpQuest:
+		// An optional sign or prefix is better left out; an optional group may be all there is.
+		if s.attempt > 0 {
+			s.repeat(node.Sub[0], 0, 1)
+		}
+	case syntax.OpRepeat:
+		s.repeat(node.Sub[0], node.Min, node.Max)
+	default:
+		for _, sub := range node.Sub {
+			s.spell(sub)
+		}
+	}
+}
+
+func (s *speller) repeat(node *syntax.Regexp, fewest, most int) {
+	more := s.extra
+	if most >= 0 {
+		more = min(more, most-fewest)
+	}
+	s.extra -= more
+	for range fewest + more {
+		s.spell(node)
+	}
+}
+
+func (s *speller) pick(choices []rune) {
+	if len(choices) == 0 {
+		return
+	}
+	const stride = 27 // from a lower-case letter to a capital, to a digit
+	shift := min(s.attempt, 1) * len(s.text) * stride
+	s.text = append(s.text, choices[(s.variant%len(choices)+shift)%len(choices)])
+	s.variant /= len(choices)
+}
+
+// choicesIn returns the plainest characters of a class, which is given as pairs of bounds. Zero comes last: it makes a poor amount.
+func choicesIn(ranges []rune) []rune {
+	var plain, others []rune
+	for _, r := range strings.Replace(alphanumerics, "0", "", 1) + "0" {
+		for i := 0; i < len(ranges); i += 2 {
+			if ranges[i] <= r && r <= ranges[i+1] {
+				plain = append(plain, r)
+			}
+		}
+	}
+	if len(plain) > 0 {
+		return plain
+	}
+	for i := 0; i < len(ranges); i += 2 {
+		for r := ranges[i]; r <= min(ranges[i+1], ranges[i]+unicode.MaxASCII); r++ {
+			if strconv.IsPrint(r) {
+				others = append(others, r)
+			}
+		}
+	}
+	return others
+}

@@ -1,0 +1,247 @@
+package spec
+
+import (
+	"net/http"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/idemspec/idemspec/internal/oasread"
+	"github.com/idemspec/idemspec/internal/schemas"
+	"github.com/idemspec/idemspec/internal/strictyaml"
+)
+
+// Both match a name in lower case and without its separators.
+var (
+	// keyName is one that says what it is.
+	keyName = regexp.MustCompile(`idempoten(cy|ce|t|cia)(key|token|id|uuid|reference|requestid)$|idempoten(cy|ce)$|^(paypal|repeatability)requestid$`)
+	// tokenName is one that holds a key only if its description says so. More often it is for tracing.
+	tokenName = regexp.MustCompile(`(request|client|dedup|deduplication|unique|retry)(id|token|key)$`)
+)
+
+// A slot is a parameter or a body member, in which a key might travel.
+type slot struct {
+	in          Place
+	name        string
+	description string
+	schema      *openapi3.Schema
+	required    bool
+}
+
+// A statement is a contract, with the facts that the document itself states of it.
+type statement struct {
+	contract Contract
+	stated   []strictyaml.Places
+	off      bool
+}
+
+func (s statement) states(fact string) bool {
+	return slices.ContainsFunc(s.stated, func(places strictyaml.Places) bool { return places.Has(fact) })
+}
+
+// refine applies an x-idempotency: a contract, the name of a profile, or a boolean.
+func (s statement) refine(extension oasread.Extension) (statement, error) {
+	node := extension.Node
+	if node.Kind == yaml.ScalarNode {
+		if s.off = strings.EqualFold(node.Value, "false"); s.off || strings.EqualFold(node.Value, "true") {
+			return s, nil
+		}
+		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: "profile"}, node}}
+	}
+	places, err := strictyaml.Decode(extension.Source, node, new(Contract))
+	if err != nil {
+		return s, err
+	}
+	if places.Has("profile") {
+		s.stated = nil
+	}
+	s.stated, s.off = append(slices.Clip(s.stated), places), false
+	s.contract, err = s.contract.Refine(extension.Source, node)
+	return s, err
+}
+
+// assignContracts finds the keyed operations. Of what is said about a key, x-idempotency comes first, then
+// the schema of its parameter or member, and then the profile.
+func (d *Document) assignContracts(read *oasread.Document, given *Contract) error {
+	core, err := Profile(DefaultProfile)
+	if err != nil {
+		return err
+	}
+	shared := statement{contract: core}
+	if read.Idempotency.Node != nil {
+		if shared, err = shared.refine(read.Idempotency); err != nil {
+			return err
+		}
+	}
+	fallback := shared
+	if given != nil && len(shared.stated) == 0 {
+		fallback.contract = *given
+	}
+	for _, o := range d.Operations {
+		if err := o.assignContract(shared, fallback); err != nil {
+			return err
+		}
+	}
+	if len(d.Keyed()) == 0 && !fallback.off && (given != nil || read.Idempotency.Node != nil) {
+		for _, o := range d.Operations {
+			if o.Method == http.MethodPost && o.source.Idempotency.Node == nil {
+				o.Contract = new(fallback.contract)
+			}
+		}
+	}
+	return nil
+}
+
+func (o *Operation) assignContract(shared, fallback statement) (err error) {
+	own, s := o.source.Idempotency, fallback
+	if own.Node != nil {
+		if !strings.EqualFold(own.Node.Value, "true") {
+			s = shared
+		}
+		if s, err = s.refine(own); err != nil {
+			return err
+		}
+	}
+	isSafe := slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace, "QUERY"}, o.Method)
+	if s.off || isSafe && own.Node == nil {
+		return nil
+	}
+	found, ok := o.findKey(s)
+	if !ok {
+		if own.Node != nil {
+			o.Contract = &s.contract
+		}
+		return nil
+	}
+	s.contract.Key.In, s.contract.Key.Name = found.in, found.name
+	o.Contract = new(s.contract)
+	o.Contract.Key = s.keyOf(found)
+	if err := o.Contract.Validate(); err != nil {
+		o.warn("key", "the schema of %s is not applied: %v", found.name, err)
+		o.Contract = &s.contract
+	}
+	return nil
+}
+
+// findKey returns the slot that the contract names, or else the likeliest.
+func (o *Operation) findKey(s statement) (slot, bool) {
+	tests := []func(slot) bool{func(candidate slot) bool { return s.contract.Key.isAt(candidate.in, candidate.name) }}
+	if !s.states("key.name") {
+		tests = append(tests,
+			func(candidate slot) bool { return candidate.holdsText() && keyName.MatchString(candidate.folded()) },
+			func(candidate slot) bool {
+				return candidate.holdsText() && tokenName.MatchString(candidate.folded()) &&
+					strings.Contains(strings.ToLower(candidate.description), "idempoten")
+			})
+	}
+	slots := o.slots()
+	for _, test := range tests {
+		if i := slices.IndexFunc(slots, test); i >= 0 {
+			return slots[i], true
+		}
+	}
+	return slot{}, false
+}
+
+func (k Key) isAt(in Place, name string) bool {
+	return k.In == in && (k.Name == name || in == InHeader && strings.EqualFold(k.Name, name))
+}
+
+func (s slot) holdsText() bool {
+	return schemas.TypeFor(s.schema) == openapi3.TypeString && len(s.schema.Enum) == 0
+}
+
+func (s slot) folded() string { return strings.Join(schemas.Words(s.name), "") }
+
+// slots lists the headers, then the query, then the body's members.
+func (o *Operation) slots() []slot {
+	var all []slot
+	for _, in := range []Place{InHeader, InQuery} {
+		for _, ref := range o.Parameters {
+			if p := ref.Value; p.In == string(in) {
+				all = append(all, slot{in, p.Name, p.Description, schemas.Flatten(p.Schema.Value, nil), p.Required})
+			}
+		}
+	}
+	_, media := o.body()
+	return append(all, memberSlots(schemas.Flatten(schemaOf(media), nil), "", true)...)
+}
+
+// memberSlots lists an object's members, and at the top also those of the objects that it must hold.
+func memberSlots(object *openapi3.Schema, prefix string, required bool) []slot {
+	if object == nil {
+		return nil
+	}
+	var own, inner []slot
+	for _, name := range schemas.PropertyNames(object) {
+		member := schemas.Flatten(object.Properties[name].Value, nil)
+		isRequired := slices.Contains(object.Required, name)
+		if member.ReadOnly {
+			continue
+		}
+		own = append(own, slot{InBody, prefix + name, member.Description, member, required && isRequired})
+		if prefix == "" && (isRequired || len(object.Properties) == 1) {
+			inner = append(inner, memberSlots(member, name+".", isRequired)...)
+		}
+	}
+	return append(own, inner...)
+}
+
+// keyOf returns the contract's key with what its slot says.
+func (s statement) keyOf(found slot) Key {
+	key, said := s.contract.Key, grammarOf(found.schema)
+	if key.Quoted && strings.Contains(found.schema.Pattern, `"`) {
+		said = Key{} // the schema describes the header, quotes and all, and not the key
+	}
+	if found.required {
+		said.Missing = MissingRejected
+	}
+	adopt(s, "key.minLength", &key.MinLength, said.MinLength)
+	adopt(s, "key.maxLength", &key.MaxLength, said.MaxLength)
+	adopt(s, "key.alphabet", &key.Alphabet, said.Alphabet)
+	adopt(s, "key.pattern", &key.Pattern, said.Pattern)
+	adopt(s, "key.format", &key.Format, said.Format)
+	adopt(s, "key.missing", &key.Missing, said.Missing)
+	return key
+}
+
+func adopt[T comparable](s statement, fact string, field *T, said T) {
+	var silence T
+	if said != silence && !s.states(fact) {
+		*field = said
+	}
+}
+
+// oneClass matches a pattern that is no more than an alphabet with bounds, such as ^[a-z0-9]{8,64}$.
+var oneClass = regexp.MustCompile(`^\^\[((?:\\.|[^\\\]\[])+)\](\*|\+|\{\d+(?:,\d*)?\})\$$`)
+
+func grammarOf(schema *openapi3.Schema) Key {
+	key := Key{MinLength: int(schema.MinLength)}
+	if schema.MaxLength != nil && *schema.MaxLength <= MaxKeyLength {
+		key.MaxLength = int(*schema.MaxLength)
+	}
+	if strings.HasPrefix(strings.ToLower(schema.Format), string(FormatUUID)) || strings.EqualFold(schema.Format, "guid") {
+		key.Format = FormatUUID
+	}
+	pattern := schemas.RE2(schema.Pattern)
+	tree, err := syntax.Parse(pattern, syntax.Perl)
+	parts := oneClass.FindStringSubmatch(pattern)
+	switch {
+	case err != nil: // a lookahead, which a contract cannot say
+	case parts == nil:
+		key.Pattern = pattern
+	default:
+		key.Alphabet = parts[1]
+		if repeat := tree.Sub[1]; repeat.Op == syntax.OpRepeat {
+			key.MinLength = max(key.MinLength, repeat.Min)
+			if repeat.Max > 0 && (key.MaxLength == 0 || repeat.Max < key.MaxLength) {
+				key.MaxLength = repeat.Max
+			}
+		}
+	}
+	return key
+}

@@ -1,0 +1,129 @@
+package spec
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/idemspec/idemspec/internal/oasread"
+)
+
+// An Operation is one method on one path of a [Document].
+type Operation struct {
+	// ID is the operationId, or else the method and path. No two operations share one.
+	ID, Method, Path string
+	// BasePaths are the paths of its servers, such as "/v2". The root is not among them.
+	BasePaths []string
+	// Contract is nil if the operation takes no key.
+	Contract *Contract
+	OpenAPI  *openapi3.Operation
+	// Parameters include those of the path, and one for each of its variables. Each has a schema.
+	Parameters openapi3.Parameters
+	// Security lists the ways to authenticate, each with all the schemes that it needs.
+	// With no way, or with an empty one, a caller needs no credentials.
+	Security [][]*openapi3.SecurityScheme
+
+	document *oasread.Document
+	source   *oasread.Operation
+}
+
+func newOperation(document *oasread.Document, source *oasread.Operation) *Operation {
+	o := &Operation{
+		ID: source.ID, Method: source.Method, Path: source.Path, OpenAPI: source.OpenAPI,
+		Parameters: source.OpenAPI.Parameters, document: document, source: source,
+	}
+	for _, server := range *o.OpenAPI.Servers {
+		if base := basePath(server.URL); base != "" && !slices.Contains(o.BasePaths, base) {
+			o.BasePaths = append(o.BasePaths, base)
+		}
+	}
+	for _, way := range *o.OpenAPI.Security {
+		var schemes []*openapi3.SecurityScheme
+		for _, name := range slices.Sorted(maps.Keys(way)) {
+			if scheme := document.OpenAPI.Components.SecuritySchemes[name]; scheme != nil && scheme.Value.Type != "" {
+				schemes = append(schemes, scheme.Value)
+			} else {
+				o.warn("security", "the security scheme %q is not defined, and is not enforced", name)
+			}
+		}
+		o.Security = append(o.Security, schemes)
+	}
+	return o
+}
+
+// basePath returns the path of a server's URL, which may lack its scheme or have a variable for its host.
+func basePath(server string) string {
+	if _, rest, hasHost := strings.Cut(server, "//"); hasHost {
+		server = rest
+	}
+	server, _, _ = strings.Cut(server, "?")
+	if first, rest, _ := strings.Cut(server, "/"); strings.ContainsAny(first, ".:{") || first == "localhost" {
+		server = rest
+	}
+	if server = strings.Trim(server, "/"); server == "" || strings.ContainsAny(server, "{}") {
+		return ""
+	}
+	return "/" + server
+}
+
+func (o *Operation) warn(kind, format string, args ...any) {
+	o.document.Warnings.Add(kind, o.source.Place+": "+o.ID+": "+fmt.Sprintf(format, args...))
+}
+
+// BodySchema returns the schema of a request body of that media type, or nil if there is none.
+func (o *Operation) BodySchema(mediaType string) *openapi3.Schema {
+	if o == nil || o.OpenAPI.RequestBody == nil {
+		return nil
+	}
+	return schemaOf(o.OpenAPI.RequestBody.Value.Content.Get(oasread.BareMediaType(mediaType)))
+}
+
+func schemaOf(media *openapi3.MediaType) *openapi3.Schema {
+	if media == nil || media.Schema == nil {
+		return nil
+	}
+	return media.Schema.Value
+}
+
+// body returns the form of request that samples take: JSON if it is offered, else a form, else the first.
+func (o *Operation) body() (mediaType string, media *openapi3.MediaType) {
+	if o.OpenAPI.RequestBody == nil {
+		return "", nil
+	}
+	body := o.OpenAPI.RequestBody.Value
+	mediaType = slices.MinFunc(o.document.MediaTypes[body], byPreference)
+	return concrete(mediaType, body.Content[mediaType]), body.Content[mediaType]
+}
+
+func byPreference(a, b string) int {
+	rank := func(mediaType string) int {
+		return slices.Index([]bool{
+			mediaType == oasread.JSON, isJSON(mediaType), mediaType == oasread.Form, mediaType == oasread.Multipart, true,
+		}, true)
+	}
+	return rank(a) - rank(b)
+}
+
+func isJSON(mediaType string) bool {
+	return strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
+}
+
+// concrete picks a media type from a range such as "*/*".
+func concrete(mediaType string, media *openapi3.MediaType) string {
+	switch schema := schemaOf(media); {
+	case !strings.Contains(mediaType, "*") && strings.Contains(mediaType, "/"):
+		return mediaType
+	case strings.HasPrefix(mediaType, "text/"):
+		return "text/plain"
+	case strings.HasPrefix(mediaType, "image/"):
+		return "image/png"
+	case strings.HasPrefix(mediaType, "multipart/"):
+		return oasread.Multipart
+	case schema != nil && schema.Format == "binary":
+		return "application/octet-stream"
+	}
+	return oasread.JSON
+}
