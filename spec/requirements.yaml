@@ -52,6 +52,11 @@
   usually: the idempotency layer is mounted on every route; mount it on the keyed ones
   source: S3
   facts: [key.ignoredBy]
+- id: key.cors
+  level: advisory
+  text: Where browsers may call the API, they may send the key.
+  usually: the key's header is missing from Access-Control-Allow-Headers
+  source: core
 
 - id: normalization.member-order
   level: advisory

@@ -100,6 +100,8 @@ type Target struct {
 	OtherTenant, SameAccount http.Header
 	// OtherURL is a second operation that takes the same body.
 	OtherURL string
+	// Origin is the web origin for which CORS is checked. The default is http://localhost:3000.
+	Origin string
 	// Replica is another instance of the endpoint. With no path, it has the endpoint's.
 	Replica string
 	// FailingBody, SlowBody and OversizedBody are valid requests whose execution fails, is slow, or

@@ -34,7 +34,11 @@ func (p Places) Errorf(path, format string, args ...any) error {
 	return p.errorAt(p.nodes[holder], path, fmt.Errorf(format, args...))
 }
 
+// errorAt adds the place to an error, if there is one.
 func (p Places) errorAt(node *yaml.Node, path string, err error) error {
+	if err == nil {
+		return nil
+	}
 	place := p.source
 	if node != nil && node.Line > 0 {
 		place += fmt.Sprintf(":%d:%d", node.Line, node.Column)
@@ -71,6 +75,9 @@ func (d *decoder) value(node *yaml.Node, target reflect.Value, path string) erro
 		target.SetZero()
 		return nil
 	}
+	if custom, ok := reflect.TypeAssert[yaml.Unmarshaler](target.Addr()); ok {
+		return d.errorAt(node, path, custom.UnmarshalYAML(node))
+	}
 	_, isText := reflect.TypeAssert[encoding.TextUnmarshaler](target.Addr())
 	switch kind := target.Kind(); {
 	case kind == reflect.Pointer:
@@ -83,10 +90,7 @@ func (d *decoder) value(node *yaml.Node, target reflect.Value, path string) erro
 	case kind == reflect.Slice && !isText:
 		return d.list(node, target, path)
 	}
-	if err := scalar(node, target); err != nil {
-		return d.errorAt(node, path, err)
-	}
-	return nil
+	return d.errorAt(node, path, scalar(node, target))
 }
 
 func (d *decoder) count(node *yaml.Node) error {
