@@ -145,7 +145,7 @@ func (m *Memory) Commit(_ context.Context, id string, outcome Outcome) (Record, 
 	}
 	now := realNow.Add(m.offset)
 	keyed, body := e.Key.Value != "", outcome.Response.Body
-	if m.size+outcome.growth(keyed) > m.capacity && outcome.growth(keyed) > 0 {
+	if growth := m.growth(e, outcome); growth > 0 && m.size+growth > m.capacity {
 		return Record{}, m.full
 	}
 	payer := m.account(e.Account)
@@ -179,11 +179,11 @@ func (m *Memory) Commit(_ context.Context, id string, outcome Outcome) (Record, 
 }
 
 // growth is about how many bytes an outcome adds to the store.
-func (o *Outcome) growth(keyed bool) (size int64) {
-	if keyed {
-		size = entryOverhead + int64(len(o.Response.Body))
+func (c *contents) growth(e *execution, outcome Outcome) (size int64) {
+	if e.Key.Value != "" || c.accounts[e.Account] == nil {
+		size = entryOverhead + int64(len(outcome.Response.Body))
 	}
-	for _, object := range o.Objects {
+	for _, object := range outcome.Objects {
 		size += int64(len(object.Body))
 	}
 	return size
@@ -242,11 +242,10 @@ func (m *Memory) Now(ctx context.Context) (time.Time, error) { return m.Advance(
 func (m *Memory) Advance(_ context.Context, by time.Duration) (time.Time, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	offset, err := AddOffset(m.offset, by)
-	if err != nil {
+	if err := CheckAdvance(m.offset, by); err != nil {
 		return time.Time{}, err
 	}
-	m.offset = offset
+	m.offset += by
 	return m.now(), nil
 }
 

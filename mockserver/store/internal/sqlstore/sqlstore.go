@@ -1,0 +1,141 @@
+// Package sqlstore is the logic of the SQL stores, written once for SQLite and PostgreSQL.
+//
+// It needs no more than READ COMMITTED. The primary key decides who gets a key, and a row lock on the
+// account decides who gets the last of a quota. Transactions lock rows in one order, so that they cannot
+// deadlock: keys, the store's row, accounts, objects. All times come from the database, so replicas
+// agree on them whatever their own clocks say.
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/idemspec/idemspec/mockserver/store"
+)
+
+// Timeout is how long the database has for one operation before it counts as down.
+const Timeout = 5 * time.Second
+
+// A Dialect is all that differs between databases.
+type Dialect struct {
+	// Blob is the column type for bytes. It stands for {blob} in a statement.
+	Blob string
+	// Now is real time in Unix microseconds. It stands for {now}, and with the offset added for {clock}.
+	Now string
+	// SkipLocked ends a SELECT so that it locks its rows and passes over those of others: {skip locked}.
+	SkipLocked string
+	// Empty, before a table's name, waits for those who are writing to it and deletes its rows: {empty}.
+	Empty string
+	// LockSchema, if there is any need, keeps two processes from creating the tables at once.
+	LockSchema string
+	// CountTables counts the tables that a new store must not have, and those named idemspec_store.
+	CountTables string
+}
+
+// Store is a [store.Store] in a SQL database.
+type Store struct {
+	reads, writes *sql.DB
+	dialect       *strings.Replacer
+	vault         *vault
+	polls         singleflight.Group
+}
+
+var _ store.Store = (*Store)(nil)
+
+// Open checks the schema and the secret, creating the tables if there are none. The two pools may be
+// the same one, and are the store's to close, even on an error.
+func Open(ctx context.Context, reads, writes *sql.DB, dialect Dialect, secret SecretSource) (*Store, error) {
+	s := &Store{reads: reads, writes: writes, dialect: strings.NewReplacer(
+		"{blob}", dialect.Blob,
+		"{now}", dialect.Now,
+		"{clock}", "("+dialect.Now+" + (SELECT clock_offset FROM idemspec_store))",
+		"{skip locked}", dialect.SkipLocked,
+		"{empty}", dialect.Empty,
+	)}
+	if err := s.write(ctx, func(tx session) error { return s.setUp(tx, dialect, secret) }); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Close implements [store.Store].
+func (s *Store) Close() error { return errors.Join(s.reads.Close(), s.writes.Close()) }
+
+// read runs statements outside a transaction.
+func (s *Store) read(ctx context.Context, do func(db session) error) error {
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	return do(session{ctx, s.reads, s.dialect})
+}
+
+// write runs a transaction. A caller who goes away does not cut it short, as nobody would then know
+// whether it had committed.
+func (s *Store) write(ctx context.Context, do func(tx session) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Timeout)
+	defer cancel()
+	tx, err := s.writes.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // Too late after a commit, and of no account after an error.
+	if err := do(session{ctx, tx, s.dialect}); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// A session runs statements in the store's dialect, under one deadline.
+type session struct {
+	ctx context.Context
+	db  interface {
+		ExecContext(context.Context, string, ...any) (sql.Result, error)
+		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+		QueryRowContext(context.Context, string, ...any) *sql.Row
+	}
+	dialect *strings.Replacer
+}
+
+func (s session) exec(statement string, args ...any) error {
+	_, err := s.change(statement, args...)
+	return err
+}
+
+// change returns how many rows a statement changed.
+func (s session) change(statement string, args ...any) (int64, error) {
+	result, err := s.db.ExecContext(s.ctx, s.dialect.Replace(statement), args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (s session) row(statement string, args ...any) *sql.Row {
+	return s.db.QueryRowContext(s.ctx, s.dialect.Replace(statement), args...)
+}
+
+func (s session) each(visit func(*sql.Rows) error, statement string, args ...any) error {
+	rows, err := s.db.QueryContext(s.ctx, s.dialect.Replace(statement), args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := visit(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// noRowMeans gives the absence of a row its meaning.
+func noRowMeans(meaning, err error) error {
+	if errors.Is(err, sql.ErrNoRows) {
+		return meaning
+	}
+	return err
+}

@@ -1,0 +1,110 @@
+package sqlstore
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hkdf"
+	"crypto/hmac"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/idemspec/idemspec/mockserver/store"
+	"github.com/idemspec/idemspec/mockserver/store/internal/pack"
+)
+
+const minSecretLength = 16
+
+// ErrWeakSecret is the error for a secret that is missing, or short enough to guess.
+var ErrWeakSecret = fmt.Errorf("the secret must have at least %d characters", minSecretLength)
+
+var errDamaged = errors.New("a stored record is damaged, or was changed by something else")
+
+// A vault keeps the database from knowing anything that a client sent or was sent. What is only looked
+// up is hashed, with a key so that guesses cannot be tried. What must be read back is sealed.
+type vault struct {
+	hashKey []byte
+	cipher  cipher.AEAD
+}
+
+func newVault(source SecretSource, isNew bool, salt []byte) (*vault, error) {
+	secret, err := source(isNew)
+	if err != nil {
+		return nil, err
+	}
+	// A secret that passed through a file or a shell often gains a line end.
+	if secret = strings.TrimSpace(secret); len(secret) < minSecretLength {
+		return nil, ErrWeakSecret
+	}
+	keys, err := hkdf.Key(sha256.New, []byte(secret), salt, "idemspec store", 64)
+	if err != nil {
+		return nil, err
+	}
+	block, err := aes.NewCipher(keys[32:])
+	if err != nil {
+		return nil, err
+	}
+	gcm, err := cipher.NewGCMWithRandomNonce(block)
+	return &vault{hashKey: keys[:32], cipher: gcm}, err
+}
+
+func (v *vault) hash(parts ...string) []byte {
+	mac := hmac.New(sha256.New, v.hashKey)
+	mac.Write(pack.Strings(nil, parts...))
+	return mac.Sum(nil)
+}
+
+func (v *vault) secretCheck() []byte { return v.hash("secret check") }
+
+func (v *vault) accountID(account string) []byte { return v.hash("account", account) }
+
+func (v *vault) keyID(claim store.Claim) []byte {
+	if claim.Key.Value == "" {
+		return v.hash("unkeyed", claim.Execution)
+	}
+	return v.hash("key", claim.Key.Owner, claim.Key.Operation, claim.Key.Value)
+}
+
+func (v *vault) collectionID(accountID []byte, collection string) []byte {
+	return v.hash("collection", string(accountID), collection)
+}
+
+func (v *vault) objectID(accountID []byte, collection, id string) []byte {
+	return v.hash("object", string(accountID), collection, id)
+}
+
+// seal binds a value to its column and row, so that it cannot be moved to answer someone else.
+func (v *vault) seal(column string, row, value []byte) []byte {
+	return v.cipher.Seal(nil, nil, value, append([]byte(column), row...))
+}
+
+// open never returns a nil value without an error.
+func (v *vault) open(column string, row, sealed []byte) ([]byte, error) {
+	value, err := v.cipher.Open([]byte{}, nil, sealed, append([]byte(column), row...))
+	if err != nil {
+		return nil, errDamaged
+	}
+	return value, nil
+}
+
+func (v *vault) openFingerprint(row, sealed []byte) (store.Fingerprint, error) {
+	value, err := v.open("fingerprint", row, sealed)
+	if err != nil {
+		return store.Fingerprint{}, err
+	}
+	return store.Fingerprint(value), nil
+}
+
+func (v *vault) sealResponse(row []byte, r store.Response) []byte {
+	return v.seal("response", row, append(pack.Header(pack.Int(nil, int64(r.Status)), r.Header), r.Body...))
+}
+
+func (v *vault) openResponse(row, sealed []byte) (store.Response, error) {
+	value, err := v.open("response", row, sealed)
+	if err != nil {
+		return store.Response{}, err
+	}
+	in := pack.Reader(value)
+	return store.Response{Status: int(in.Int()), Header: in.Header(), Body: in.Rest()}, nil
+}
