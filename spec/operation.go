@@ -9,6 +9,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/idemspec/idemspec/internal/oasread"
+	"github.com/idemspec/idemspec/internal/schemas"
 )
 
 // An Operation is one method on one path of a [Document].
@@ -101,14 +102,10 @@ func (o *Operation) body() (mediaType string, media *openapi3.MediaType) {
 func byPreference(a, b string) int {
 	rank := func(mediaType string) int {
 		return slices.Index([]bool{
-			mediaType == oasread.JSON, isJSON(mediaType), mediaType == oasread.Form, mediaType == oasread.Multipart, true,
+			mediaType == oasread.JSON, schemas.IsJSON(mediaType), mediaType == oasread.Form, mediaType == oasread.Multipart, true,
 		}, true)
 	}
 	return rank(a) - rank(b)
-}
-
-func isJSON(mediaType string) bool {
-	return strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
 }
 
 // concrete picks a media type from a range such as "*/*".

@@ -28,18 +28,12 @@ func (o *Operation) sampleParameters() (Sample, error) {
 			return sample, fmt.Errorf("%s: no valid value could be made for the parameter %s; add an example to the document", o.ID, p.Name)
 		}
 		flat := schemas.Flatten(p.Schema.Value, value)
-		if (p.In == openapi3.ParameterInPath || schemas.NamesID(p.Name) && !isTracing(p.Name)) && len(flat.Enum) == 0 && flat.Default == nil {
+		if (p.In == openapi3.ParameterInPath || schemas.NamesID(p.Name) && !schemas.NamesTrace(p.Name)) && len(flat.Enum) == 0 && flat.Default == nil {
 			sample.Needs = append(sample.Needs, p.Name)
 		}
 		sample.set(p, value)
 	}
 	return sample, nil
-}
-
-func isTracing(name string) bool {
-	return slices.ContainsFunc(schemas.Words(name), func(word string) bool {
-		return slices.Contains([]string{"request", "correlation", "trace", "interaction"}, word)
-	})
 }
 
 func (o *Operation) isKey(p *openapi3.Parameter) bool {

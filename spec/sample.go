@@ -78,13 +78,17 @@ func (o *Operation) SpecialSample(kind string) (Sample, bool) {
 func (o *Operation) warnOfExamples() {
 	_, media := o.body()
 	for _, example := range o.document.Examples[media] {
-		if _, err := o.bodyValue(example.Value); err != nil {
+		if _, err := o.bodyValue(unwrapped(example, schemaOf(media)).Value); err != nil {
 			o.warn("example", "the request example %q is invalid, and is not used: %v", example.Name, err)
 		}
 	}
 }
 
 func (o *Operation) withBody(base Sample, example oasread.Example) (Sample, error) {
+	mediaType, media := o.body()
+	if isStructured(mediaType) {
+		example = unwrapped(example, schemaOf(media))
+	}
 	value, err := o.bodyValue(example.Value)
 	if err != nil {
 		return Sample{}, err
@@ -93,7 +97,6 @@ func (o *Operation) withBody(base Sample, example oasread.Example) (Sample, erro
 		Name: example.Name, Path: maps.Clone(base.Path), Query: maps.Clone(base.Query),
 		Header: base.Header.Clone(), Needs: slices.Clone(base.Needs),
 	}
-	mediaType, media := o.body()
 	sample.ContentType, sample.Body, err = encodeBody(mediaType, media, value, example.Layout)
 	return sample, err
 }
@@ -102,15 +105,12 @@ func (o *Operation) withBody(base Sample, example oasread.Example) (Sample, erro
 func (o *Operation) bodyValue(example any) (any, error) {
 	mediaType, media := o.body()
 	schema := schemaOf(media)
-	if text, isText := example.(string); isText && !schemas.Request.Accepts(schema, text) {
-		// Some examples are written as they travel.
-		if value, ok := schemas.ParseJSON([]byte(text)); ok {
-			example = value
-		} else if fields, err := url.ParseQuery(text); err == nil && mediaType == oasread.Form {
-			example, _ = DecodeForm(schema, fields)
-		} else if !isStructured(mediaType) {
-			return text, nil
-		}
+	// Some examples are written as they travel.
+	if text, isText := example.(string); isText && mediaType == oasread.Form {
+		fields, _ := url.ParseQuery(text) // what is malformed is left out, and then missed
+		example, _ = DecodeForm(schema, fields)
+	} else if isText && !isStructured(mediaType) {
+		return text, nil
 	}
 	if o.Contract == nil || o.Contract.Key.In != InBody {
 		return example, Check(schema, example)

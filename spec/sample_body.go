@@ -20,7 +20,7 @@ import (
 const sampleBoundary = "idemspec-sample-boundary"
 
 func isStructured(mediaType string) bool {
-	return isJSON(mediaType) || mediaType == oasread.Form || mediaType == oasread.Multipart
+	return schemas.IsJSON(mediaType) || mediaType == oasread.Form || mediaType == oasread.Multipart
 }
 
 func encodeBody(mediaType string, media *openapi3.MediaType, value any, layout *schemas.Layout) (contentType string, body []byte, err error) {
@@ -28,7 +28,7 @@ func encodeBody(mediaType string, media *openapi3.MediaType, value any, layout *
 	object, isObject := value.(map[string]any)
 	text, isText := value.(string)
 	switch {
-	case isJSON(mediaType):
+	case schemas.IsJSON(mediaType):
 		return mediaType, schemas.AppendJSON(nil, value, schema, layout), nil
 	case isObject && mediaType == oasread.Multipart:
 		return encodeMultipart(media, object, layout)

@@ -52,10 +52,10 @@ func mergeAllOf(schema *openapi3.Schema) *openapi3.Schema {
 	return merge(schema, func(*openapi3.Schema) []*openapi3.Schema { return nil })
 }
 
-// shapes lists some of the flat schemas that a combined one allows: the first alternative of each choice, then the second, …
-func shapes(schema *openapi3.Schema) []*openapi3.Schema {
-	const most = 8
-	if !isCombined(schema) {
+// Shapes lists some of the flat schemas that a combined one allows: the first alternative of each choice, then the second, …
+func Shapes(schema *openapi3.Schema) []*openapi3.Schema {
+	const most = 16
+	if schema == nil || !isCombined(schema) {
 		return []*openapi3.Schema{schema}
 	}
 	var all []*openapi3.Schema
@@ -230,4 +230,19 @@ func declared(flat *openapi3.Schema, parent any, name string) *openapi3.Schema {
 		}
 	}
 	return valueOf(flat.AdditionalProperties.Schema)
+}
+
+// TiesMembers reports whether an object may be invalid though each of its members is valid for the flattened schema.
+func TiesMembers(schema *openapi3.Schema) bool {
+	if schema == nil {
+		return false
+	}
+	ties := false
+	merge(schema, func(part *openapi3.Schema) []*openapi3.Schema {
+		ties = ties || len(part.OneOf)+len(part.AnyOf)+len(part.DependentSchemas)+len(part.DependentRequired)+len(part.PatternProperties)+len(part.Enum) > 0 ||
+			cmp.Or(part.If, part.Not, part.PropertyNames) != nil || part.MaxProps != nil ||
+			len(schema.AllOf) > 0 && part.AdditionalProperties != (openapi3.BoolSchema{})
+		return nil
+	})
+	return ties
 }

@@ -89,7 +89,7 @@ func (t *typer) value(schema *openapi3.Schema, raw any) any {
 	}
 	var nearest any
 	best := -1
-	for _, shape := range shapes(schema) {
+	for _, shape := range Shapes(schema) {
 		typed := t.as(shape, raw)
 		var c checker
 		v := c.value(schema, typed)

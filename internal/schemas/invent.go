@@ -43,7 +43,7 @@ func (m *inventor) value(schema *openapi3.Schema, name string, variant int) (any
 		if revisited && schema.Nullable {
 			return nil, true
 		}
-		for _, shape := range shapes(schema) {
+		for _, shape := range Shapes(schema) {
 			if value, ok := m.ofShape(schema, shape, name, variant); ok {
 				return value, true
 			}
@@ -75,11 +75,22 @@ func (m *inventor) stated(schema, shape *openapi3.Schema, variant int) []any {
 		if len(valid) > variant {
 			break
 		}
-		if value != nil && !contains(valid, value) && m.side.Accepts(schema, value) {
+		if value != nil && !contains(valid, value) && !IsStranger(shape, value) && m.side.Accepts(schema, value) {
 			valid = append(valid, value)
 		}
 	}
 	return valid
+}
+
+// IsStranger reports whether a value is an object of which a flat schema, though it declares members, knows none.
+func IsStranger(flat *openapi3.Schema, value any) bool {
+	object, _ := value.(map[string]any)
+	for name := range object {
+		if flat == nil || declared(flat, object, name) != nil {
+			return false
+		}
+	}
+	return len(object) > 0 && len(flat.Properties) > 0
 }
 
 // reachesSomeone reports whether a document's example might be a real person's address or number.
@@ -206,11 +217,25 @@ func (m *inventor) complete(object map[string]any, schema, shape *openapi3.Schem
 }
 
 func (m *inventor) add(object map[string]any, shape *openapi3.Schema, name string, variant int) bool {
-	value, ok := m.value(declared(shape, object, name), name, variant)
+	member := declared(shape, object, name)
+	if m.side == Response && startsNull(shape, member, name) {
+		object[name] = nil
+		return true
+	}
+	value, ok := m.value(member, name, variant)
 	if ok {
 		object[name] = value
 	}
 	return ok
+}
+
+// startsNull reports whether null is the likeliest value in a new thing, as for canceled_at. The members of an
+// object as small as an envelope never are.
+func startsNull(parent, member *openapi3.Schema, name string) bool {
+	flat := Flatten(member, nil)
+	return flat != nil && flat.Example == nil && flat.Default == nil && len(parent.Properties) > 3 &&
+		!slices.Contains([]string{"id", "data", "result"}, name) && !mentions(name, "created", "updated") &&
+		(flat.Nullable || isCombined(member) && flat.Type != nil) && Response.Accepts(member, nil)
 }
 
 // enrich adds optional members to a response: all the plain ones at its top, and others while there is room.
@@ -222,8 +247,6 @@ func (m *inventor) enrich(object map[string]any, shape *openapi3.Schema, optiona
 		isPlain := kind != openapi3.TypeObject && kind != openapi3.TypeArray
 		switch {
 		case flat.Deprecated, EndsIn(name, "error", "errors"), flat.Type == nil && isPlain && len(flat.Enum) == 0 && flat.Example == nil:
-		case flat.Nullable && (!isPlain || mentions(name, "failure", "next", "previous", "cursor")):
-			object[name] = nil
 		case mentions(name, "cursor") || mentions(name, "next", "previous") && mentions(name, "page", "token", "link", "url"):
 		case isPlain && (len(m.path) <= 2 || NamesID(name)), m.hasRoomFor(member):
 			m.add(object, shape, name, variant)

@@ -10,9 +10,11 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 )
 
 // orderKey is the extension in which a schema keeps the order of its properties.
@@ -43,6 +45,23 @@ type Layout struct {
 	Names []string
 	// Inner is by name, or by index for an array.
 	Inner map[string]*Layout
+}
+
+// LayoutOf returns the layout of a JSON text.
+func LayoutOf(text []byte) *Layout { return layoutOf(gjson.ParseBytes(text)) }
+
+func layoutOf(value gjson.Result) *Layout {
+	if value.Type != gjson.JSON {
+		return nil
+	}
+	layout := &Layout{Inner: map[string]*Layout{}}
+	for key, member := range value.ForEach {
+		layout.Inner[key.String()] = layoutOf(member)
+		if value.IsObject() {
+			layout.Names = append(layout.Names, key.String())
+		}
+	}
+	return layout
 }
 
 // Of returns the layout of a member or an item.
@@ -120,6 +139,11 @@ func Text(value any) string {
 	}
 	number, _ := floatOf(value)
 	return strconv.FormatFloat(number, 'f', -1, 64)
+}
+
+// IsJSON reports whether a media type, given without parameters, is written in JSON.
+func IsJSON(mediaType string) bool {
+	return strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json") || strings.Contains(mediaType, "-json")
 }
 
 // ParseJSON reads one JSON value, with exact numbers.

@@ -32,3 +32,8 @@ func mentions(name string, words ...string) bool {
 
 // NamesID reports whether a field, by its name, holds the id of something.
 func NamesID(name string) bool { return EndsIn(name, "id", "ids", "uuid", "guid", "sid", "gid") }
+
+// NamesTrace reports whether an id, by its name, is that of a request and not of a thing.
+func NamesTrace(name string) bool {
+	return mentions(name, "request", "correlation", "trace", "interaction", "debug")
+}

@@ -1,0 +1,330 @@
+package generic
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/tidwall/gjson"
+
+	"github.com/idemspec/idemspec/internal/schemas"
+)
+
+// A template is a JSON value whose constant parts are text already, and into which a request is filled.
+type template struct {
+	schema *openapi3.Schema
+	root   *node
+	// isFragile is set if members that are each valid may be invalid together, so that a result must be checked whole.
+	isFragile bool
+
+	hasID bool
+	ids   idMaker
+	// idName is the member that holds the id, and keyName one by which paths know the thing instead: a slug, say.
+	idName, keyName string
+}
+
+// A role says what takes the place of an example's value.
+type role int
+
+const (
+	echoes role = iota // the request's field of the same name, if that is valid here
+	holdsID
+	holdsCreation
+	holdsUpdate
+	holdsCount
+	holdsThings
+	leadsToThings
+)
+
+// A node is one value of a template.
+type node struct {
+	role   role
+	name   string
+	label  []byte // the name as JSON, with its colon
+	schema *openapi3.Schema
+	// pieces are the example's text, cut where a URL holds the id. There are none if the example lacks this member.
+	pieces [][]byte
+	// members are set for an object, and hold the one item of an array on the way to the things.
+	members []*node
+	isArray bool
+	// isOpen is set for an object that declares no members, and so takes any that are valid for rest.
+	isOpen bool
+	rest   *openapi3.Schema
+	// stamp writes a time as the example has it.
+	stamp func([]byte, time.Time) []byte
+}
+
+// A filling is what one execution puts into a template, beside the request's fields.
+type filling struct {
+	call   *Call
+	id     string
+	things []byte
+	count  int
+	// An update keeps the time of creation, and an example all its times.
+	isUpdate, isExample bool
+}
+
+func (p *Plan) newTemplate(thing part, idName string) *template {
+	t := &template{schema: thing.schema, idName: idName}
+	id := thing.at(idName)
+	t.ids, t.hasID = newIDMaker(id, p.itemSchema())
+	if t.hasID = t.hasID && idName != ""; !t.hasID {
+		t.idName = ""
+	} else if id.value == nil {
+		thing = thing.with([]string{idName}, t.ids.value(t.ids.next("", 0)))
+	}
+	if variable := p.itemVariable(); schemas.EndsIn(variable, "name", "username", "login", "key", "slug", "handle", "code", "number", "sku", "email", "reference") {
+		if i := slices.IndexFunc(thing.names(), func(name string) bool { return folded(name) == folded(variable) }); i >= 0 {
+			t.keyName = thing.names()[i]
+		}
+	}
+	t.build(thing, id.value)
+	return t
+}
+
+// itemSchema is that of the path's variable by which a thing is read.
+func (p *Plan) itemSchema() *openapi3.Schema {
+	if reader := p.collection.reader; reader != nil {
+		return reader.operation.Parameters.GetByInAndName(openapi3.ParameterInPath, reader.address.variable).Schema.Value
+	}
+	return nil
+}
+
+// around returns the same template, with a stored thing in place of the example.
+func (t template) around(stored []byte) *template {
+	t.build(part{objectIn(stored), t.schema, schemas.LayoutOf(stored)}, nil)
+	return &t
+}
+
+func (t *template) build(thing part, exampleID any) {
+	t.root = t.compile("", thing, idInURLs(exampleID))
+	for _, member := range t.root.members {
+		if member.name == t.idName && t.hasID {
+			member.role = holdsID
+		} else if value := thing.object()[member.name]; value != nil {
+			member.role, member.stamp = timeRole(member.name, value, member.schema)
+		}
+	}
+}
+
+// newEnvelope returns a template with a hole at path.
+func newEnvelope(body part, path []string, exampleID any) *template {
+	t := &template{schema: body.schema}
+	t.root = t.compile("", body, idInURLs(exampleID))
+	at := t.root
+	for _, step := range path {
+		markCounts(at)
+		body = body.at(step)
+		if at.members == nil {
+			at.isArray, at.members = true, []*node{t.compile(step, body, nil)}
+		}
+		at.role, at.isOpen = leadsToThings, false
+		at = at.members[slices.IndexFunc(at.members, func(member *node) bool { return member.name == step })]
+	}
+	at.role = holdsThings
+	return t
+}
+
+func markCounts(object *node) {
+	for _, member := range object.members {
+		isCount := slices.Contains([]string{"count", "total", "totalcount", "totalitems", "totalresults", "totalelements"}, folded(member.name))
+		if isCount && len(member.pieces) == 1 && schemas.IsNumber(string(member.pieces[0])) && schemas.Response.Accepts(member.schema, 0) {
+			member.role = holdsCount
+		}
+		if schemas.EndsIn(member.name, "meta", "pagination", "paging") {
+			markCounts(member)
+		}
+	}
+}
+
+// idInURLs matches an example's id as a segment of a path, in JSON text.
+func idInURLs(id any) *regexp.Regexp {
+	if id == nil || schemas.Text(id) == "" {
+		return nil
+	}
+	found, _ := regexp.Compile(`[^/][/=](` + regexp.QuoteMeta(schemas.Text(id)) + `)[/."?&#]`) // nil if the id is no UTF-8
+	return found
+}
+
+func (t *template) compile(name string, p part, id *regexp.Regexp) *node {
+	n := &node{name: name, label: append(schemas.AppendJSON(nil, name, nil, nil), ':'), schema: p.schema}
+	text, start := p.text(), 0
+	if id != nil {
+		for _, at := range id.FindAllSubmatchIndex(text, -1) {
+			n.pieces, start = append(n.pieces, text[start:at[2]]), at[3]
+		}
+	}
+	n.pieces = append(n.pieces, text[start:])
+	flat := p.flat()
+	if len(n.pieces) > 1 && flat != nil && (flat.Pattern != "" || len(flat.Enum) > 0) {
+		n.pieces = [][]byte{text}
+	}
+	if p.object() == nil {
+		return n
+	}
+	t.isFragile = t.isFragile || schemas.TiesMembers(p.schema)
+	n.members, n.isOpen = []*node{}, isOpen(flat) && (flat != nil || name == "")
+	if flat != nil && flat.AdditionalProperties.Schema != nil {
+		n.rest = flat.AdditionalProperties.Schema.Value
+	}
+	p.schema = flat
+	for _, inner := range p.names() {
+		member := t.compile(inner, p.at(inner), id)
+		if _, has := p.object()[inner]; !has {
+			member.pieces = nil
+		}
+		n.members = append(n.members, member)
+	}
+	return n
+}
+
+func (n *node) has(name string) bool {
+	return slices.ContainsFunc(n.members, func(member *node) bool { return member.name == name })
+}
+
+// timeRole recognizes the members that say when a thing was made or changed.
+func timeRole(name string, example any, schema *openapi3.Schema) (role, func([]byte, time.Time) []byte) {
+	found := echoes
+	switch folded(name) {
+	case "created", "createdat", "createdon", "createtime", "createdtime", "creationtime", "datecreated", "createddate":
+		found = holdsCreation
+	case "updated", "updatedat", "updatedon", "updatetime", "updatedtime", "modifiedat", "dateupdated":
+		found = holdsUpdate
+	}
+	var stamp func([]byte, time.Time) []byte
+	_, isNumber := example.(json.Number)
+	switch _, err := time.Parse(time.RFC3339, schemas.Text(example)); {
+	case found == echoes || err != nil && !isNumber:
+		return echoes, nil
+	case !isNumber:
+		stamp = func(out []byte, t time.Time) []byte {
+			return append(t.UTC().AppendFormat(append(out, '"'), time.RFC3339), '"')
+		}
+	case len(schemas.Text(example)) > len("9999999999"):
+		stamp = func(out []byte, t time.Time) []byte { return strconv.AppendInt(out, t.UnixMilli(), 10) }
+	default:
+		stamp = func(out []byte, t time.Time) []byte { return strconv.AppendInt(out, t.Unix(), 10) }
+	}
+	if trial, _ := schemas.ParseJSON(stamp(nil, time.Now())); !schemas.Response.Accepts(schema, trial) {
+		return echoes, nil
+	}
+	return found, stamp
+}
+
+// render appends the template's value, with those of the fields that are valid in it.
+func (t *template) render(out []byte, fields map[string]any, f *filling) []byte {
+	const slack = 64 // for an id and fields that are longer than the example's
+	start, size := len(out), len(f.things)+slack
+	for _, piece := range t.root.pieces {
+		size += len(piece) + len(f.id)
+	}
+	out = t.value(slices.Grow(out, size), t.root, fields, f)
+	if t.isFragile && len(fields) > 0 {
+		if value, _ := schemas.ParseJSON(out[start:]); !schemas.Response.Accepts(t.schema, value) {
+			return t.value(out[:start], t.root, nil, f)
+		}
+	}
+	return out
+}
+
+// value appends a node that is an object or an array.
+func (t *template) value(out []byte, n *node, fields map[string]any, f *filling) []byte {
+	if n.isArray {
+		out, _ = t.member(append(out, '['), n.members[0], nil, false, f)
+		return append(out, ']')
+	}
+	out = append(out, '{')
+	for _, member := range n.members {
+		given, isGiven := fields[member.name]
+		if !isGiven && n == t.root && len(f.call.Path) > 0 {
+			given, isGiven = fromPath(member, f)
+		}
+		if extended, ok := t.member(append(out, member.label...), member, given, isGiven, f); ok {
+			out = append(extended, ',')
+		}
+	}
+	if n.isOpen {
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			if !n.has(name) && schemas.Response.Accepts(n.rest, fields[name]) {
+				out = append(schemas.AppendJSON(out, name, nil, nil), ':')
+				out = append(schemas.AppendJSON(out, fields[name], nil, nil), ',')
+			}
+		}
+	}
+	return append(bytes.TrimSuffix(out, []byte(",")), '}')
+}
+
+func fromPath(member *node, f *filling) (any, bool) {
+	if text, has := f.call.Path[member.name]; has {
+		return schemas.FromText(member.schema, text), true
+	}
+	return nil, false
+}
+
+// member appends the value of a member, unless it has none.
+func (t *template) member(out []byte, n *node, given any, isGiven bool, f *filling) ([]byte, bool) {
+	switch {
+	case n.role == holdsThings:
+		return append(out, f.things...), true
+	case n.role == holdsCount:
+		return strconv.AppendInt(out, int64(f.count), 10), true
+	case n.role == holdsID:
+		given = t.ids.value(f.id)
+		isGiven = f.id != ""
+	case n.stamp != nil && !f.isExample && (n.role == holdsUpdate || !f.isUpdate):
+		return n.stamp(out, f.call.Now), true
+	}
+	inner, isObject := given.(map[string]any)
+	switch {
+	case n.role == leadsToThings:
+		return t.value(out, n, inner, f), true
+	case isGiven && (!isObject || len(n.members) == 0 || n.isOpen && !f.isUpdate) && schemas.Response.Accepts(n.schema, given):
+		return schemas.AppendJSON(out, given, nil, nil), true
+	case isObject && n.members != nil:
+		return t.value(out, n, inner, f), true
+	case isGiven && n.schema != nil:
+		if adapted, ok := adapt(n.schema, given); ok {
+			return schemas.AppendJSON(out, adapted, n.schema, nil), true
+		}
+	}
+	for i, piece := range n.pieces {
+		if i > 0 {
+			out = append(out, url.PathEscape(f.id)...)
+		}
+		out = append(out, piece...)
+	}
+	return out, n.pieces != nil
+}
+
+// adapt fits a request's value to an answer that wants more of it: ids in its items, or an array for one address.
+func adapt(schema *openapi3.Schema, given any) (any, bool) {
+	switch given.(type) {
+	case nil:
+		return nil, false
+	case map[string]any, []any:
+		return schemas.Response.Mend(schema, given)
+	}
+	value := schemas.FromText(schema, schemas.Text(given))
+	return value, schemas.Response.Accepts(schema, value)
+}
+
+// addressOf returns what paths will call a new thing.
+func (t *template) addressOf(fields map[string]any, id string) string {
+	if key := fields[t.keyName]; key != nil && t.keyName != "" {
+		return schemas.Text(key)
+	}
+	return id
+}
+
+func (t *template) idIn(thing []byte, otherwise string) string {
+	if id := gjson.GetBytes(thing, gjson.Escape(t.idName)); t.hasID && id.Exists() {
+		return id.String()
+	}
+	return otherwise
+}

@@ -1,0 +1,85 @@
+package spec
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/idemspec/idemspec/internal/oasread"
+	"github.com/idemspec/idemspec/internal/schemas"
+)
+
+// A Response is what a document says of one answer, in the media type that a mock would give.
+type Response struct {
+	// ContentType is empty if the document names no body.
+	ContentType string
+	Schema      *openapi3.Schema
+	// Example is the first valid one, or else the first with its flaws mended. It is nil if there is none.
+	Example []byte
+	Headers openapi3.Headers
+}
+
+// Response returns the answer that is declared for a status, for its range, or by default.
+func (o *Operation) Response(status int) (Response, bool) {
+	declared := cmp.Or(o.OpenAPI.Responses.Status(status), o.OpenAPI.Responses.Default())
+	if declared == nil {
+		return Response{}, false
+	}
+	response, content := Response{Headers: declared.Value.Headers}, declared.Value.Content
+	if len(content) == 0 {
+		return response, true
+	}
+	mediaType := slices.MinFunc(slices.Sorted(maps.Keys(content)), byPreference)
+	media := content[mediaType]
+	response.ContentType, response.Schema = concrete(mediaType, media), schemaOf(media)
+	response.Example = exampleBody(response, o.document.Examples[media])
+	return response, true
+}
+
+func exampleBody(response Response, examples []oasread.Example) []byte {
+	if !schemas.IsJSON(response.ContentType) {
+		for _, example := range examples {
+			if text, isText := example.Value.(string); isText {
+				return []byte(text)
+			}
+		}
+		return nil
+	}
+	var mended []byte
+	for _, example := range examples {
+		example = unwrapped(example, response.Schema)
+		if schemas.Response.Accepts(response.Schema, example.Value) {
+			return schemas.AppendJSON(nil, example.Value, response.Schema, example.Layout)
+		}
+		if mended != nil {
+			continue
+		}
+		if value, ok := schemas.Response.Mend(response.Schema, example.Value); ok {
+			mended = schemas.AppendJSON(nil, value, response.Schema, example.Layout)
+		}
+	}
+	return mended
+}
+
+// unwrapped returns the value that an example's author meant. Some write JSON as a string, and some
+// put the value inside an object of their tool's: {"value": …}, {"request_body": …}.
+func unwrapped(example oasread.Example, schema *openapi3.Schema) oasread.Example {
+	flat := schemas.Flatten(schema, example.Value)
+	if text, isText := example.Value.(string); isText && (flat == nil || schemas.TypeFor(flat) != openapi3.TypeString) {
+		if value, ok := schemas.ParseJSON([]byte(text)); ok && isNested(value) {
+			example.Value, example.Layout = value, schemas.LayoutOf([]byte(text))
+		}
+	}
+	if schemas.IsStranger(flat, example.Value) {
+		object, _ := example.Value.(map[string]any)
+		for _, name := range example.Layout.Order(nil, object) {
+			if inner, _ := object[name].(map[string]any); len(inner) > 0 && !schemas.IsStranger(flat, inner) {
+				example.Value, example.Layout = inner, example.Layout.Of(name)
+				break
+			}
+		}
+	}
+	return example
+}
