@@ -56,7 +56,7 @@ func (o *Operation) Samples() ([]Sample, error) {
 	}
 	sample, err := o.withBody(base, oasread.Example{Name: base.Name, Value: o.inventBody()})
 	if err != nil {
-		return nil, fmt.Errorf("%s: no valid body could be made from its schema (%w); add an example to the document, or give a body", o.ID, err)
+		return nil, fmt.Errorf("%s: no valid body could be made from its schema; add an example to the document, or give a body", o.ID)
 	}
 	return []Sample{sample}, nil
 }

@@ -44,8 +44,10 @@ func encodeBody(mediaType string, media *openapi3.MediaType, value any, layout *
 		return mediaType, []byte(strings.Join(pairs, "&")), nil
 	case isText:
 		return mediaType, []byte(text), nil
+	case strings.HasSuffix(mediaType, "xml"):
+		return mediaType, schemas.XML(value, schema), nil
 	}
-	return "", nil, fmt.Errorf("a value cannot be written as %s", mediaType)
+	return mediaType, schemas.AppendJSON(nil, value, schema, layout), nil
 }
 
 var bracketsKept = strings.NewReplacer("%5B", "[", "%5D", "]")

@@ -3,6 +3,7 @@ package oasread
 import (
 	"encoding/json"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -93,6 +94,8 @@ func (r *reader) describe(s *openapi3.Schema, keyword string, node *yaml.Node) {
 		s.ReadOnly = isTrue(node)
 	case "writeOnly":
 		s.WriteOnly = isTrue(node)
+	case "xml":
+		s.XML = &openapi3.XML{Name: text(get(node, "name")), Attribute: isTrue(get(node, "attribute")), Wrapped: isTrue(get(node, "wrapped"))}
 	case "deprecated":
 		s.Deprecated = isTrue(node)
 	}
@@ -161,10 +164,14 @@ func (r *reader) bound(s *openapi3.Schema, keyword string, at place) {
 	}
 }
 
+// javaScriptLiteral matches a pattern such as /^\d+$/i, which could match nothing if its slashes were meant.
+var javaScriptLiteral = regexp.MustCompile(`^/(\^.*)/([gimsu]*)$`)
+
 func (r *reader) pattern(at place, pattern string) string {
-	// A JavaScript literal, such as /^\d+$/, could match nothing if its slashes were meant.
-	if strings.HasPrefix(pattern, "/^") && strings.HasSuffix(pattern, "/") {
-		pattern = pattern[1 : len(pattern)-1]
+	if parts := javaScriptLiteral.FindStringSubmatch(pattern); parts != nil {
+		if pattern = parts[1]; strings.Contains(parts[2], "i") {
+			pattern = "(?i)" + pattern
+		}
 	}
 	if !schemas.IsPattern(pattern) {
 		r.warn(at, "pattern", "the pattern %q is no regular expression, and is not enforced", pattern)

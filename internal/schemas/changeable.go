@@ -22,7 +22,11 @@ const changeableDepth = 3
 // WithChangeable returns a request that has a field that is safe to change, such as an amount or a
 // description. If it has none, the best optional one is added. The field with the dotted name key does not count.
 func WithChangeable(schema *openapi3.Schema, request any, key string) any {
-	best := changeable{key: key, root: schema, request: request, result: request}
+	best := changeable{key: key, root: schema, result: request, side: Request}
+	// A request that is valid by the letter stays so.
+	if strict := (Side{}); strict.Accepts(schema, request) {
+		best.side = strict
+	}
 	best.present(schema, request, "", "")
 	if best.worth < freeText {
 		best.absent(schema, request, nil, func(value any) any { return value })
@@ -31,10 +35,11 @@ func WithChangeable(schema *openapi3.Schema, request any, key string) any {
 }
 
 type changeable struct {
-	key             string
-	root            *openapi3.Schema
-	request, result any
-	worth, tried    int
+	key          string
+	root         *openapi3.Schema
+	result       any
+	side         Side
+	worth, tried int
 }
 
 // present finds the worth of the fields that a value has.
@@ -84,7 +89,7 @@ func (c *changeable) absent(schema *openapi3.Schema, value any, path []string, w
 	for _, name := range names {
 		member := declared(flat, object, name)
 		if _, has := object[name]; !has && worthOf(Flatten(member, nil), name) > c.worth {
-			if made, ok := Request.Invent(member, name, 0); ok && Request.Accepts(c.root, with(name, made)) {
+			if made, ok := Request.Invent(member, name, 0); ok && c.side.Accepts(c.root, with(name, made)) {
 				c.result, c.worth = with(name, made), worthOf(Flatten(member, nil), name)
 			}
 		}

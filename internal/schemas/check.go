@@ -12,12 +12,18 @@ import (
 
 // A Side is the direction in which a value travels. A request need not have the members that are
 // readOnly, nor a response those that are writeOnly.
-type Side bool
+type Side struct {
+	isResponse bool
+	// forgives reads two common slips as their authors meant them, and as their servers behave. Alternatives of a
+	// oneOf may overlap, unless they require different members; and additionalProperties: false admits the
+	// members that an allOf around it declares.
+	forgives bool
+}
 
 // The two sides.
-const (
-	Request  Side = false
-	Response Side = true
+var (
+	Request  = Side{forgives: true}
+	Response = Side{isResponse: true}
 )
 
 // Omits reports whether a member does not travel in this direction.
@@ -25,7 +31,7 @@ func (s Side) Omits(member *openapi3.Schema) bool {
 	if member = Flatten(member, nil); member == nil {
 		return false
 	}
-	return s == Request && member.ReadOnly || s == Response && member.WriteOnly
+	return !s.isResponse && member.ReadOnly || s.isResponse && member.WriteOnly
 }
 
 // A Violation says where and how a value breaks its schema.
@@ -217,16 +223,22 @@ func (c *checker) choose(schema *openapi3.Schema, alternatives openapi3.SchemaRe
 			}
 		case !onlyOne:
 			return alternative.Value, nil
-		case fitting != nil && value != nil:
-			return fitting, violation("fits more than one alternative of a oneOf")
-		default:
+		case fitting == nil:
 			fitting = alternative.Value
+		case value != nil && (!c.side.forgives || requiresMore(fitting, alternative.Value) && requiresMore(alternative.Value, fitting)):
+			return fitting, violation("fits more than one alternative of a oneOf")
 		}
 	}
 	if fitting != nil {
 		return fitting, nil
 	}
 	return nearest, why
+}
+
+// requiresMore reports whether one schema requires a member that another does not.
+func requiresMore(one, other *openapi3.Schema) bool {
+	others := mergeAllOf(other).Required
+	return slices.ContainsFunc(mergeAllOf(one).Required, func(name string) bool { return !slices.Contains(others, name) })
 }
 
 // progress ranks violations by how far the value got before it failed.

@@ -112,10 +112,14 @@ func (c *checker) member(schema *openapi3.Schema, object map[string]any, name st
 	case isDeclared:
 	case rest.Schema != nil:
 		return c.value(rest.Schema.Value, member)
-	case isClosed(rest):
+	case isClosed(rest) && (!c.side.forgives || !slices.ContainsFunc(c.applying, declares(name))):
 		return violation("is not a known field")
 	}
 	return nil
+}
+
+func declares(name string) func(*openapi3.Schema) bool {
+	return func(schema *openapi3.Schema) bool { return mergeAllOf(schema).Properties[name] != nil }
 }
 
 // evaluates reports whether some schema that is combined into this one, and that the object fits, declares a member.

@@ -146,7 +146,7 @@ func absorb(flat, part *openapi3.Schema) {
 	flat.ContentMediaType = cmp.Or(flat.ContentMediaType, part.ContentMediaType)
 	flat.Nullable, flat.Deprecated = flat.Nullable || part.Nullable, flat.Deprecated || part.Deprecated
 	flat.ReadOnly, flat.WriteOnly = flat.ReadOnly || part.ReadOnly, flat.WriteOnly || part.WriteOnly
-	flat.Always = cmp.Or(flat.Always, part.Always)
+	flat.Always, flat.XML = cmp.Or(flat.Always, part.Always), cmp.Or(flat.XML, part.XML)
 	absorbLimits(flat, part)
 	absorbParts(flat, part)
 }

@@ -3,6 +3,7 @@ package schemas
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
 )
@@ -21,8 +22,13 @@ const (
 // A request has only what is required. A response has the optional members near its top too, since
 // a front end will read them, but never goes round a cycle.
 func (s Side) Invent(schema *openapi3.Schema, name string, variant int) (any, bool) {
-	m := inventor{side: s}
-	return m.value(schema, name, max(variant, 0))
+	for _, s.forgives = range []bool{false, true} {
+		m := inventor{side: s}
+		if value, ok := m.value(schema, name, max(variant, 0)); ok {
+			return value, true
+		}
+	}
+	return nil, false
 }
 
 type inventor struct {
@@ -71,7 +77,7 @@ func (m *inventor) ofShape(schema, shape *openapi3.Schema, name string, variant 
 
 func (m *inventor) stated(schema, shape *openapi3.Schema, variant int) []any {
 	var valid []any
-	for _, value := range slices.Concat([]any{shape.Example}, shape.Examples, []any{shape.Default}, shape.Enum) {
+	for _, value := range slices.Concat([]any{shape.Example}, shape.Examples, []any{shape.Default}, usualChoices(shape.Enum), shape.Enum) {
 		if len(valid) > variant {
 			break
 		}
@@ -80,6 +86,19 @@ func (m *inventor) stated(schema, shape *openapi3.Schema, variant int) []any {
 		}
 	}
 	return valid
+}
+
+// usualChoices picks those of an enum that make an ordinary, successful case. Its first is often "canceled" or "AED".
+func usualChoices(enum []any) []any {
+	var usual []any
+	for _, wanted := range []string{"succeeded", "success", "completed", "active", "created", "ok", "open", "pending", "usd", "us"} {
+		for _, choice := range enum {
+			if text, _ := choice.(string); strings.EqualFold(text, wanted) {
+				usual = append(usual, choice)
+			}
+		}
+	}
+	return usual
 }
 
 // IsStranger reports whether a value is an object of which a flat schema, though it declares members, knows none.
@@ -96,7 +115,7 @@ func IsStranger(flat *openapi3.Schema, value any) bool {
 // reachesSomeone reports whether a document's example might be a real person's address or number.
 func (m *inventor) reachesSomeone(shape *openapi3.Schema, name string) bool {
 	meaning := meaningOf(name)
-	return m.side == Request && (shape.Format == "email" || meaning == "email" || meaning == "phone")
+	return !m.side.isResponse && (shape.Format == "email" || meaning == "email" || meaning == "phone")
 }
 
 func (m *inventor) fresh(schema, shape *openapi3.Schema, name string, variant int) (any, bool) {
@@ -141,7 +160,7 @@ func TypeFor(flat *openapi3.Schema) string {
 
 func (m *inventor) arrays(shape *openapi3.Schema, name string, variant int) []any {
 	length := max(int(shape.MinItems), len(shape.PrefixItems), 1)
-	if shape.MinItems == 0 && m.side == Response && !m.hasRoomFor(valueOf(shape.Items)) {
+	if shape.MinItems == 0 && m.side.isResponse && !m.hasRoomFor(valueOf(shape.Items)) {
 		length = 0
 	}
 	array := []any{}
@@ -177,7 +196,7 @@ func (m *inventor) object(schema, shape *openapi3.Schema, variant int) (any, boo
 			optional = append(optional, name)
 		}
 	}
-	if m.side == Response {
+	if m.side.isResponse {
 		if rich := m.enrich(maps.Clone(object), shape, optional, variant); m.side.Accepts(schema, rich) {
 			return rich, true
 		}
@@ -218,7 +237,7 @@ func (m *inventor) complete(object map[string]any, schema, shape *openapi3.Schem
 
 func (m *inventor) add(object map[string]any, shape *openapi3.Schema, name string, variant int) bool {
 	member := declared(shape, object, name)
-	if m.side == Response && startsNull(shape, member, name) {
+	if m.side.isResponse && startsNull(shape, member, name) {
 		object[name] = nil
 		return true
 	}

@@ -14,6 +14,9 @@ import (
 	"github.com/idemspec/idemspec/spec"
 )
 
+// maxBatch bounds the things that one request creates, each of which may be far larger than its item.
+const maxBatch = 1000
+
 // An answer is an operation's success, ready to be filled in.
 type answer struct {
 	status      int
@@ -33,8 +36,14 @@ type answer struct {
 
 	// keeps is set if what the operation creates can be read back.
 	keeps bool
-	// actsOn reads the thing to which the operation does something, and with which it answers: POST /orders/{id}/cancel.
-	actsOn *Plan
+	// actsOn is set for an operation such as POST /orders/{id}/cancel.
+	actsOn *subject
+}
+
+// A subject is the thing of a collection that a variable of the path names.
+type subject struct {
+	collection *collection
+	variable   string
 }
 
 func (p *Plan) compile() *answer {
@@ -42,37 +51,48 @@ func (p *Plan) compile() *answer {
 	declared, _ := p.operation.Response(a.status)
 	method := p.operation.Method
 	isRead := method == http.MethodGet || method == http.MethodHead
+	isUnsaid := false
 	switch {
-	case a.status == http.StatusNoContent || a.status >= http.StatusMultipleChoices || a.status == http.StatusResetContent:
+	case a.status == http.StatusNoContent || a.status == http.StatusResetContent || a.status >= http.StatusMultipleChoices:
 		declared.ContentType, declared.Example = "", nil
 	case declared.ContentType == "" && (isRead || method == http.MethodPost):
-		declared.ContentType = "application/json" // a document that says nothing still gets things with ids
+		declared.ContentType, isUnsaid = "application/json", true // a document that says nothing still gets things with ids
 	}
 	a.header, a.hasLocation = p.headers(declared)
 	a.hasLocation = !isRead && method != http.MethodDelete &&
 		(a.hasLocation || a.status == http.StatusCreated && p.collection.reader != nil)
-	if a.fixed = declared.Example; !schemas.IsJSON(declared.ContentType) {
-		if a.fixed == nil && declared.ContentType != "" {
-			a.fixed = []byte("example\n")
-		}
-		a.keeps = !isRead && p.collection.form() != nil
+	a.keeps = !isRead && p.collection.form() != nil
+	if !schemas.IsJSON(declared.ContentType) {
+		a.fixed = otherBody(declared)
 		return a
 	}
 
 	body := p.bodyOf(declared, isRead)
 	a.fixed = body.text()
-	if isRead && !p.address.isItem() {
-		if p.collection.isWritable {
-			p.compileList(a, body)
-		}
-		return a
+	switch {
+	case isRead && !p.address.isItem():
+		p.compileList(a, body)
+	case isUnsaid && a.keeps:
+		a.thing = p.collection.form()
+	default:
+		p.compileThing(a, body)
 	}
-	p.compileThing(a, body)
 	if !isRead && a.thing != nil {
-		a.keeps = p.collection.form() != nil
-		a.actsOn = p.parentReader(a)
+		a.actsOn = p.parentThing(a)
 	}
 	return a
+}
+
+// otherBody returns a body that is not JSON.
+func otherBody(declared spec.Response) []byte {
+	if declared.Example != nil || declared.ContentType == "" {
+		return declared.Example
+	}
+	value, _ := schemas.Response.Invent(declared.Schema, "", 0)
+	if strings.HasSuffix(declared.ContentType, "xml") {
+		return schemas.XML(value, declared.Schema)
+	}
+	return []byte(schemas.Text(value))
 }
 
 // successStatus prefers 201 for a POST: beside it, 200 is usually the answer to a retry.
@@ -111,16 +131,16 @@ func (p *Plan) headers(declared spec.Response) (header http.Header, hasLocation 
 }
 
 func (p *Plan) bodyOf(declared spec.Response, isRead bool) part {
-	body := part{schema: declared.Schema, layout: schemas.LayoutOf(declared.Example)}
+	body := part{value: map[string]any{}, schema: declared.Schema, layout: schemas.LayoutOf(declared.Example)}
 	switch {
 	case declared.Example != nil:
 		body.value, _ = schemas.ParseJSON(declared.Example)
 	case declared.Schema != nil && !declared.Schema.IsEmpty():
-		body.value, _ = schemas.Response.Invent(declared.Schema, "", 0)
+		if value, ok := schemas.Response.Invent(declared.Schema, "", 0); ok {
+			body.value = value
+		}
 	case isRead && !p.address.isItem() && p.collection.isWritable:
 		body.value = []any{}
-	default:
-		body.value = map[string]any{}
 	}
 	return body
 }
@@ -142,7 +162,7 @@ func (p *Plan) compileThing(a *answer, body part) {
 
 func (p *Plan) compileList(a *answer, body part) {
 	path, found := p.findList(body)
-	if !found {
+	if !found || !p.collection.isWritable {
 		return
 	}
 	array := body.at(path...)
@@ -173,8 +193,8 @@ func boundsOf(array part) bounds {
 	return b
 }
 
-// parentReader finds the operation that reads /orders/{id}, if this one lies just beneath it and answers with the same.
-func (p *Plan) parentReader(a *answer) *Plan {
+// parentThing returns /orders/{id} for an operation that lies just beneath it, and answers with an order.
+func (p *Plan) parentThing(a *answer) *subject {
 	path := p.operation.Path
 	above := addressOf(path[:max(strings.LastIndexAny(strings.TrimSuffix(path, "/"), "/:"), 0)])
 	parent := p.api.collections[above.shape]
@@ -184,7 +204,7 @@ func (p *Plan) parentReader(a *answer) *Plan {
 	if form := parent.form(); form == nil || form.schema != a.thing.schema {
 		return nil
 	}
-	return &Plan{collection: parent, address: above}
+	return &subject{parent, above.variable}
 }
 
 // fieldsIn returns what a request says of the thing, or of each thing of a batch. There is at least one.
@@ -194,8 +214,8 @@ func (a *answer) fieldsIn(body any) []map[string]any {
 			body = object[name]
 		}
 	}
-	if batch, isBatch := body.([]any); isBatch && len(batch) > 0 {
-		all := make([]map[string]any, min(len(batch), max(a.most, 1)))
+	if batch, isBatch := body.([]any); isBatch && len(batch) > 0 && a.most > 1 {
+		all := make([]map[string]any, min(len(batch), a.most, maxBatch))
 		for i := range all {
 			all[i], _ = batch[i].(map[string]any)
 		}

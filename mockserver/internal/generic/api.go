@@ -82,10 +82,10 @@ func (p *Plan) Execute(ctx context.Context, call Call) (Result, error) {
 	case method == http.MethodDelete:
 		return p.remove(&call), nil
 	case p.address.isItem():
-		return p.update(ctx, &call, p.collection, call.Path[p.address.variable])
+		return p.update(ctx, &call, subject{p.collection, p.address.variable})
 	}
 	if parent := p.answer().actsOn; parent != nil {
-		return p.update(ctx, &call, parent.collection, call.Path[parent.address.variable])
+		return p.update(ctx, &call, *parent)
 	}
 	return p.create(&call), nil
 }

@@ -14,7 +14,7 @@ import (
 func (p *Plan) create(call *Call) Result {
 	a := p.answer()
 	if a.thing == nil {
-		return Result{Response: a.respond(a.fixed, call.Execution, p.locationIfWanted(call, call.Execution))}
+		return p.createUnseen(call)
 	}
 	var result Result
 	var things []byte
@@ -32,7 +32,7 @@ func (p *Plan) create(call *Call) Result {
 			first, location = f, p.locationIfWanted(call, address)
 		}
 		if a.keeps {
-			result.Objects = append(result.Objects, p.keep(p.collection, address, things[start:], fields, &f))
+			result.Objects = append(result.Objects, p.keep(address, things[start:], fields, &f))
 		}
 	}
 	execution := call.Execution
@@ -40,6 +40,20 @@ func (p *Plan) create(call *Call) Result {
 		execution = ""
 	}
 	result.Response = a.respond(a.wrap(things, &first), execution, location)
+	return result
+}
+
+// createUnseen is for an answer that does not show what it made, such as a 201 with only a Location.
+func (p *Plan) createUnseen(call *Call) Result {
+	a, address := p.answer(), call.Execution
+	var result Result
+	if a.keeps {
+		form, fields := p.collection.form(), a.fieldsIn(call.Body)[0]
+		f := filling{call: call, id: form.ids.next(call.Execution, 0)}
+		address = form.addressOf(fields, f.id)
+		result.Objects = []store.Object{{Collection: p.collection.name(p.address, call.Path), ID: address, Body: form.render(nil, fields, &f)}}
+	}
+	result.Response = a.respond(a.fixed, call.Execution, p.locationIfWanted(call, address))
 	return result
 }
 
@@ -51,7 +65,8 @@ func (p *Plan) locationIfWanted(call *Call, id string) string {
 }
 
 // keep returns a thing as it is stored. Some operations answer with less than can be read back, such as only an id.
-func (p *Plan) keep(c *collection, address string, thing []byte, fields map[string]any, f *filling) store.Object {
+func (p *Plan) keep(address string, thing []byte, fields map[string]any, f *filling) store.Object {
+	c := p.collection
 	if form := c.form(); form.schema != p.answer().thing.schema || form.schema == nil {
 		facts := map[string]any{}
 		maps.Copy(facts, fields)
@@ -63,7 +78,8 @@ func (p *Plan) keep(c *collection, address string, thing []byte, fields map[stri
 
 // update changes the thing that the path names. If there is none it succeeds all the same, so that any
 // operation can be tried alone: a PUT creates the thing, and a POST answers as if it had made a new one.
-func (p *Plan) update(ctx context.Context, call *Call, c *collection, address string) (Result, error) {
+func (p *Plan) update(ctx context.Context, call *Call, of subject) (Result, error) {
+	c, address := of.collection, call.Path[of.variable]
 	a, form, method := p.answer(), c.form(), p.operation.Method
 	fields, f := a.fieldsIn(call.Body)[0], filling{call: call, id: address}
 	var result Result
