@@ -16,8 +16,17 @@ servers:
 tags:
   - name: shotly
     description: Screenshots. Keys are optional, and a duplicate waits for the first result.
-    x-idemspec-mock:
+  - name: pdfapi
+    description: PDF conversion. The server makes a key if none is sent, and refuses a duplicate in flight.
+  - name: orders
+    description: A shop after draft-ietf-httpapi-idempotency-key-header-07. Keys are required.
+
+x-idemspec-mock:
+  tags:
+    shotly:
       idPrefix: task_
+      idHeader: X-Shotly-Task-Id
+      maxBody: 1 MiB
       errors:
         body: {error: {code: "{code}", message: "{message}", field: "{field}", taskId: "{id}"}}
         answers:
@@ -33,9 +42,7 @@ tags:
           failed: {status: 422, code: TASK_FAILED}
           storageFull: {code: STORAGE_FULL}
           unavailable: {code: UNAVAILABLE}
-  - name: pdfapi
-    description: PDF conversion. The server makes a key if none is sent, and refuses a duplicate in flight.
-    x-idemspec-mock:
+    pdfapi:
       idPrefix: doc_
       maxBody: 5 MiB
       storage: {result: 20 MiB, account: 128 MiB, total: 1 GiB}
@@ -49,9 +56,7 @@ tags:
           forbidden: {code: source_not_allowed}
           failed: {status: 502, code: render_failed}
           timeout: {code: render_timeout}
-  - name: orders
-    description: A shop after draft-ietf-httpapi-idempotency-key-header-07. Keys are required.
-    x-idemspec-mock:
+    orders:
       maxBody: 8 MiB
       errors:
         mediaType: application/problem+json
@@ -168,7 +173,11 @@ paths:
       x-idemspec-mock: {executor: screenshot-image}
       parameters: [{$ref: "#/components/parameters/Id"}]
       responses:
-        "200": {$ref: "#/components/responses/Image"}
+        "200":
+          description: The screenshot.
+          content:
+            image/png: {schema: {type: string, format: binary}}
+            image/jpeg: {schema: {type: string, format: binary}}
         "400": {$ref: "#/components/responses/ShotlyInvalid"}
         "401": {$ref: "#/components/responses/ShotlyUnauthorized"}
         "404": {$ref: "#/components/responses/ShotlyNotFound"}
@@ -204,7 +213,7 @@ paths:
       description: A retry with the same key gets the first PDF or error, unbilled, for 24 hours from when it was ready.
       security: [{Bearer: []}]
       x-idempotency: {profile: pdfapi}
-      x-idemspec-mock: {executor: pdf}
+      x-idemspec-mock: {executor: pdf, quotaHeaders: [X-Quota-Limit, X-Quota-Used, X-Quota-Remaining]}
       parameters:
         - name: Idempotency-Key
           in: header
@@ -271,7 +280,7 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/PdfError"}
-              example: {error: invalid_request, message: "html: it is required", field: html}
+              example: {error: invalid_request, message: html is required, field: html}
         "401": {$ref: "#/components/responses/PdfUnauthorized"}
         "402":
           description: The account has too few pages left. The key stays free.
@@ -574,7 +583,7 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/ShotlyError"}
-          example: {error: {code: INVALID_REQUEST, message: "url: it is required", field: url}}
+          example: {error: {code: INVALID_REQUEST, message: url is required, field: url}}
     ShotlyUnauthorized:
       description: The API key is missing or revoked.
       content:

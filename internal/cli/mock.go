@@ -1,5 +1,99 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strconv"
+	"syscall"
 
-func newMockCommand() *cobra.Command { return &cobra.Command{Use: "mock"} }
+	"github.com/spf13/cobra"
+
+	"github.com/idemspec/idemspec/mockserver"
+	"github.com/idemspec/idemspec/mockserver/store/stores"
+)
+
+func newMockCommand() *cobra.Command {
+	options := &mockOptions{}
+	cmd := &cobra.Command{
+		Use:   "mock [DOC]",
+		Short: "Serve an OpenAPI document with full idempotency behaviour",
+		Long: `Serve an OpenAPI or Swagger document, or else the three bundled APIs, with real idempotency keys:
+retries replay, changed requests conflict, duplicates wait or are refused, and keys expire.
+
+Any credential works and is an account of its own. The request header Idemspec-Scenario makes one
+request go wrong, and the dashboard at /_idemspec/ shows what your client did. An edit to the
+document is served as soon as it is saved.`,
+		Example: `  idemspec mock
+  idemspec mock api.yaml --latency 500ms
+  idemspec mock stripe.yaml --profile stripe
+  idemspec mock --scenario drop-response
+  idemspec mock --store mock.db --quota 100 --rate 5`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := options.complete(cmd.Flags(), args); err != nil {
+				return err
+			}
+			return runMock(cmd.Context(), options, cmd.OutOrStdout())
+		},
+	}
+	options.addFlags(cmd)
+	return cmd
+}
+
+func runMock(ctx context.Context, options *mockOptions, out io.Writer) (err error) {
+	config := options.Server
+	versions := &documentVersions{load: options.loadDocument}
+	if config.Document, err = versions.next(); err != nil {
+		return err
+	}
+	if config.Seams, err = options.seams(); err != nil {
+		return err
+	}
+	if !options.Quiet {
+		config.Log = out
+	}
+
+	listener, err := net.Listen("tcp", net.JoinHostPort(options.Host, strconv.Itoa(options.Port)))
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("port %d is in use; choose another with --port, or a free one with --port 0", options.Port)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; check --host and --port", err)
+	}
+	defer listener.Close()
+	address := listener.Addr().(*net.TCPAddr)
+	if !address.IP.IsLoopback() && config.Token == "" {
+		config.Token = rand.Text()
+		options.madeToken = config.Token
+	}
+
+	var storeName string
+	if config.Store, storeName, err = stores.Open(ctx, options.Store); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, config.Store.Close()) }()
+	server, err := mockserver.New(config)
+	if err != nil {
+		return err
+	}
+
+	fmt.Fprint(out, options.banner(server, config.Document, baseURL(address), storeName))
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if options.Document != "" {
+		go versions.watch(ctx, server, out)
+	}
+	return server.Serve(ctx, listener)
+}
+
+// baseURL is an address that a client on this machine can call.
+func baseURL(address *net.TCPAddr) string {
+	if address.IP.IsUnspecified() {
+		return "http://127.0.0.1:" + strconv.Itoa(address.Port)
+	}
+	return "http://" + address.String()
+}

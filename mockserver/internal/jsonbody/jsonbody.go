@@ -17,7 +17,7 @@ import (
 // The limits on one body.
 const (
 	MaxDepth  = 128
-	MaxValues = 500_000
+	MaxValues = 100_000
 )
 
 // Decode returns the one value in data as nil, bool, string, [json.Number], []any or map[string]any.

@@ -1,0 +1,126 @@
+// Package seam names the steps that a request takes through the mock. The mock calls each step through
+// [Steps], so a seeded fault can wrap or replace one, and the reference code knows nothing of faults.
+package seam
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/idemspec/idemspec/mockserver/store"
+	"github.com/idemspec/idemspec/spec"
+)
+
+// A Step either answers a request, or returns nil to let it go on.
+type Step func(*Request) *Response
+
+// Steps are the mock's seams. Each starts as the reference, and a change holds for every operation.
+type Steps struct {
+	// Contract edits a copy of each contract, whose silences are filled already. It must not change
+	// the slices and maps in it, only replace them.
+	Contract func(*spec.Contract)
+	// Store also holds the clock.
+	Store store.Store
+
+	// Serve is all that follows routing: the five steps below, and then Keyed or Unkeyed. An operation
+	// that only reads is answered without either.
+	Serve Step
+	// Authenticate sets Credential and Account.
+	Authenticate Step
+	// Limit applies the rate limit.
+	Limit Step
+	// Read sets Raw, to as much as came.
+	Read Step
+	// Validate sets Query, MediaType, Body, Files and Work.
+	Validate Step
+	// ReadKey sets Key, which stays empty if the request goes on without one.
+	ReadKey Step
+	// Keyed is the state machine. Unkeyed executes and bills, and keeps no answer. Both always answer.
+	Keyed, Unkeyed Step
+
+	// Scope returns the owner of the request's key.
+	Scope func(*Request) string
+	// Fingerprint hashes Path, Query, MediaType, Body and Files, as the contract compares them.
+	Fingerprint func(*Request) store.Fingerprint
+	// Claim builds a claim, with a new execution id, from the two above.
+	Claim func(*Request) store.Claim
+	// Run takes a New record to its answer: it executes, commits or releases, and presents.
+	Run func(*Request, store.Record) *Response
+	// Execute does the work, with its delay, and commits nothing. An execution that fails is an outcome
+	// with an error status; an error means that the work was cancelled, or that the store is down.
+	Execute func(*Request, store.Record) (store.Outcome, error)
+	// Present turns a Complete record into the first answer or a replay, with the contract's headers.
+	Present func(r *Request, record store.Record, replayed bool) *Response
+	// Refuse makes an error in the API's shape.
+	Refuse func(r *Request, answer spec.Answer, message string) *Response
+	// Write sends the answer.
+	Write func(http.ResponseWriter, *Request, *Response)
+}
+
+// A Request is an HTTP request, and what the steps have learnt of it. A copy may be changed and passed on.
+type Request struct {
+	HTTP *http.Request
+	// Context has the values of the HTTP request's context, but does not end with its connection.
+	Context   context.Context
+	Operation *spec.Operation
+	// Contract is the one that the mock obeys. It is nil if the operation takes no key.
+	Contract *spec.Contract
+	// Path lacks the base path.
+	Path string
+
+	Credential, Account string
+
+	Raw       []byte
+	Query     url.Values
+	MediaType string
+	// Body is decoded JSON, a decoded form, the bytes of any other media type, or nil.
+	Body any
+	// Files are those of a multipart body. In Body, each is only its name.
+	Files []File
+	Work  Work
+
+	Key string
+
+	// Private is the mock's own.
+	Private any
+}
+
+// A File is an upload.
+type File struct {
+	Field, Name string
+	Data        []byte
+}
+
+// Work says how a request's execution will go.
+type Work struct {
+	// Cost is what it is billed, unless it fails.
+	Cost  int64
+	Delay time.Duration
+	Fails bool
+}
+
+// A Response is an answer, and what it means. Its header is its own, but its body may be shared.
+type Response struct {
+	store.Response
+	Outcome Outcome
+	// Message says why a request was refused.
+	Message string
+}
+
+// An Outcome is what the mock did with a request.
+type Outcome string
+
+// The outcomes.
+const (
+	Executed   Outcome = "executed"
+	Failed     Outcome = "failed"
+	Replayed   Outcome = "replayed"
+	Conflict   Outcome = "conflict"
+	InProgress Outcome = "in-progress"
+	Pending    Outcome = "pending"
+	Expired    Outcome = "expired"
+	Rejected   Outcome = "rejected"
+	Dropped    Outcome = "dropped"
+	Served     Outcome = "served"
+)

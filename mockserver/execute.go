@@ -1,0 +1,91 @@
+package mockserver
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+
+	"github.com/idemspec/idemspec/internal/seam"
+	"github.com/idemspec/idemspec/mockserver/internal/executor"
+	"github.com/idemspec/idemspec/mockserver/internal/generic"
+	"github.com/idemspec/idemspec/mockserver/internal/problem"
+	"github.com/idemspec/idemspec/mockserver/store"
+)
+
+// estimate settles what a request will cost, how long it will take and whether it will fail.
+func (s *Server) estimate(r *seam.Request) (err error) {
+	c := callOf(r)
+	if c.route.reads() {
+		return nil
+	}
+	r.Work = seam.Work{Cost: 1}
+	if estimate := c.route.executor.Estimate; estimate != nil {
+		r.Work, err = estimate(s.executorCall(r, store.Record{}))
+	}
+	c.sample = c.route.sampleOf(r.Body)
+	r.Work.Delay += s.config.Latency + c.sample.delay
+	r.Work.Fails = c.sample.fails != ""
+	return err
+}
+
+func (s *Server) execute(r *seam.Request, claimed store.Record) (store.Outcome, error) {
+	c, call := callOf(r), s.executorCall(r, claimed)
+	if !s.work.sleep(r.Work.Delay) {
+		return store.Outcome{}, store.ErrLost
+	}
+	var outcome store.Outcome
+	var err error
+	if r.Work.Fails {
+		err = &problem.Problem{Kind: cmp.Or(c.sample.fails, problem.Failed), Message: "The execution failed.", Execution: claimed.Execution}
+	} else if outcome, err = c.route.executor.Execute(call); errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrRunning) {
+		err = &problem.Problem{Kind: problem.NotFound, Message: "Nothing has this id."}
+	}
+	if p, isProblem := errors.AsType[*problem.Problem](err); isProblem {
+		outcome, err = store.Outcome{Response: refusal(c.route, c.route.settings.Errors.Answer(p.Kind), p).Response}, nil
+		if c.route.executor.Failed != nil {
+			outcome.Objects = c.route.executor.Failed(call)
+		}
+	} else {
+		outcome.Charge = r.Work.Cost
+	}
+	outcome.Limits = c.route.limits
+	return outcome, err
+}
+
+// look answers an operation that only reads, and so needs no claim.
+func (s *Server) look(r *seam.Request) *seam.Response {
+	now, err := s.steps.Store.Now(r.Context)
+	if err != nil {
+		return s.unstored(r, err)
+	}
+	outcome, err := s.execute(r, store.Record{Execution: callOf(r).route.newID(), Started: now})
+	if err != nil {
+		return s.unstored(r, err)
+	}
+	return &seam.Response{Response: own(outcome.Response), Outcome: seam.Served}
+}
+
+func (s *Server) executorCall(r *seam.Request, claimed store.Record) *executor.Call {
+	c := callOf(r)
+	return &executor.Call{
+		Request: r, Variables: c.variables, Schema: c.schema, ID: claimed.Execution, Now: claimed.Started,
+		Store: s.steps.Store, Ledger: c.route.ledger(r.Account), Collection: c.route.settings.Collection,
+		Plan: executor.Plan(c.plan), Oversized: c.sample.oversized,
+	}
+}
+
+// fromSchema returns the executor of an operation that names none.
+func (rt *route) fromSchema() executor.Executor {
+	method := rt.operation.Method
+	return executor.Executor{
+		Reads: method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions,
+		Execute: func(c *executor.Call) (store.Outcome, error) {
+			call := generic.Call{Store: c.Store, Account: c.Ledger, Execution: c.ID, Now: c.Now, Path: c.Variables, Query: c.Query}
+			if _, isBytes := c.Body.([]byte); !isBytes {
+				call.Body = c.Body
+			}
+			result, err := rt.generic.Execute(c.Context, call)
+			return store.Outcome{Response: result.Response, Objects: result.Objects}, err
+		},
+	}
+}

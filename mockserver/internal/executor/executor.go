@@ -1,0 +1,135 @@
+// Package executor holds what the bundled operations produce. A document selects an executor by its name.
+// An executor knows nothing of keys: it only does the work, and says what that leaves behind.
+package executor
+
+import (
+	"encoding/json"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/idemspec/idemspec/internal/schemas"
+	"github.com/idemspec/idemspec/internal/seam"
+	"github.com/idemspec/idemspec/mockserver/store"
+	"github.com/idemspec/idemspec/spec"
+)
+
+// An Executor is one kind of operation. Only Execute is needed.
+type Executor struct {
+	// Reads says that it changes nothing, so it is not claimed or billed.
+	Reads bool
+	// Estimate says what a request will cost and how long it asks to wait, or why it cannot be executed.
+	// Without it, a request costs 1.
+	Estimate func(*Call) (seam.Work, error)
+	Execute  func(*Call) (store.Outcome, error)
+	// Failed returns what a failed execution leaves behind.
+	Failed func(*Call) []store.Object
+	// Pending returns the 202 of an execution that goes on.
+	Pending func(id string) store.Response
+}
+
+// A Name selects an executor.
+type Name string
+
+var byName = map[Name]Executor{
+	"screenshot":       {Estimate: estimateScreenshot, Execute: takeScreenshot, Failed: failedTask, Pending: pendingTask},
+	"screenshot-task":  {Reads: true, Execute: readTask},
+	"screenshot-image": {Reads: true, Execute: readImage},
+	"usage":            {Reads: true, Execute: readUsage},
+	"pdf":              {Estimate: estimatePDF, Execute: convert},
+	"pdf-account":      {Reads: true, Execute: readAccount},
+	"order":            {Execute: createOrder},
+	"order-list":       {Reads: true, Execute: listOrders},
+	"order-read":       {Reads: true, Execute: readOrder},
+}
+
+// Choices lists the valid values.
+func (Name) Choices() []string {
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		names = append(names, string(name))
+	}
+	return names
+}
+
+// Executor returns the one of that name.
+func (n Name) Executor() Executor { return byName[n] }
+
+// A Call is a valid request, as an executor needs it.
+type Call struct {
+	*seam.Request
+	// Variables are those of the path, and Schema is that of the body.
+	Variables map[string]string
+	Schema    *openapi3.Schema
+
+	// ID is the execution's, and Now is when it started by the mock's clock.
+	ID  string
+	Now time.Time
+
+	Store store.Store
+	// Ledger is the account as the store knows it, and Collection holds its objects.
+	Ledger, Collection string
+	Plan               Plan
+	// Oversized asks for a result that is too large to store.
+	Oversized bool
+}
+
+// A Plan is what an account may do in one API. A zero limit is no limit.
+type Plan struct {
+	Name  string
+	Quota int64
+	Rate  float64
+	Burst int
+}
+
+// Unlimited stands for a quota where an answer must have a number and the account has none.
+const Unlimited = 1_000_000_000
+
+// field returns a member of the body by its dotted name, or else a query parameter, or else the default of either.
+func (c *Call) field(name string) any {
+	if p := c.Operation.Parameters.GetByInAndName(openapi3.ParameterInQuery, name); p != nil {
+		if texts := c.Query[name]; texts != nil {
+			return schemas.FromText(p.Schema.Value, texts...)
+		}
+		return p.Schema.Value.Default
+	}
+	value, schema := c.Body, c.Schema
+	for part := range strings.SplitSeq(name, ".") {
+		object, _ := value.(map[string]any)
+		if value, schema = object[part], spec.Member(schema, object, part); value == nil && schema != nil {
+			value = schema.Default
+		}
+	}
+	return value
+}
+
+func (c *Call) text(name string) string {
+	text, _ := c.field(name).(string)
+	return text
+}
+
+// number returns a field, or fallback if an edited document has left it without a positive value.
+func (c *Call) number(name string, fallback float64) float64 {
+	literal, _ := c.field(name).(json.Number)
+	if number, err := literal.Float64(); err == nil && number > 0 {
+		return number
+	}
+	return fallback
+}
+
+func answer(status int, mediaType string, body []byte) store.Response {
+	return store.Response{Status: status, Header: http.Header{"Content-Type": {mediaType}}, Body: body}
+}
+
+func answerJSON(status int, body []byte) store.Response {
+	return answer(status, "application/json", body)
+}
+
+func encode(value any) []byte {
+	body, _ := json.Marshal(value) // the executors' own types all have an encoding
+	return body
+}

@@ -1,0 +1,46 @@
+package executor
+
+import (
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/idemspec/idemspec/internal/schemas"
+	"github.com/idemspec/idemspec/mockserver/store"
+)
+
+var orderLayout = &schemas.Layout{Names: []string{"id", "createdAt"}}
+
+func createOrder(c *Call) (store.Outcome, error) {
+	request, _ := c.Body.(map[string]any)
+	order := make(map[string]any, len(request)+2)
+	for name, value := range request {
+		order[name] = value
+	}
+	for _, file := range c.Files {
+		order[file.Field] = map[string]any{"name": file.Name, "size": len(file.Data)}
+	}
+	order["id"], order["createdAt"] = c.ID, c.Now.UTC().Format(time.RFC3339)
+
+	body := schemas.AppendJSON(make([]byte, 0, 128), order, c.Schema, orderLayout)
+	response := answerJSON(http.StatusCreated, body)
+	response.Header["Location"] = []string{c.Path + "/" + c.ID}
+	return store.Outcome{Response: response, Objects: []store.Object{{Collection: c.Collection, ID: c.ID, Body: body}}}, nil
+}
+
+// listOrders leaves out the optional members, which may be large.
+func listOrders(c *Call) (store.Outcome, error) {
+	orders, err := c.Store.Objects(c.Context, c.Ledger, c.Collection)
+	list := make([]json.RawMessage, len(orders))
+	for i, order := range orders {
+		list[i] = json.RawMessage(gjson.GetBytes(order, "{id,createdAt,item,qty}").Raw)
+	}
+	return store.Outcome{Response: answerJSON(http.StatusOK, encode(list))}, err
+}
+
+func readOrder(c *Call) (store.Outcome, error) {
+	order, err := c.Store.Object(c.Context, c.Ledger, c.Collection, c.Variables["id"])
+	return store.Outcome{Response: answerJSON(http.StatusOK, order)}, err
+}

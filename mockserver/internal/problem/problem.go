@@ -1,0 +1,95 @@
+// Package problem knows the ways in which the mock says no, and how an API spells each of them.
+package problem
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/idemspec/idemspec/spec"
+)
+
+// A Kind is a reason for an error. The answers about keys are the contract's, and have none.
+type Kind string
+
+// The kinds of error.
+const (
+	Invalid       Kind = "invalid"
+	InvalidKey    Kind = "invalidKey"
+	NoCredential  Kind = "noCredential"
+	BadCredential Kind = "badCredential"
+	Quota         Kind = "quota"
+	Forbidden     Kind = "forbidden"
+	NotFound      Kind = "notFound"
+	Method        Kind = "method"
+	TooSlow       Kind = "tooSlow"
+	TooLarge      Kind = "tooLarge"
+	MediaType     Kind = "mediaType"
+	RateLimit     Kind = "rateLimit"
+	Failed        Kind = "failed"
+	Timeout       Kind = "timeout"
+	StorageFull   Kind = "storageFull"
+	Unavailable   Kind = "unavailable"
+)
+
+var defaults = map[Kind]spec.Answer{
+	Invalid:       Answer(http.StatusBadRequest, "invalid_request"),
+	InvalidKey:    Answer(http.StatusBadRequest, "idempotency_key_invalid"),
+	NoCredential:  Answer(http.StatusUnauthorized, "missing_credential"),
+	BadCredential: Answer(http.StatusUnauthorized, "invalid_credential"),
+	Quota:         Answer(http.StatusPaymentRequired, "quota_exceeded"),
+	Forbidden:     Answer(http.StatusForbidden, "not_in_plan"),
+	NotFound:      Answer(http.StatusNotFound, "not_found"),
+	Method:        Answer(http.StatusMethodNotAllowed, "method_not_allowed"),
+	TooSlow:       Answer(http.StatusRequestTimeout, "request_timeout"),
+	TooLarge:      Answer(http.StatusRequestEntityTooLarge, "payload_too_large"),
+	MediaType:     Answer(http.StatusUnsupportedMediaType, "unsupported_media_type"),
+	RateLimit:     {Status: []int{http.StatusTooManyRequests}, Code: "rate_limit_exceeded", RetryAfter: time.Second},
+	Failed:        Answer(http.StatusInternalServerError, "execution_failed"),
+	Timeout:       Answer(http.StatusGatewayTimeout, "execution_timeout"),
+	StorageFull:   {Status: []int{http.StatusServiceUnavailable}, Code: "storage_full", RetryAfter: time.Second},
+	Unavailable:   {Status: []int{http.StatusServiceUnavailable}, Code: "unavailable", RetryAfter: time.Second},
+}
+
+// Choices lists the valid values.
+func (Kind) Choices() []string {
+	var names []string
+	for _, kind := range slices.Sorted(maps.Keys(defaults)) {
+		names = append(names, string(kind))
+	}
+	return names
+}
+
+// Answer is short for an answer with one status.
+func Answer(status int, code string) spec.Answer {
+	return spec.Answer{Status: []int{status}, Code: code}
+}
+
+// Fill returns stated, with fallback where that is silent.
+func Fill(stated, fallback spec.Answer) spec.Answer {
+	if len(stated.Status) == 0 {
+		stated.Status = fallback.Status
+	}
+	stated.Code = cmp.Or(stated.Code, fallback.Code)
+	stated.RetryAfter = cmp.Or(stated.RetryAfter, fallback.RetryAfter)
+	return stated
+}
+
+// A Problem is an error that a client is told about.
+type Problem struct {
+	Kind    Kind
+	Message string
+	// Field is the part of the request that is wrong.
+	Field string
+	// Execution is the id of the execution that failed.
+	Execution string
+}
+
+func (p *Problem) Error() string { return p.Message }
+
+// InField returns a problem of a request's field, which the message names too.
+func InField(kind Kind, field, message string) *Problem {
+	return &Problem{Kind: kind, Field: field, Message: field + ": " + message}
+}

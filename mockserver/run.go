@@ -1,0 +1,125 @@
+package mockserver
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"time"
+
+	"github.com/idemspec/idemspec/internal/seam"
+	"github.com/idemspec/idemspec/mockserver/store"
+	"github.com/idemspec/idemspec/spec"
+)
+
+func (s *Server) scope(r *seam.Request) string {
+	if r.Contract.Scope == spec.PerCredential {
+		return r.Credential
+	}
+	return r.Account
+}
+
+func (s *Server) fingerprint(r *seam.Request) store.Fingerprint {
+	c := callOf(r)
+	return c.route.comparison.Of(r, c.schema)
+}
+
+func (s *Server) claim(r *seam.Request) store.Claim {
+	c := callOf(r)
+	claim := store.Claim{
+		Execution: c.route.newID(),
+		Lease:     leaseOf(r),
+		Account:   c.route.ledger(r.Account),
+		Reserve:   r.Work.Cost,
+		Quota:     c.plan.Quota,
+		Retention: store.Retention{TTL: defaultTTL},
+	}
+	if r.Key != "" {
+		retention := r.Contract.Retention
+		claim.Key = store.Key{Owner: s.steps.Scope(r), Operation: r.Operation.ID, Value: r.Key}
+		claim.Fingerprint = s.steps.Fingerprint(r)
+		claim.Retention = store.Retention{
+			TTL:            retention.TTL,
+			FromCompletion: retention.From == spec.FromCompletion,
+			Refuse:         retention.After == spec.ExpiredRefused,
+		}
+		c.fingerprint = claim.Fingerprint
+	}
+	return claim
+}
+
+func (rt *route) newID() string {
+	var random [8]byte
+	rand.Read(random[:])
+	return rt.settings.IDPrefix + hex.EncodeToString(random[:])
+}
+
+func leaseOf(r *seam.Request) time.Duration {
+	if r.Contract == nil {
+		return store.DefaultLease
+	}
+	return r.Contract.InFlight.Lease
+}
+
+// unkeyed executes a request that nothing protects. It still needs a claim, to reserve and bill its quota.
+func (s *Server) unkeyed(r *seam.Request) *seam.Response {
+	claim := s.steps.Claim(r)
+	claim.Key = store.Key{}
+	record, err := s.steps.Store.Claim(r.Context, claim)
+	if err != nil {
+		return s.unstored(r, err)
+	}
+	return s.steps.Run(r, record)
+}
+
+// run completes instant work on the spot. Other work goes to the background, where it outlives its caller.
+func (s *Server) run(r *seam.Request, claimed store.Record) *seam.Response {
+	c := callOf(r)
+	c.event.Executed = true
+	if r.Work.Delay == 0 {
+		response := s.complete(r, claimed)
+		if c.route.settings.Async && response.Outcome != seam.Rejected {
+			return s.pending(r, claimed, false)
+		}
+		return response
+	}
+
+	s.noteStart(r)
+	var response *seam.Response
+	done := make(chan struct{})
+	started := s.work.start(func() {
+		defer close(done)
+		response = s.safely(r, func(r *seam.Request) *seam.Response { return s.complete(r, claimed) })
+	})
+	if !started {
+		s.release(r, claimed)
+		return s.unstored(r, store.ErrLost)
+	}
+	await := func(ctx context.Context) error {
+		select {
+		case <-done:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	if c.mayBePending() {
+		if !s.waitFor(r, await) {
+			return s.pending(r, claimed, false)
+		}
+	} else if await(r.HTTP.Context()) != nil {
+		return s.pending(r, claimed, false) // which no one is there to read
+	}
+	return response
+}
+
+// waitFor reports whether wait ended well within the limits on synchronous waits: their time and their number.
+func (s *Server) waitFor(r *seam.Request, wait func(context.Context) error) bool {
+	c := callOf(r)
+	defer s.waiters.Add(-1)
+	if s.waiters.Add(1) > int64(s.config.MaxWaiters) || c.impatient() {
+		return false
+	}
+	ctx, cancel := context.WithDeadline(r.HTTP.Context(), c.event.Start.Add(s.config.SyncWait))
+	defer cancel()
+	return wait(ctx) == nil
+}

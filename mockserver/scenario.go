@@ -1,0 +1,74 @@
+package mockserver
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/idemspec/idemspec/internal/seam"
+	"github.com/idemspec/idemspec/mockserver/internal/problem"
+	"github.com/idemspec/idemspec/mockserver/internal/scenario"
+	"github.com/idemspec/idemspec/mockserver/store"
+	"github.com/idemspec/idemspec/spec"
+)
+
+// pendingWork is how long an execution takes that is made to answer 202.
+const pendingWork = 2 * time.Second
+
+// steer plays a request's scenario. It comes after validation, so that an invalid request uses up no rule.
+func (s *Server) steer(r *seam.Request) *seam.Response {
+	c := callOf(r)
+	chosen, err := s.rules.Pick(scenario.Request{Header: r.HTTP.Header, Operation: r.Operation.ID, Keyed: r.Contract != nil, Key: c.event.Key})
+	if err != nil {
+		return s.refuseProblem(r, c.route.settings.Errors.Answer(problem.Invalid), &problem.Problem{Field: scenario.Header, Message: err.Error()})
+	}
+	c.event.Scenario, c.event.Lost = chosen, chosen.Drop != ""
+	if chosen.Drop == scenario.DropRequest {
+		return &seam.Response{Outcome: seam.Dropped}
+	}
+	r.Work.Delay = cmp.Or(chosen.Slow, r.Work.Delay)
+
+	switch chosen.Answer {
+	case scenario.Fail:
+		r.Work.Fails = true
+	case scenario.RateLimited:
+		return s.rateLimited(r, chosen.RetryAfter)
+	case scenario.Unavailable:
+		return s.rejectFor(r, problem.Unavailable, chosen.RetryAfter, "The service is unavailable. Send the request again, with the same key.")
+	case scenario.StorageFull:
+		return s.unstored(r, store.ErrFull)
+	case scenario.QuotaSpent:
+		return s.unstored(r, store.ErrQuota)
+	case scenario.Expired:
+		return s.playExpired(r)
+	case scenario.InProgress, scenario.Pending:
+		if !c.impatient() && r.Contract != nil {
+			return s.inProgress(r)
+		}
+		if !c.route.reads() {
+			r.Work.Delay = cmp.Or(chosen.Slow, max(r.Work.Delay, pendingWork))
+		}
+	}
+	return nil
+}
+
+func (s *Server) playExpired(r *seam.Request) *seam.Response {
+	switch {
+	case r.Key == "":
+		return nil
+	case r.Contract.Retention.After == spec.ExpiredRefused:
+		return s.expired(r)
+	}
+	return s.steps.Unkeyed(r)
+}
+
+// impatient reports whether a request gets 202 without waiting.
+func (c *call) impatient() bool {
+	contract, answer := c.route.contract, c.event.Scenario.Answer
+	return c.route.settings.Async || answer == scenario.Pending ||
+		answer == scenario.InProgress && (contract == nil || contract.InFlight.Pending && contract.InFlight.Duplicate == spec.DuplicateWaits)
+}
+
+// mayBePending reports whether the request that began an execution may get 202 in place of its result.
+func (c *call) mayBePending() bool {
+	return c.impatient() || c.route.executor.Pending != nil && c.route.contract == nil || c.route.contract != nil && c.route.contract.InFlight.Pending
+}
