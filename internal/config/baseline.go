@@ -1,0 +1,159 @@
+package config
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/idemspec/idemspec/internal/strictyaml"
+	"github.com/idemspec/idemspec/suite"
+)
+
+const emptyBaseline = `# Known failures. They still run and are reported, but only a new one fails the run.
+version: 1
+known: []
+`
+
+// A Baseline is a file of known failures. It keeps the file's comments for when it is written again.
+type Baseline struct {
+	Version int             `yaml:"version"`
+	Entries []baselineEntry `yaml:"known"`
+
+	root *yaml.Node
+}
+
+type baselineEntry struct {
+	ID        string   `yaml:"id"`
+	Operation string   `yaml:"operation,omitempty"`
+	Subjects  []string `yaml:"subjects,omitempty"`
+	Reason    string   `yaml:"reason"`
+}
+
+// ReadBaseline reads a baseline.
+func ReadBaseline(name Path) (*Baseline, error) {
+	root, err := readVersioned(string(name))
+	if err != nil {
+		return nil, err
+	}
+	return decodeBaseline(string(name), root)
+}
+
+// OpenBaseline reads a baseline, or starts one if there is no such file.
+func OpenBaseline(name Path) (*Baseline, error) {
+	baseline, err := ReadBaseline(name)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return baseline, err
+	}
+	root, err := strictyaml.Parse(string(name), []byte(emptyBaseline))
+	if err != nil {
+		return nil, err
+	}
+	return decodeBaseline(string(name), root)
+}
+
+func decodeBaseline(source string, root *yaml.Node) (*Baseline, error) {
+	b := &Baseline{root: root}
+	places, err := strictyaml.Decode(source, root, b)
+	if err != nil {
+		return nil, err
+	}
+	for i, entry := range b.Entries {
+		b.Entries[i].ID = strings.ToLower(strings.TrimSpace(entry.ID))
+		if b.Entries[i].ID == "" || strings.TrimSpace(entry.Reason) == "" {
+			return nil, places.Errorf("known."+strconv.Itoa(i), "an entry needs the id of a check, and a reason for accepting its failure")
+		}
+	}
+	return b, nil
+}
+
+// Known returns the entries for a [suite.Gate].
+func (b *Baseline) Known() []suite.Known {
+	known := make([]suite.Known, len(b.Entries))
+	for i, entry := range b.Entries {
+		known[i] = suite.Known(entry)
+	}
+	return known
+}
+
+// WriteUpdated writes the file after a run: with the run's failures added (and its warnings, if those gate), and
+// without the entries that passed. Entries on which the run did not decide stay.
+func (b *Baseline) WriteUpdated(out io.Writer, report *suite.Report, strict bool) error {
+	list := b.list()
+	var kept []*yaml.Node
+	for i, entry := range b.Entries {
+		if !entry.passedIn(report) {
+			kept = append(kept, listed(list)[i])
+		}
+	}
+	for _, result := range report.Results {
+		if result.Status != suite.Fail && (result.Status != suite.Warn || !strict) {
+			continue
+		}
+		if entry, isNew := b.entryFor(result, report); isNew {
+			node := &yaml.Node{}
+			if err := node.Encode(entry); err != nil {
+				return err
+			}
+			kept = append(kept, node)
+		}
+	}
+	*list = yaml.Node{Kind: yaml.SequenceNode, Content: kept}
+	return writeYAML(out, b.root)
+}
+
+// list returns the node that holds the entries, and adds one if the file has none.
+func (b *Baseline) list() *yaml.Node {
+	for pair := range slices.Chunk(b.root.Content, 2) {
+		if strings.EqualFold(pair[0].Value, "known") {
+			return pair[1]
+		}
+	}
+	list := &yaml.Node{Kind: yaml.SequenceNode}
+	b.root.Content = append(b.root.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: "known"}, list)
+	return list
+}
+
+// entryFor returns an entry for those findings of a result that the baseline does not hold yet.
+func (b *Baseline) entryFor(result suite.Result, report *suite.Report) (entry baselineEntry, isNew bool) {
+	entry = baselineEntry{ID: result.ID, Operation: result.Operation}
+	for _, finding := range result.Findings {
+		if slices.ContainsFunc(b.Entries, func(e baselineEntry) bool { return e.covers(result, finding) }) {
+			continue
+		}
+		if !isNew {
+			isNew, entry.Reason = true, "Not looked into yet; first seen on "+report.StartedAt.Format("2006-01-02")+"."
+		}
+		if !slices.Contains(entry.Subjects, finding.Subject) {
+			entry.Subjects = append(entry.Subjects, finding.Subject)
+		}
+	}
+	if slices.Contains(entry.Subjects, "") {
+		entry.Subjects = nil
+	}
+	return entry, isNew
+}
+
+func (e baselineEntry) names(result suite.Result) bool {
+	return e.ID == result.ID && (e.Operation == "" || e.Operation == result.Operation)
+}
+
+func (e baselineEntry) covers(result suite.Result, finding suite.Finding) bool {
+	return e.names(result) && (len(e.Subjects) == 0 || slices.Contains(e.Subjects, finding.Subject))
+}
+
+func (e baselineEntry) passedIn(report *suite.Report) bool {
+	passed := false
+	for _, result := range report.Results {
+		if e.names(result) {
+			if passed = result.Status == suite.Pass; !passed {
+				break
+			}
+		}
+	}
+	return passed
+}

@@ -1,0 +1,120 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxBodySize bounds a sample, which a run holds many times over.
+const maxBodySize = 64 << 20
+
+const formType = "application/x-www-form-urlencoded"
+
+var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", maxBodySize>>20)
+
+// A Body is text, "@FILE", or in a config file the structure itself.
+type Body struct {
+	// parts are joined with "&", as curl does when -d is repeated.
+	parts []string
+	tree  *yaml.Node
+}
+
+// Set adds one part.
+func (b *Body) Set(text string) error {
+	b.parts = append(b.parts, text)
+	return nil
+}
+
+// UnmarshalYAML implements [yaml.Unmarshaler].
+func (b *Body) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		return b.Set(node.Value)
+	}
+	b.tree = node
+	return writeJSON(&bytes.Buffer{}, node, 0) // finds mistakes while their place is known
+}
+
+func (b Body) given() bool { return b.tree != nil || b.parts != nil }
+
+// encode returns the bytes to send under a Content-Type, which may be empty.
+func (b Body) encode(contentType string, read func(name string) ([]byte, error)) ([]byte, error) {
+	mediaType, _, _ := mime.ParseMediaType(contentType)
+	isJSON := mediaType == "" || strings.HasSuffix(mediaType, "json")
+	var body bytes.Buffer
+	switch {
+	case b.tree != nil && isJSON:
+		err := writeJSON(&body, b.tree, 0)
+		return body.Bytes(), err
+	case b.tree != nil && mediaType == formType:
+		err := writeForm(&body, "", b.tree)
+		return body.Bytes(), err
+	case b.tree != nil:
+		return nil, fmt.Errorf("a structure can be sent as JSON or as a form, but not as %s; give text, '@FILE' or form", mediaType)
+	}
+	parts := make([][]byte, len(b.parts))
+	for i, part := range b.parts {
+		parts[i] = []byte(part)
+		if name, isFile := strings.CutPrefix(part, "@"); isFile {
+			var err error
+			if parts[i], err = read(name); err != nil {
+				return nil, err
+			}
+			if len(parts[i]) == 0 {
+				return nil, fmt.Errorf("%s is empty", name)
+			}
+		}
+		if isJSON || mediaType == formType {
+			parts[i] = asTyped(parts[i])
+		}
+	}
+	return bytes.Join(parts, []byte("&")), nil
+}
+
+// asTyped removes what an editor adds to a text: a byte-order mark, and the line end after the last line.
+func asTyped(saved []byte) []byte {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
+	if err != nil || !utf8.Valid(text) {
+		return saved
+	}
+	return bytes.TrimRight(text, "\r\n")
+}
+
+// fileReader returns a function that reads a sample from a file, or from stdin if its name is "-".
+func fileReader(stdin io.Reader) func(name string) ([]byte, error) {
+	var piped []byte
+	return func(name string) (content []byte, err error) {
+		if name == "-" {
+			if piped == nil {
+				piped, err = readSample(stdin)
+			}
+			return piped, err
+		}
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		if content, err = readSample(file); errors.Is(err, errTooLarge) {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		return content, err
+	}
+}
+
+func readSample(source io.Reader) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(source, maxBodySize+1))
+	if len(content) > maxBodySize {
+		return nil, errTooLarge
+	}
+	return content, err
+}

@@ -1,0 +1,92 @@
+package config
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"time"
+)
+
+const (
+	// commandTimeout leaves room for a login or a rolling restart.
+	commandTimeout = 5 * time.Minute
+	// maxCommandOutput is far above the largest token that a server takes in a header.
+	maxCommandOutput = 64 << 10
+)
+
+// A Command is a line for the shell. One from a config file runs in that file's folder.
+type Command struct{ line, dir string }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (c *Command) UnmarshalText(text []byte) error {
+	c.line = string(text)
+	return nil
+}
+
+// token runs the command and returns what it printed.
+func (c Command) token(ctx context.Context) (string, error) {
+	var stdout boundedBuffer
+	if err := c.run(ctx, &stdout); err != nil {
+		return "", fmt.Errorf("--token-cmd: %w", err)
+	}
+	switch token := string(bytes.TrimSpace(asTyped(stdout.content))); {
+	case token == "" || token == "null":
+		return "", errors.New("--token-cmd printed no token")
+	case strings.ContainsAny(token, "\r\n") || token[0] == '{' || len(stdout.content) == maxCommandOutput:
+		return "", errors.New("--token-cmd must print the token alone, on one line")
+	default:
+		return token, nil
+	}
+}
+
+func (c Command) restart(ctx context.Context) error {
+	if err := c.run(ctx, nil); err != nil {
+		return fmt.Errorf("--restart-cmd: %w", err)
+	}
+	return nil
+}
+
+func (c Command) run(ctx context.Context, stdout io.Writer) error {
+	// A server that the command leaves running inherits stderr. It would die of a pipe that we close.
+	stderr, err := os.CreateTemp("", "idemspec-stderr-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(stderr.Name())
+	defer stderr.Close()
+
+	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
+	defer cancel()
+	shell := []string{"/bin/sh", "-c"}
+	if runtime.GOOS == "windows" {
+		shell = []string{"powershell", "-Command"}
+	}
+	cmd := exec.CommandContext(ctx, shell[0], shell[1], c.line)
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.dir, stdout, stderr, time.Second
+	if err = cmd.Run(); err == nil || errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return fmt.Errorf("it did not end in time: %w", ctx.Err())
+	}
+	said, _ := io.ReadAll(io.NewSectionReader(stderr, 0, maxCommandOutput)) // only a hint
+	said = bytes.TrimSpace(said)
+	if len(said) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w: %s", err, said[bytes.LastIndexByte(said, '\n')+1:])
+}
+
+// A boundedBuffer keeps the start of what is written to it.
+type boundedBuffer struct{ content []byte }
+
+func (b *boundedBuffer) Write(p []byte) (int, error) {
+	b.content = append(b.content, p[:min(len(p), maxCommandOutput-len(b.content))]...)
+	return len(p), nil
+}

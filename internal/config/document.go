@@ -1,0 +1,140 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/idemspec/idemspec"
+	"github.com/idemspec/idemspec/spec"
+	"github.com/idemspec/idemspec/suite"
+)
+
+func (d Document) used() bool { return d.OpenAPI != "" || len(d.IDs) > 0 || d.All }
+
+// open reads the document. Profile, if not nil, is for the operations that state no contract.
+func (r *Run) open(d Document, profile *spec.Contract) (*spec.Document, error) {
+	if d.OpenAPI == "" {
+		return idemspec.Document(profile)
+	}
+	options := spec.LoadOptions{Contract: profile, AllowExternalFiles: d.AllowExternalFiles, AllowURLs: d.AllowURLs}
+	document, err := spec.LoadDocument(string(d.OpenAPI), options)
+	if err != nil {
+		return nil, err
+	}
+	r.Inputs = append(r.Inputs, document.Files...)
+	for _, warning := range document.Warnings {
+		if warning = r.redactor.Text(warning); !slices.Contains(r.Warnings, warning) {
+			r.Warnings = append(r.Warnings, warning)
+		}
+	}
+	return document, nil
+}
+
+// choose returns the operations of a document that are to be checked.
+func (r *Run) choose(o Operation, document *spec.Document) ([]*spec.Operation, error) {
+	d, keyed := o.Document, document.Keyed()
+	switch {
+	case len(d.IDs) > 0 && d.All:
+		return nil, errors.New("give --operation or --all, not both")
+	case len(d.IDs) > 0:
+		return named(document, d)
+	case len(keyed) == 0:
+		return nil, fmt.Errorf("no operation of %s takes a key; name one with --operation, or give every POST a contract with --profile", d.OpenAPI)
+	case d.All:
+		return r.callable(keyed, o)
+	case len(keyed) == 1:
+		return keyed, nil
+	}
+	const shown = 5
+	var ids []string
+	for _, operation := range keyed[:min(len(keyed), shown)] {
+		ids = append(ids, operation.ID)
+	}
+	return nil, fmt.Errorf("%d operations take a key, such as %s; pick with --operation, or give --all", len(keyed), strings.Join(ids, ", "))
+}
+
+func named(document *spec.Document, d Document) ([]*spec.Operation, error) {
+	var operations []*spec.Operation
+	for _, id := range d.IDs {
+		operation, err := document.Operation(id)
+		if err != nil && d.OpenAPI == "" {
+			return nil, fmt.Errorf("the bundled document, which --openapi replaces: %w", err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		operations = append(operations, operation)
+	}
+	return operations, nil
+}
+
+// callable keeps the operations for which there is a sample and every value, and notes the others.
+func (r *Run) callable(operations []*spec.Operation, o Operation) ([]*spec.Operation, error) {
+	var ready []*spec.Operation
+	var firstLack string
+	for _, operation := range operations {
+		lack := lackOf(operation, o.Document.Params)
+		if lack == "" {
+			ready = append(ready, operation)
+			continue
+		}
+		firstLack = cmp.Or(firstLack, operation.ID+" "+lack)
+		r.Warnings = append(r.Warnings, r.redactor.Text(operation.ID+" is not checked: it "+lack))
+		r.LeftOut = append(r.LeftOut, suite.TargetReport{
+			Name: r.redactor.Text(operation.ID), Method: operation.Method, URL: r.redactor.Text(operation.Path),
+			Profile: operation.Contract.Profile, Untested: spec.Areas(), Notes: []string{r.redactor.Text("not checked: it " + lack)},
+		})
+	}
+	if len(ready) == 0 {
+		return nil, fmt.Errorf("no operation can be called yet: %s", firstLack)
+	}
+	return ready, nil
+}
+
+func lackOf(operation *spec.Operation, params Params) string {
+	samples, err := operation.Samples()
+	if err != nil {
+		return fmt.Sprintf("has no valid sample (%v); check it alone, with --operation and -d", err)
+	}
+	var flags []string
+	for _, name := range samples[0].Needs {
+		if _, given := params[name]; !given {
+			flags = append(flags, "--param "+name+"=VALUE")
+		}
+	}
+	if len(flags) == 0 {
+		return ""
+	}
+	return "needs " + strings.Join(flags, " ")
+}
+
+// shareOut gives each of several targets the parameters that it declares. One that none declares goes to
+// all, so that the suite refuses it.
+func (p Params) shareOut(targets []suite.Target) {
+	declares := func(target suite.Target, name string) bool {
+		if target.Operation == nil {
+			return false
+		}
+		for _, parameter := range target.Operation.Parameters {
+			if strings.EqualFold(parameter.Value.Name, name) {
+				return true
+			}
+		}
+		return false
+	}
+	for i, target := range targets {
+		targets[i].Params = maps.Clone(p)
+		maps.DeleteFunc(targets[i].Params, func(name, _ string) bool {
+			return !declares(target, name) && slices.ContainsFunc(targets, func(other suite.Target) bool { return declares(other, name) })
+		})
+	}
+}
+
+func statesContract(document *spec.Document, operation *spec.Operation) bool {
+	const extension = "x-idempotency"
+	return operation.OpenAPI.Extensions[extension] != nil || document.OpenAPI.Extensions[extension] != nil
+}

@@ -1,0 +1,98 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/net/http/httpguts"
+)
+
+// Headers are written "Name: value". A file may also hold a list of those, or a mapping.
+type Headers http.Header
+
+// authScheme matches what stands before the credential in an Authorization header.
+var authScheme = regexp.MustCompile(`(?i)^(bearer|basic|token|apikey|api-key|oauth|dpop)(\s+|$)`)
+
+// Set adds one header. Its errors never quote a value, which may be a credential.
+func (h *Headers) Set(line string) error {
+	name, value, found := strings.Cut(line, ":")
+	name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+	switch {
+	case !found || !httpguts.ValidHeaderFieldName(name):
+		return errors.New("write a header as 'Name: value', in quotes")
+	case !httpguts.ValidHeaderFieldValue(value):
+		return fmt.Errorf("the value of %s holds a line break or another control character", name)
+	case value == "" || strings.EqualFold(name, "Authorization") && authScheme.FindString(value) == value:
+		return fmt.Errorf("%s has no value; is a variable unset?", name)
+	}
+	if *h == nil {
+		*h = Headers{}
+	}
+	http.Header(*h).Add(name, value)
+	return nil
+}
+
+// UnmarshalYAML implements [yaml.Unmarshaler].
+func (h *Headers) UnmarshalYAML(node *yaml.Node) error { return eachPair(node, ": ", h.Set) }
+
+// Params are written "name=value". A file may also hold a list of those, or a mapping.
+type Params map[string]string
+
+// Set adds one parameter.
+func (p *Params) Set(pair string) error {
+	name, value, found := strings.Cut(pair, "=")
+	if !found || name == "" {
+		return errors.New("write a parameter as name=value")
+	}
+	*p = merged(*p, Params{name: value})
+	return nil
+}
+
+// UnmarshalYAML implements [yaml.Unmarshaler].
+func (p *Params) UnmarshalYAML(node *yaml.Node) error { return eachPair(node, "=", p.Set) }
+
+// eachPair hands set each name and value that node holds, as a flag would give them.
+func eachPair(node *yaml.Node, separator string, set func(string) error) error {
+	for _, item := range listed(node) {
+		if item.Kind == yaml.ScalarNode {
+			if item.Value == "" {
+				continue // an optional ${VARIABLE:-}
+			}
+			if err := set(item.Value); err != nil {
+				return err
+			}
+			continue
+		}
+		pairs, err := members(item)
+		if err != nil {
+			return err
+		}
+		for _, pair := range pairs {
+			for _, value := range listed(pair.value) {
+				if value.Kind != yaml.ScalarNode {
+					return fmt.Errorf("%s needs a single value; put it in quotes", pair.name)
+				}
+				if err := set(pair.name + separator + value.Value); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// merged returns a new map in which top wins.
+func merged[M ~map[string]V, V any](base, top M) M {
+	if len(base)+len(top) == 0 {
+		return nil
+	}
+	all := make(M, len(base)+len(top))
+	maps.Copy(all, base)
+	maps.Copy(all, top)
+	return all
+}

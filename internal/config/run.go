@@ -1,0 +1,169 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+
+	"github.com/idemspec/idemspec/internal/redact"
+	"github.com/idemspec/idemspec/suite"
+)
+
+// A Run is settings that have been read, checked and made ready for the suite.
+type Run struct {
+	Settings Settings
+	Suite    suite.Config
+	// Inputs are the files that were read, which no report may overwrite.
+	Inputs []string
+	// Warnings are about flaws in a document, and what is left out.
+	Warnings []string
+	// LeftOut are the operations that --all found, but cannot call with what it was given.
+	LeftOut []suite.TargetReport
+
+	redactor *redact.Redactor
+	read     func(name string) ([]byte, error)
+	closers  []io.Closer
+}
+
+// ErrNoTarget is the error of settings that name nothing to check.
+var ErrNoTarget = errors.New("nothing to check: give the endpoint's URL, write " + DefaultFile +
+	" with 'idemspec init URL', or try the suite with --mock")
+
+// Load joins the flags, the arguments after them and the config file. Its errors hold no secret.
+func (f *Flags) Load(args []string, stdin io.Reader) (*Run, error) {
+	run := &Run{redactor: redact.New()}
+	readFile := fileReader(stdin)
+	run.read = func(name string) ([]byte, error) {
+		run.Inputs = append(run.Inputs, name)
+		return readFile(name)
+	}
+	if err := run.load(f, args); err != nil {
+		run.Close()
+		return nil, run.Redacted(err)
+	}
+	return run, nil
+}
+
+// OnLoopback reports whether a plan calls only this machine, and so needs nobody's consent.
+func OnLoopback(plan *suite.Plan) bool {
+	return !slices.ContainsFunc(plan.Targets, func(target suite.TargetPlan) bool { return !target.Loopback })
+}
+
+// Close stops the mock, if the run started one.
+func (r *Run) Close() {
+	for _, closer := range r.closers {
+		closer.Close()
+	}
+}
+
+// Redacted returns an error that is safe to show, and that wraps nothing.
+func (r *Run) Redacted(err error) error { return errors.New(r.redactor.Text(err.Error())) }
+
+func (r *Run) hide(secrets ...string) {
+	r.redactor.Add(secrets...)
+	r.Suite.Secrets = append(r.Suite.Secrets, secrets...)
+}
+
+func (r *Run) load(f *Flags, args []string) error {
+	if err := f.takeURL(args); err != nil {
+		return err
+	}
+	credentials := f.credentials()
+	r.hide(slices.Sorted(maps.Keys(credentials))...)
+	r.Suite.Command = f.commandLine(credentials)
+	flagged, err := f.Settings()
+	if err != nil {
+		return err
+	}
+	var saved file
+	if name := f.fileName(); name != "" {
+		err := saved.read(name)
+		r.hide(saved.secrets...)
+		if r.Inputs = append(r.Inputs, name); err != nil {
+			return err
+		}
+	}
+	r.Settings = overlay(saved.Settings, flagged, func(field Field) bool { return f.has(field.Key) })
+	if err := r.applyRunSettings(); err != nil {
+		return err
+	}
+	operations, err := saved.operations(r.Settings.Operation, flagged.Operation, f.has)
+	if err != nil {
+		return err
+	}
+	for i, operation := range operations {
+		if err := r.addTargets(operation, saved.name); err != nil {
+			if len(operations) > 1 {
+				return fmt.Errorf("%s: operation %d (%s): %w", saved.name, i+1, operation.label(), err)
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+// fileName returns the config file to read. A target on the command line never gets the credentials of a
+// file that merely lies in the folder.
+func (f *Flags) fileName() string {
+	if f.config != "" || !f.discover || f.has("url") || f.has("mock") {
+		return f.config
+	}
+	for _, name := range []string{DefaultFile, "idemspec.yml"} {
+		if _, err := os.Stat(name); err == nil {
+			return name
+		}
+	}
+	return ""
+}
+
+// Apply sets which checks a run selects.
+func (s Selection) Apply(run *suite.Config) {
+	run.Only, run.Skip, run.LabelFilter, run.Quick = s.Only, s.Skip, s.LabelFilter, s.Quick
+}
+
+func (r *Run) applyRunSettings() (err error) {
+	s, run := r.Settings, &r.Suite
+	for _, field := range fieldsOf(&s.Safety) {
+		if v := field.value; field.Key != "seed" && (v.CanInt() && v.Int() < 0 || v.Kind() == reflect.Float64 && v.Float() < 0) {
+			return fmt.Errorf("--%s cannot be negative", field.Flag)
+		}
+	}
+	if s.SelfTest.Fault != "" && !s.SelfTest.Mock {
+		return errors.New("--fault seeds the mock that --mock starts; for a mock of your own, use 'idemspec mock --fault'")
+	}
+	s.Selection.Apply(run)
+	run.Seed, run.MaxExecutions, run.Rate = s.Safety.Seed, s.Safety.MaxExecutions, s.Safety.Rate
+	run.MaxWait, run.StateFile = s.Safety.MaxWait, string(s.Safety.State)
+	run.Timeout, run.HTTP2 = s.Network.Timeout, s.Network.HTTP2
+	run.Gate = suite.Gate{Strict: s.Gate.Strict, MustRun: s.Gate.Require}
+	for _, input := range []Path{s.Safety.State, s.Gate.Baseline, s.Network.CACert, s.Network.Cert, s.Network.Key} {
+		r.Inputs = append(r.Inputs, string(input))
+	}
+	if run.TLS, err = s.Network.tlsConfig(); err != nil {
+		return err
+	}
+	if run.Proxy, err = s.Network.proxyURL(); err != nil {
+		return err
+	}
+	if run.Proxy != nil {
+		password, _ := run.Proxy.User.Password()
+		r.hide(password)
+	}
+	if s.Gate.Baseline == "" {
+		return nil
+	}
+	open := ReadBaseline
+	if s.Gate.WriteBaseline == s.Gate.Baseline {
+		open = OpenBaseline
+	}
+	baseline, err := open(s.Gate.Baseline)
+	if err != nil {
+		return fmt.Errorf("--baseline: %w", err)
+	}
+	run.Gate.Known = baseline.Known()
+	return nil
+}

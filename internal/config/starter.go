@@ -1,0 +1,221 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/idemspec/idemspec/spec"
+	"github.com/idemspec/idemspec/suite"
+)
+
+// suggestions are the settings that a new file offers, each with an example.
+var suggestions = []struct{ key, example string }{
+	{"counter", "/usage#/used"},
+	{"otherTenant", `"Authorization: Bearer ${OTHER_TOKEN}"`},
+	{"sameAccount", `"Authorization: Bearer ${SECOND_TOKEN}"`},
+	{"otherUrl", "/refunds"},
+	{"failingData", `"@failing.json"`},
+	{"slowData", `"@slow.json"`},
+	{"ttl", "24h"},
+	{"cleanup", "DELETE {location}"},
+}
+
+// Starter returns a config file for the folder dir that holds these flags, which have been loaded, and what a
+// probe saw. Variables stand for the credentials; unset lists those that the environment lacks.
+func (f *Flags) Starter(seen *suite.Observation, dir string) (text []byte, unset []string, err error) {
+	credentials := f.credentials()
+	root := &yaml.Node{Kind: yaml.MappingNode}
+	put(root, "version", &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(formatVersion)}).
+		HeadComment = "Run with: idemspec check\n${NAME} comes from the environment, and is hidden in all output."
+	for _, field := range f.fields {
+		if node, err := f.starterValue(field, credentials, dir); err != nil {
+			return nil, nil, err
+		} else if node != nil && field.Key != "yes" {
+			put(root, field.Key, node)
+		}
+	}
+	contract := seen.Contract
+	if contract.Profile == spec.DefaultProfile || f.has("profile") {
+		contract.Profile = ""
+	}
+	observed := &yaml.Node{}
+	if err := observed.Encode(contract); err != nil {
+		return nil, nil, err
+	}
+	compact(observed, 0)
+	put(root, "contract", observed).HeadComment = "\nWhat the endpoint was seen to do. Each fact is now checked: delete those that you do not promise."
+
+	var out bytes.Buffer
+	if err := writeYAML(&out, root); err != nil {
+		return nil, nil, err
+	}
+	f.writeAdvice(&out, seen.Unsafe)
+	for _, name := range slices.Sorted(maps.Values(credentials)) {
+		if os.Getenv(name) == "" && bytes.Contains(out.Bytes(), []byte("${"+name+"}")) {
+			unset = append(unset, name)
+		}
+	}
+	return out.Bytes(), unset, nil
+}
+
+func put(mapping *yaml.Node, name string, value *yaml.Node) (key *yaml.Node) {
+	key = textNode(name)
+	mapping.Content = append(mapping.Content, key, value)
+	return key
+}
+
+func textNode(text string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+}
+
+// starterValue returns what the flags say of one setting, or nil.
+func (f *Flags) starterValue(field Field, credentials variables, dir string) (*yaml.Node, error) {
+	var texts []string
+	for _, g := range f.given {
+		if g.Key != field.Key {
+			continue
+		}
+		var err error
+		if g.text, err = movedTo(dir, g); err != nil {
+			return nil, err
+		}
+		texts = append(texts, withVariables(credentials.split(g), field))
+	}
+	if texts == nil {
+		return nil, nil
+	}
+	node := &yaml.Node{Kind: yaml.SequenceNode}
+	switch field.value.Interface().(type) {
+	case Headers:
+		node.Kind = yaml.MappingNode
+		for _, line := range texts {
+			name, value, _ := strings.Cut(line, ":")
+			put(node, strings.TrimSpace(name), textNode(strings.TrimSpace(value)))
+		}
+	case []string:
+		texts, node.Style = strings.Split(strings.Join(texts, ","), ","), yaml.FlowStyle
+		for _, text := range texts {
+			node.Content = append(node.Content, textNode(strings.TrimSpace(text)))
+		}
+	case Form, Params:
+		for _, text := range texts {
+			node.Content = append(node.Content, textNode(text))
+		}
+	case Body:
+		if len(texts) > 1 && slices.ContainsFunc(texts, func(text string) bool { return strings.HasPrefix(text, "@") }) {
+			return nil, fmt.Errorf("a config file holds one --%s; join the parts in one file", field.Flag)
+		}
+		node = textNode(strings.Join(texts, "&"))
+	case bool, int, float64:
+		node = &yaml.Node{Kind: yaml.ScalarNode, Value: texts[len(texts)-1]}
+	default:
+		node = textNode(texts[len(texts)-1])
+	}
+	return node, nil
+}
+
+func withVariables(pieces []piece, field Field) string {
+	_, isCommand := field.value.Interface().(Command)
+	var text strings.Builder
+	for _, p := range pieces {
+		switch {
+		case p.variable != "" && isCommand:
+			text.WriteString(inCommand(text.String(), p.variable))
+		case p.variable != "":
+			text.WriteString("${" + p.variable + "}")
+		case isCommand:
+			text.WriteString(p.text)
+		default:
+			text.WriteString(strings.ReplaceAll(p.text, "${", "$${"))
+		}
+	}
+	return text.String()
+}
+
+// inCommand quotes a variable so that the shell expands it to one word, after the command's start so far.
+func inCommand(before, name string) string {
+	var open rune
+	for _, r := range before {
+		if r == open {
+			open = 0
+		} else if open == 0 && (r == '\'' || r == '"') {
+			open = r
+		}
+	}
+	if open == '"' {
+		return "${" + name + "}"
+	}
+	if open == '\'' {
+		return `'"${` + name + `}"'`
+	}
+	return `"${` + name + `}"`
+}
+
+// movedTo returns a flag's value with the file that it names, if any, made relative to dir.
+func movedTo(dir string, g given) (string, error) {
+	var prefix, name string
+	switch g.value.Interface().(type) {
+	case Path:
+		name = g.text
+	case Body:
+		if strings.HasPrefix(g.text, "@") {
+			prefix, name = "@", g.text[1:]
+		}
+	case Form:
+		var one Form
+		if one.Set(g.text) == nil && one[0].file != "" {
+			start := len(one[0].name) + len("=@")
+			prefix, name = g.text[:start], g.text[start:]
+		}
+	case string:
+		if g.Key == "profile" && isContractFile(g.text) {
+			name = g.text
+		}
+	}
+	if name == "-" {
+		return "", errors.New("a config file cannot name standard input; save the sample in a file")
+	}
+	if name == "" || filepath.IsAbs(name) {
+		return g.text, nil
+	}
+	from, fromErr := filepath.Abs(dir)
+	to, toErr := filepath.Abs(name)
+	relative, err := filepath.Rel(from, to)
+	return prefix + filepath.ToSlash(relative), errors.Join(fromErr, toErr, err)
+}
+
+// compact puts lists, and the mappings within a contract's parts, on one line each.
+func compact(node *yaml.Node, depth int) {
+	if node.Kind == yaml.SequenceNode || node.Kind == yaml.MappingNode && depth > 1 {
+		node.Style = yaml.FlowStyle
+	}
+	for _, child := range node.Content {
+		compact(child, depth+1)
+	}
+}
+
+func (f *Flags) writeAdvice(out *bytes.Buffer, unsafe []string) {
+	if len(unsafe) > 0 {
+		out.WriteString("\n# Also seen, but unsafe, and so not recorded as expected:\n")
+	}
+	for _, behaviour := range unsafe {
+		fmt.Fprintf(out, "#   - %s\n", strings.Join(strings.Fields(behaviour), " "))
+	}
+	heading := "\n# Each of these makes the run tell more, or leave less behind.\n"
+	for _, s := range suggestions {
+		if !f.has(s.key) {
+			help, _, _ := strings.Cut(fieldNamed(Fields(), s.key).Help, ";")
+			help, _, _ = strings.Cut(help, ", such as")
+			fmt.Fprintf(out, "%s# %-53s # %s\n", heading, s.key+": "+s.example, help)
+			heading = ""
+		}
+	}
+}

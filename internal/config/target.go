@@ -1,0 +1,203 @@
+package config
+
+import (
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/idemspec/idemspec/internal/selftest"
+	"github.com/idemspec/idemspec/spec"
+	"github.com/idemspec/idemspec/suite"
+)
+
+// addTargets adds what one operation of the settings stands for. Source names the config file.
+func (r *Run) addTargets(o Operation, source string) error {
+	var profile *spec.Contract
+	if o.Promises.Profile != "" {
+		contract, err := spec.LoadContract(o.Promises.Profile)
+		if err != nil {
+			return fmt.Errorf("--profile: %w", err)
+		}
+		profile, r.Inputs = &contract, append(r.Inputs, o.Promises.Profile)
+	}
+	start := r.startFromURL
+	if r.Settings.SelfTest.Mock {
+		start = r.startFromMock
+	}
+	targets, err := start(o, profile)
+	if err != nil {
+		return err
+	}
+	if len(targets) > 1 && o.Request.Name != "" {
+		return errors.New("--name names one operation, and here are several")
+	}
+	o.Document.Params.shareOut(targets)
+	for i := range targets {
+		target := &targets[i]
+		if err := cmp.Or(o.Promises.apply(target, source), r.applyRequest(o.Request, target), r.applyInputs(o.Inputs, target)); err != nil {
+			return err
+		}
+	}
+	r.Suite.Targets = append(r.Suite.Targets, targets...)
+	return nil
+}
+
+func (r *Run) startFromURL(o Operation, profile *spec.Contract) ([]suite.Target, error) {
+	if o.Request.URL == "" {
+		return nil, ErrNoTarget
+	}
+	if !o.Document.used() {
+		return []suite.Target{{URL: o.Request.URL, Contract: profile}}, nil
+	}
+	document, err := r.open(o.Document, profile)
+	if err != nil {
+		return nil, err
+	}
+	operations, err := r.choose(o, document)
+	var targets []suite.Target
+	for _, operation := range operations {
+		contract := operation.Contract
+		// Where the document states no contract, it has already joined the profile with the key that it declares.
+		if profile != nil && (contract == nil || statesContract(document, operation)) {
+			contract = profile
+		}
+		targets = append(targets, suite.Target{URL: o.Request.URL, Operation: operation, Contract: contract})
+	}
+	return targets, err
+}
+
+func (r *Run) startFromMock(o Operation, profile *spec.Contract) ([]suite.Target, error) {
+	if o.Request.URL != "" {
+		return nil, errors.New("--mock starts a target of its own; give it or a URL, not both")
+	}
+	document, err := r.open(o.Document, profile)
+	if err != nil {
+		return nil, err
+	}
+	switch d := &o.Document; {
+	case !d.used() && profile != nil:
+		d.IDs = []string{selftest.Orders}
+	case !d.used():
+		d.IDs = selftest.APIs()
+	case len(d.IDs) == 0:
+		d.All = true
+	}
+	operations, err := r.choose(o, document)
+	if err != nil {
+		return nil, err
+	}
+	mock, err := selftest.Start(selftest.Options{Document: document})
+	if err != nil {
+		return nil, err
+	}
+	r.closers = append(r.closers, mock)
+	var targets []suite.Target
+	for _, operation := range operations {
+		target, err := mock.Target(operation.ID)
+		if err != nil {
+			return nil, err
+		}
+		targets = append(targets, target)
+	}
+	return targets, nil
+}
+
+func (p Promises) apply(target *suite.Target, source string) error {
+	target.Identity, target.TTL = p.Identity, p.TTL
+	contract, err := spec.Profile(spec.DefaultProfile)
+	if target.Contract != nil {
+		contract = *target.Contract
+	}
+	if err == nil && !p.Contract.IsZero() && p.Contract.ShortTag() != "!!null" {
+		contract, err = contract.Refine(source, &p.Contract)
+	}
+	if err != nil {
+		return err
+	}
+	places := 0
+	for place, name := range map[spec.Place]string{spec.InHeader: p.KeyHeader, spec.InQuery: p.KeyQuery, spec.InBody: p.KeyMember} {
+		if name != "" {
+			places, contract.Key.In, contract.Key.Name = places+1, place, name
+		}
+	}
+	if places > 1 {
+		return errors.New("the key travels in one place: give one of --key-header, --key-query and --key-member")
+	}
+	target.Contract = &contract
+	return contract.Validate()
+}
+
+func (r *Run) applyRequest(request Request, target *suite.Target) (err error) {
+	target.Name, target.Method = request.Name, strings.ToUpper(request.Method)
+	target.Vary, target.Keep, target.Cleanup = request.Vary, request.Keep, request.Cleanup
+	target.Header = http.Header(merged(Headers(target.Header), request.Headers))
+	if target.Header == nil {
+		target.Header = http.Header{}
+	}
+	r.redactor.AddHeader(target.Header)
+	if request.User != "" {
+		if !strings.Contains(request.User, ":") {
+			return errors.New("--user: write USER:PASSWORD, or USER: if there is no password")
+		}
+		if request.Headers["Authorization"] != nil {
+			return errors.New("give --user or an Authorization header, not both")
+		}
+		target.Header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(request.User)))
+	}
+	if request.TokenCmd.line != "" {
+		target.Token = request.TokenCmd.token
+	}
+	if request.Form == nil {
+		return r.encode("--data", request.Data, target, &target.Body)
+	}
+	if request.Data.given() {
+		return errors.New("give the sample as --data or as --form, not both")
+	}
+	var contentType string
+	if target.Body, contentType, err = request.Form.encode(r.read); err != nil {
+		return fmt.Errorf("--form: %w", err)
+	}
+	target.Header.Set("Content-Type", contentType)
+	return nil
+}
+
+func (r *Run) applyInputs(in Inputs, target *suite.Target) (err error) {
+	target.Counter, target.OtherURL = cmp.Or(in.Counter, target.Counter), cmp.Or(in.OtherURL, target.OtherURL)
+	target.Replica, target.Origin = cmp.Or(in.Replica, target.Replica), in.Origin
+	if in.OtherTenant != nil {
+		target.OtherTenant = http.Header(in.OtherTenant)
+	}
+	if in.SameAccount != nil {
+		target.SameAccount = http.Header(in.SameAccount)
+	}
+	if in.RestartCmd.line != "" {
+		target.Restart = in.RestartCmd.restart
+	}
+	if in.Clock != "" {
+		target.Advance, err = remoteClock(target.URL, in.Clock, &r.Suite)
+	}
+	return cmp.Or(err,
+		r.encode("--failing-data", in.FailingData, target, &target.FailingBody),
+		r.encode("--slow-data", in.SlowData, target, &target.SlowBody),
+		r.encode("--oversized-data", in.OversizedData, target, &target.OversizedBody))
+}
+
+// encode sets one of a target's bodies, if the settings have it.
+func (r *Run) encode(flag string, body Body, target *suite.Target, into *[]byte) (err error) {
+	if !body.given() {
+		return nil
+	}
+	contentType := target.Header.Get("Content-Type")
+	if contentType == "" && target.Operation != nil {
+		if samples, err := target.Operation.Samples(); err == nil {
+			contentType = samples[0].ContentType
+		}
+	}
+	if *into, err = body.encode(contentType, r.read); err != nil {
+		return fmt.Errorf("%s: %w", flag, err)
+	}
+	return nil
+}
