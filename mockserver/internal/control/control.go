@@ -3,6 +3,7 @@ package control
 
 import (
 	"context"
+	"crypto/rand"
 	"net/http"
 	"strings"
 	"time"
@@ -19,7 +20,7 @@ const Prefix = "/_idemspec/"
 
 // A Mock is what the controls drive.
 type Mock interface {
-	// Reset cancels pending work, forgets every key, object and charge, and puts the clock back.
+	// Reset cancels pending work, forgets all keys, objects and requests, and restores the clock and the rules.
 	Reset(ctx context.Context) error
 	// Now reads the mock's clock, and Advance moves it forward.
 	Now(ctx context.Context) (time.Time, error)
@@ -65,7 +66,7 @@ func Wrap(api http.Handler, config Config) (http.Handler, error) {
 		return nil, err
 	}
 	api = origins.open(api)
-	controls := (&controls{config}).routes()
+	controls := (&controls{Config: config, instance: rand.Text()}).routes()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.URL.Path, Prefix) || r.URL.Path == Prefix[:len(Prefix)-1] {
 			controls.ServeHTTP(w, r)
@@ -75,13 +76,41 @@ func Wrap(api http.Handler, config Config) (http.Handler, error) {
 	}), nil
 }
 
-type controls struct{ Config }
+type controls struct {
+	Config
+	// instance tells a dashboard that the mock was restarted.
+	instance string
+}
 
 func (c *controls) routes() http.Handler {
 	router := mux.NewRouter()
 	router.Handle(Prefix+"health", endpoint(health)).Methods(http.MethodGet, http.MethodHead)
-	router.Handle(Prefix+"reset", c.guard(c.reset)).Methods(http.MethodPost)
-	router.Handle(Prefix+"clock", c.guard(c.readClock)).Methods(http.MethodGet)
-	router.Handle(Prefix+"clock", c.guard(c.advanceClock)).Methods(http.MethodPost)
+	for route, serve := range map[string]endpoint{
+		"POST reset":        c.reset,
+		"GET clock":         c.readClock,
+		"POST clock":        c.advanceClock,
+		"GET document":      c.document,
+		"GET sample":        c.sample,
+		"GET scenarios":     scenarios,
+		"GET rules":         c.listRules,
+		"POST rules":        c.addRule,
+		"DELETE rules":      c.clearRules,
+		"DELETE rules/{id}": c.removeRule,
+		"GET requests":      c.listRequests,
+		"GET requests/{id}": c.showRequest,
+		"GET audit":         c.audit,
+	} {
+		method, path, _ := strings.Cut(route, " ")
+		router.Handle(Prefix+path, c.guard(serve)).Methods(method)
+	}
+	addFiles(router)
+	router.NotFoundHandler = lost(http.StatusNotFound, "no control has this path")
+	router.MethodNotAllowedHandler = lost(http.StatusMethodNotAllowed, "this control takes another method")
 	return router
+}
+
+func lost(status int, why string) endpoint {
+	return func(*http.Request) (any, error) {
+		return nil, refuse(status, "%s; %sopenapi.yaml describes them all", why, Prefix)
+	}
 }

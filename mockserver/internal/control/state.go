@@ -15,13 +15,7 @@ type status struct {
 func health(*http.Request) (any, error) { return status{"ok"}, nil }
 
 func (c *controls) reset(r *http.Request) (any, error) {
-	if err := c.Mock.Reset(r.Context()); err != nil {
-		return nil, err
-	}
-	c.Rules.Reset()
-	c.Journal.Reset()
-	c.Auditor.Reset()
-	return status{"ok"}, nil
+	return status{"ok"}, c.Mock.Reset(r.Context())
 }
 
 type clock struct {

@@ -70,25 +70,3 @@ type Event struct {
 
 // Answered reports whether the client got an answer.
 func (e *Event) Answered() bool { return e.Outcome != Running && !e.Lost && !e.Abandoned }
-
-// PageHeader is the request header in which a page may send a value that is new with every load.
-const PageHeader = "Idemspec-Page"
-
-// An Entry is an event as the journal keeps it. It never changes.
-type Entry struct {
-	Event
-	Method string
-	// Target is the path and the query.
-	Target    string
-	MediaType string
-	// Site is the origin of the calling page, if a browser called, and Page is its [PageHeader].
-	Site, Page string
-	// BodySize is that of the whole body. Body is empty if that was too large to keep.
-	BodySize int
-	// Caller is a hash of the account, and Bytes of the method, target and body.
-	Caller, Bytes uint64
-	// Continues says that the request was shown before, as running.
-	Continues bool
-	// Revision orders the changes to the journal.
-	Revision uint64
-}

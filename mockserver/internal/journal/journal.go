@@ -2,25 +2,12 @@
 // Recording is on every request's path, so all formatting waits until someone looks.
 package journal
 
-import (
-	"bytes"
-	"cmp"
-	"hash/maphash"
-	"net/http"
-	"strings"
-	"sync"
-)
+import "sync"
 
 // The journal forgets its oldest entries beyond these.
 const (
 	MaxEntries = 10_000
 	maxBytes   = 32 << 20
-)
-
-// What is longer than this is not kept whole.
-const (
-	maxBody = 256 << 10
-	maxText = 2 << 10
 )
 
 // Totals count everything since the last reset, forgotten entries too.
@@ -179,59 +166,18 @@ func (j *Journal) Since(revision uint64) Changes {
 	return changes
 }
 
-var seed = maphash.MakeSeed()
-
-func newEntry(event *Event) *Entry {
-	r := event.Request
-	target := r.RequestURI
-	if target == "" {
-		target = r.URL.RequestURI()
+// Find returns an entry, or nil if it is forgotten. For a conflict it also returns the request that took the key.
+func (j *Journal) Find(id uint64) (entry, first *Entry) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if entry = j.find(id); entry == nil || entry.Outcome != Conflict {
+		return entry, nil
 	}
-	entry := &Entry{
-		Event:     *event,
-		Method:    clip(r.Method),
-		Target:    clip(target),
-		MediaType: clip(header(r, "Content-Type")),
-		Site:      clip(cmp.Or(header(r, "Origin"), siteOf(header(r, "Referer")))),
-		Page:      clip(header(r, PageHeader)),
-		BodySize:  len(event.Body),
-		Continues: event.ID != 0,
-		Caller:    maphash.String(seed, cmp.Or(event.Account, event.Credential)),
-		Bytes:     (maphash.String(seed, r.Method)*31+maphash.String(seed, target))*31 + maphash.Bytes(seed, event.Body),
+	for id := j.next - 1; id >= j.oldest; id-- {
+		e := j.find(id)
+		if e.Executed && e.Key == entry.Key && e.Caller == entry.Caller && e.Operation == entry.Operation && !e.Start.After(entry.End) {
+			return entry, e
+		}
 	}
-	entry.Request, entry.Body, entry.Account = nil, nil, ""
-	entry.Key, entry.Credential, entry.Message = clip(event.Key), clip(event.Credential), clip(event.Message)
-	if len(event.Body) <= maxBody {
-		entry.Body = bytes.Clone(event.Body)
-	}
-	return entry
-}
-
-func (e *Entry) size() int {
-	return len(e.Body) + len(e.Method) + len(e.Target) + len(e.MediaType) + len(e.Site) + len(e.Page) +
-		len(e.Key) + len(e.Credential) + len(e.Message)
-}
-
-// header skips the canonicalizing that [http.Header.Get] does.
-func header(r *http.Request, canonicalName string) string {
-	if values := r.Header[canonicalName]; len(values) > 0 {
-		return values[0]
-	}
-	return ""
-}
-
-func siteOf(referer string) string {
-	scheme, rest, found := strings.Cut(referer, "://")
-	if !found {
-		return ""
-	}
-	host, _, _ := strings.Cut(rest, "/")
-	return scheme + "://" + host
-}
-
-func clip(text string) string {
-	if len(text) <= maxText {
-		return text
-	}
-	return text[:maxText] + "…"
+	return entry, nil
 }

@@ -1,0 +1,105 @@
+package journal
+
+import (
+	"bytes"
+	"cmp"
+	"hash/maphash"
+	"net/http"
+	"strings"
+
+	"github.com/idemspec/idemspec/internal/redact"
+)
+
+// What is longer than this is not kept whole.
+const (
+	maxBody = 256 << 10
+	maxText = 2 << 10
+)
+
+// PageHeader is the request header in which a page may send a value that is new with every load.
+const PageHeader = "Idemspec-Page"
+
+// An Entry is an event as the journal keeps it. It never changes.
+type Entry struct {
+	Event
+	Method string
+	// Target is the path and the query.
+	Target    string
+	MediaType string
+	// Site is the origin of the calling page, if a browser called, and Page is its [PageHeader].
+	Site, Page string
+	// BodySize is that of the whole body. Body is empty if that was too large to keep.
+	BodySize int
+	// Caller is a hash of the account, and Bytes of the method, target and body.
+	Caller, Bytes uint64
+	// Continues says that the request was shown before, as running.
+	Continues bool
+	// Revision orders the changes to the journal.
+	Revision uint64
+}
+
+var seed = maphash.MakeSeed()
+
+func newEntry(event *Event) *Entry {
+	r := event.Request
+	target := r.RequestURI
+	if target == "" {
+		target = r.URL.RequestURI()
+	}
+	entry := &Entry{
+		Event:     *event,
+		Method:    clip(r.Method),
+		Target:    clip(hide(target, event.Credential)),
+		MediaType: clip(header(r, "Content-Type")),
+		Site:      clip(cmp.Or(header(r, "Origin"), siteOf(header(r, "Referer")))),
+		Page:      clip(header(r, PageHeader)),
+		BodySize:  len(event.Body),
+		Continues: event.ID != 0,
+		Caller:    maphash.String(seed, cmp.Or(event.Account, event.Credential)),
+		Bytes:     (maphash.String(seed, r.Method)*31+maphash.String(seed, target))*31 + maphash.Bytes(seed, event.Body),
+	}
+	entry.Request, entry.Body, entry.Account = nil, nil, ""
+	entry.Key, entry.Credential, entry.Message = clip(hide(event.Key, event.Credential)), clip(event.Credential), clip(event.Message)
+	if len(event.Body) <= maxBody {
+		entry.Body = bytes.Clone(event.Body)
+	}
+	return entry
+}
+
+func (e *Entry) size() int {
+	return len(e.Body) + len(e.Method) + len(e.Target) + len(e.MediaType) + len(e.Site) + len(e.Page) +
+		len(e.Key) + len(e.Credential) + len(e.Message)
+}
+
+// header skips the canonicalizing that [http.Header.Get] does.
+func header(r *http.Request, canonicalName string) string {
+	if values := r.Header[canonicalName]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+func siteOf(referer string) string {
+	scheme, rest, found := strings.Cut(referer, "://")
+	if !found {
+		return ""
+	}
+	host, _, _ := strings.Cut(rest, "/")
+	return scheme + "://" + host
+}
+
+// hide takes a credential out of a text, unless it is so short that it could be there by chance.
+func hide(text, credential string) string {
+	const distinctive = 8
+	if len(credential) < distinctive {
+		return text
+	}
+	return strings.ReplaceAll(text, credential, redact.Mask)
+}
+
+func clip(text string) string {
+	if len(text) <= maxText {
+		return text
+	}
+	return text[:maxText] + "…"
+}
