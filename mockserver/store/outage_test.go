@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"errors"
 	"io"
 	"net"
 	"net/url"
@@ -35,7 +36,7 @@ var _ = Describe("An outage of PostgreSQL", func() {
 		}
 
 		line.setCut(false)
-		Eventually(func() error { return errorOf(s.Now(ctx)) }).Should(Succeed())
+		Eventually(func() error { return errors.Join(errorOf(s.Now(ctx)), s.Sweep(ctx)) }).Should(Succeed())
 		Expect(stateOf(s, "done")).To(Equal(store.Complete))
 		Expect(stateOf(s, "fresh")).To(Equal(store.New))
 		Expect(must(s.Commit(ctx, running, answer("x"))).Bill.Used).To(BeEquivalentTo(2))

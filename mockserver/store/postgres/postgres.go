@@ -3,6 +3,7 @@ package postgres
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 
@@ -23,7 +24,8 @@ var dialect = sqlstore.Dialect{
 		FROM pg_tables WHERE schemaname = current_schema() AND starts_with(tablename, 'idemspec_')`,
 }
 
-const connections = 10
+// Reads have connections of their own, so that a flood of replays cannot starve a commit.
+const readers, writers = 4, 6
 
 // Open connects to the database at a postgres:// URL, and creates its tables if they are not there.
 // All replicas must be given the same secret. What the URL leaves out comes from the usual PG* variables.
@@ -34,14 +36,19 @@ func Open(ctx context.Context, url, secret string) (store.Store, error) {
 		return nil, errors.New("the URL is not valid, or a file that it names cannot be read; " +
 			"write postgres://USER:PASSWORD@HOST:PORT/DATABASE, and percent-encode the password")
 	}
-	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(setUpSession))
-	db.SetMaxOpenConns(connections)
-	db.SetMaxIdleConns(connections)
-	s, err := sqlstore.Open(ctx, db, db, dialect, func(bool) (string, error) { return secret, nil })
+	s, err := sqlstore.Open(ctx, pool(config, readers), pool(config, writers), dialect,
+		func(bool) (string, error) { return secret, nil })
 	if err != nil {
 		return nil, err
 	}
 	return s, nil
+}
+
+func pool(config *pgx.ConnConfig, size int) *sql.DB {
+	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(setUpSession))
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	return db
 }
 
 // setUpSession also has the server end the transaction of a replica that hangs, which would hold its locks.

@@ -19,6 +19,8 @@ import (
 func secretFile(path string, isNew bool) (string, error) {
 	saved, err := os.ReadFile(path)
 	switch {
+	case err == nil && len(saved) == 0:
+		return "", fmt.Errorf("%w, and %s is empty", sqlstore.ErrWeakSecret, path)
 	case err == nil:
 		secret, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(saved))
 		return secret, err

@@ -106,6 +106,8 @@ var _ = Describe("A file", func() {
 			Expect(open("mock.db")).Error().To(Succeed())
 		}
 
+		Expect(os.Truncate("mock.db.secret", 0)).To(Succeed())
+		expectRefusal("mock.db", "mock.db.secret is empty")
 		Expect(os.Remove("mock.db.secret")).To(Succeed())
 		expectRefusal("mock.db", "mock.db.secret is missing", stores.SecretVariable)
 		setSecret(made)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/idemspec/idemspec/mockserver/store"
@@ -90,8 +91,23 @@ func (s *Store) lookUp(ctx context.Context, id []byte) (record store.Record, err
 	return record, nil
 }
 
+// claimsAtOnce is how many new claims may compete with commits and renewals for a connection. The others
+// queue holding nothing, so overload delays or refuses new work, and does not make running work lose its lease.
+const claimsAtOnce = 4
+
+func (s *Store) admit(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	return s.claims.Acquire(ctx, 1)
+}
+
 // insert takes a key and reserves its quota in one transaction, so nobody sees a key that is then refused.
 func (s *Store) insert(ctx context.Context, id []byte, claim store.Claim) (store.Record, error) {
+	if err := s.admit(ctx); err != nil {
+		return store.Record{}, fmt.Errorf("waiting behind other claims: %w", err)
+	}
+	defer s.claims.Release(1)
+
 	account, retention := s.vault.accountID(claim.Account), claim.Retention
 	var started int64
 	err := s.write(ctx, func(tx session) error {

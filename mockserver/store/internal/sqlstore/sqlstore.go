@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/idemspec/idemspec/mockserver/store"
@@ -42,15 +43,16 @@ type Store struct {
 	reads, writes *sql.DB
 	dialect       *strings.Replacer
 	vault         *vault
+	claims        *semaphore.Weighted
 	polls         singleflight.Group
 }
 
 var _ store.Store = (*Store)(nil)
 
-// Open checks the schema and the secret, creating the tables if there are none. The two pools may be
-// the same one, and are the store's to close, even on an error.
+// Open checks the schema and the secret, creating the tables if there are none. The two pools are
+// the store's to close, even on an error.
 func Open(ctx context.Context, reads, writes *sql.DB, dialect Dialect, secret SecretSource) (*Store, error) {
-	s := &Store{reads: reads, writes: writes, dialect: strings.NewReplacer(
+	s := &Store{reads: reads, writes: writes, claims: semaphore.NewWeighted(claimsAtOnce), dialect: strings.NewReplacer(
 		"{blob}", dialect.Blob,
 		"{now}", dialect.Now,
 		"{clock}", "("+dialect.Now+" + (SELECT clock_offset FROM idemspec_store))",
