@@ -7,9 +7,11 @@ package idemspec
 import (
 	_ "embed"
 	"slices"
+	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
 
+	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/spec"
 )
 
@@ -35,6 +37,14 @@ func Document(profile *spec.Contract) (*spec.Document, error) {
 		operation.Parameters = slices.DeleteFunc(slices.Clone(operation.Parameters), func(p *openapi3.ParameterRef) bool {
 			return p.Value.Name == replaced
 		})
+		if profile.Key.In == spec.InBody {
+			member, _, _ := strings.Cut(profile.Key.Name, ".")
+			for _, media := range operation.OpenAPI.RequestBody.Value.Content {
+				if body := media.Schema.Value; body.Properties[member] == nil {
+					schemas.AddProperty(body, member, openapi3.NewSchema().NewRef())
+				}
+			}
+		}
 	}
 	return document, nil
 }

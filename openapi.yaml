@@ -275,6 +275,7 @@ paths:
           content:
             application/pdf:
               schema: {type: string, format: binary}
+        "202": {$ref: "#/components/responses/ForcedPending"}
         "400":
           description: The request or its key is invalid. The key stays free.
           content:
@@ -359,6 +360,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Order"}
               example: {id: ord_5f2c9d1e7a3b4c68, createdAt: "2026-01-02T03:04:05Z", item: book, qty: 1}
+        "202": {$ref: "#/components/responses/ForcedPending"}
         "400": {$ref: "#/components/responses/Invalid"}
         "401": {$ref: "#/components/responses/Unauthorized"}
         "402": {$ref: "#/components/responses/QuotaSpent"}
@@ -548,6 +550,20 @@ components:
           example: {item: poster, qty: 1, file: the artwork}
 
   responses:
+    ForcedPending:
+      description: "Only from the mock, under `Idemspec-Scenario: pending`. The work goes on; retry with the same key."
+      headers:
+        Idempotency-Key: {$ref: "#/components/headers/IdempotencyKey"}
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [id, status]
+            properties:
+              id: {type: string}
+              status: {type: string, enum: [pending]}
+          example: {id: 5f2c9d1e7a3b4c68, status: pending}
+
     Image:
       description: The screenshot, `width` by `height` times `deviceScaleFactor`.
       headers:
@@ -654,7 +670,7 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/PdfError"}
-          example: {error: result_storage_full, message: There is no room to store the result. Nothing was billed.}
+          example: {error: result_storage_full, message: "Nothing was billed, because the storage is full."}
 
     Invalid:
       description: The request is invalid, or its key is missing or invalid. The key stays free.

@@ -112,11 +112,11 @@ func own(response store.Response) store.Response {
 	return response
 }
 
-func write(w http.ResponseWriter, _ *seam.Request, response *seam.Response) {
+func write(w http.ResponseWriter, r *seam.Request, response *seam.Response) {
 	header := w.Header()
 	maps.Copy(header, response.Header)
-	// net/http works out the length only of what fits its buffer.
-	if len(response.Body) >= 2<<10 {
+	// net/http works out the length only of what fits its buffer, and is not flushed early.
+	if len(response.Body) >= 2<<10 || callOf(r).unread {
 		header["Content-Length"] = []string{strconv.Itoa(len(response.Body))}
 	}
 	if len(response.Body) > smallBody {

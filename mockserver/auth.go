@@ -155,11 +155,11 @@ func accountOf(credential string) string {
 		return credential
 	}
 	var claims struct {
-		Sub json.RawMessage `json:"sub"`
+		Sub *json.RawMessage `json:"sub"`
 	}
 	payload, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(strings.Split(credential, ".")[1], "="))
-	if err != nil || json.Unmarshal(payload, &claims) != nil || len(claims.Sub) == 0 {
+	if err != nil || json.Unmarshal(payload, &claims) != nil || claims.Sub == nil {
 		return credential
 	}
-	return jwtSubject + string(claims.Sub)
+	return jwtSubject + string(*claims.Sub)
 }

@@ -33,8 +33,9 @@ type Config struct {
 	Document *spec.Document `yaml:"-"`
 	// Store is in memory by default. One that is given stays the caller's to close.
 	Store store.Store `yaml:"-"`
-	// Log gets a line for each request.
-	Log io.Writer `yaml:"-"`
+	// Log gets a line for each request. ErrorLog, or else Log, gets the store's failures, at most one a second.
+	Log      io.Writer `yaml:"-"`
+	ErrorLog io.Writer `yaml:"-"`
 
 	// Latency is how long each execution takes.
 	Latency time.Duration `yaml:"latency"`

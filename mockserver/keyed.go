@@ -33,13 +33,14 @@ func (s *Server) keyed(r *seam.Request) *seam.Response {
 		}
 
 		// Once the first request has ended, claim again: it may have left a result, or a free key.
-		ended := s.waitFor(r, func(ctx context.Context) error { return s.steps.Store.Wait(ctx, record.Execution) })
+		err = s.waitFor(r, func(ctx context.Context) error { return s.steps.Store.Wait(ctx, record.Execution) })
 		switch {
-		case ended:
-		case r.Contract.InFlight.Pending:
+		case errors.Is(err, errWaitOver) && r.Contract.InFlight.Pending:
 			return s.pending(r, record, true)
-		default:
+		case errors.Is(err, errWaitOver):
 			return s.inProgress(r)
+		case err != nil:
+			return s.unstored(r, err)
 		}
 	}
 }
@@ -49,24 +50,28 @@ func (s *Server) keyed(r *seam.Request) *seam.Response {
 func (s *Server) complete(r *seam.Request, claimed store.Record) *seam.Response {
 	// If this process dies, the lease runs out and the key is free again, unbilled.
 	defer store.KeepAlive(s.steps.Store, claimed.Execution, leaseOf(r))()
+	committed := false
+	defer func() {
+		if !committed {
+			s.release(r, claimed)
+		}
+	}()
 
 	outcome, err := s.steps.Execute(r, claimed)
 	if err != nil {
-		s.release(r, claimed)
 		return s.unstored(r, err)
 	}
 	if failed(outcome.Response) && r.Key != "" && r.Contract.Errors.Execution == spec.Released {
-		s.release(r, claimed)
 		claimed.Response = outcome.Response
 		return s.steps.Present(r, claimed, false)
 	}
-	committed, err := s.steps.Store.Commit(r.Context, claimed.Execution, outcome)
+	record, err := s.steps.Store.Commit(r.Context, claimed.Execution, outcome)
 	if err != nil {
-		s.release(r, claimed)
 		return s.unstored(r, err)
 	}
-	s.noteCharge(r, committed.Bill.Charge)
-	return s.steps.Present(r, committed, false)
+	committed = true
+	s.noteCharge(r, record.Bill.Charge)
+	return s.steps.Present(r, record, false)
 }
 
 func (s *Server) release(r *seam.Request, claimed store.Record) {
@@ -79,11 +84,11 @@ func (s *Server) unstored(r *seam.Request, err error) *seam.Response {
 	case errors.Is(err, store.ErrQuota):
 		return s.reject(r, problem.Quota, "The account's quota is spent.")
 	case errors.Is(err, store.ErrFull):
-		return s.reject(r, problem.StorageFull, "The result cannot be stored, and nothing was billed: "+err.Error()+".")
+		return s.reject(r, problem.StorageFull, "Nothing was billed, because "+err.Error()+".")
 	case errors.Is(err, store.ErrLost):
 		return s.reject(r, problem.Unavailable, "The execution was cancelled, and nothing was billed. Send the request again.")
 	}
-	s.log.printf("the store failed: %v", err)
+	s.complain("the store failed: %v", err)
 	return s.reject(r, problem.Unavailable, "The store is out of order. Send the request again, with the same key.")
 }
 

@@ -107,7 +107,7 @@ func (s *Server) safely(r *seam.Request, step seam.Step) (response *seam.Respons
 			if cause == http.ErrAbortHandler { //nolint:errorlint // a panic's value is never wrapped
 				panic(cause)
 			}
-			s.log.printf("%v\n%s", cause, debug.Stack())
+			s.complain("%v\n%s", cause, debug.Stack())
 			response = s.refuse(r, problem.Answer(http.StatusInternalServerError, "internal_error"), fmt.Sprint("The mock has a bug: ", cause))
 		}
 	}()

@@ -1,6 +1,7 @@
 package mockserver
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -55,8 +56,15 @@ func (s *Server) report(r *seam.Request, response *seam.Response) {
 		e.RetryAfter = time.Duration(seconds) * time.Second
 	}
 	s.journal.Record(e)
-	if s.log.to != nil {
-		s.log.printf("%s", line(e, r.HTTP))
+	if s.config.Log != nil {
+		s.log.printf(s.config.Log, "%s", line(e, r.HTTP))
+	}
+}
+
+// complain tells the operator of trouble that clients see only as a 5xx.
+func (s *Server) complain(format string, args ...any) {
+	if to := cmp.Or(s.config.ErrorLog, s.config.Log); to != nil {
+		s.complaints.Do(func() { s.log.printf(to, format, args...) })
 	}
 }
 
@@ -84,17 +92,11 @@ func line(e *journal.Event, request *http.Request) []byte {
 }
 
 // A logger writes whole lines, each after the time.
-type logger struct {
-	mu sync.Mutex
-	to io.Writer
-}
+type logger struct{ mu sync.Mutex }
 
-func (l *logger) printf(format string, args ...any) {
-	if l.to == nil {
-		return
-	}
+func (l *logger) printf(to io.Writer, format string, args ...any) {
 	text := fmt.Appendf(time.Now().AppendFormat(nil, "15:04:05.000 "), format+"\n", args...)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	_, _ = l.to.Write(text) // a lost line must not cost an answer
+	_, _ = to.Write(text) // a lost line must not cost an answer
 }

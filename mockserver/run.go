@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
+	"errors"
 	"time"
 
 	"github.com/idemspec/idemspec/internal/seam"
@@ -103,7 +104,7 @@ func (s *Server) run(r *seam.Request, claimed store.Record) *seam.Response {
 		}
 	}
 	if c.mayBePending() {
-		if !s.waitFor(r, await) {
+		if s.waitFor(r, await) != nil {
 			return s.pending(r, claimed, false)
 		}
 	} else if await(r.HTTP.Context()) != nil {
@@ -112,14 +113,20 @@ func (s *Server) run(r *seam.Request, claimed store.Record) *seam.Response {
 	return response
 }
 
-// waitFor reports whether wait ended well within the limits on synchronous waits: their time and their number.
-func (s *Server) waitFor(r *seam.Request, wait func(context.Context) error) bool {
+var errWaitOver = errors.New("the wait is over")
+
+// waitFor waits within the limits on synchronous waits, their time and their number, or fails with errWaitOver.
+func (s *Server) waitFor(r *seam.Request, wait func(context.Context) error) error {
 	c := callOf(r)
 	defer s.waiters.Add(-1)
 	if s.waiters.Add(1) > int64(s.config.MaxWaiters) || c.impatient() {
-		return false
+		return errWaitOver
 	}
 	ctx, cancel := context.WithDeadline(r.HTTP.Context(), c.event.Start.Add(s.config.SyncWait))
 	defer cancel()
-	return wait(ctx) == nil
+	err := wait(ctx)
+	if err != nil && ctx.Err() != nil {
+		return errWaitOver
+	}
+	return err
 }

@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/idemspec/idemspec"
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/audit"
@@ -48,10 +50,11 @@ type Server struct {
 	work               *background
 	stopSweeping       context.CancelFunc
 
-	rules   *scenario.Rules
-	journal *journal.Journal
-	auditor *audit.Auditor
-	log     logger
+	rules      *scenario.Rules
+	journal    *journal.Journal
+	auditor    *audit.Auditor
+	log        logger
+	complaints rate.Sometimes
 }
 
 // New returns a mock. Close it when it is no longer needed.
@@ -67,7 +70,8 @@ func New(config Config) (*Server, error) {
 	if config.Store == nil {
 		config.Store = store.NewMemory(0)
 	}
-	s := &Server{config: config, callers: callers(config.Accounts), work: newBackground(), log: logger{to: config.Log}}
+	s := &Server{config: config, callers: callers(config.Accounts), work: newBackground()}
+	s.complaints.Interval = time.Second
 	s.buckets.reset()
 	if s.steps = s.reference(config.Store); config.Seams != nil {
 		config.Seams(&s.steps)
@@ -93,7 +97,7 @@ func (s *Server) addControls() (err error) {
 	}
 	var logFinding func(string)
 	if s.config.Log != nil {
-		logFinding = func(finding string) { s.log.printf("%s", finding) }
+		logFinding = func(finding string) { s.log.printf(s.config.Log, "%s", finding) }
 	}
 	s.auditor = audit.New(logFinding)
 	s.journal = journal.New(s.auditor.Observe)
@@ -144,10 +148,11 @@ func (s *Server) Close() error {
 
 // Advance moves the mock's clock forward, so that keys expire without waiting.
 func (s *Server) Advance(ctx context.Context, by time.Duration) error {
-	if _, err := s.steps.Store.Advance(ctx, by); err != nil {
-		return err
+	_, err := s.steps.Store.Advance(ctx, by)
+	if err == nil {
+		s.sweep(ctx)
 	}
-	return s.steps.Store.Sweep(ctx)
+	return err
 }
 
 // Reset cancels pending work, forgets every key, object, charge and request, and sets the clock right.
@@ -184,10 +189,15 @@ func (s *Server) keepSweeping(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-tick:
+			s.sweep(ctx)
 		}
-		s.buckets.sweep()
-		if err := s.steps.Store.Sweep(ctx); err != nil && ctx.Err() == nil {
-			s.log.printf("the store could not be swept: %v", err)
-		}
+	}
+}
+
+// sweep only gives back space, so its failure is no caller's concern.
+func (s *Server) sweep(ctx context.Context) {
+	s.buckets.sweep()
+	if err := s.steps.Store.Sweep(ctx); err != nil && ctx.Err() == nil {
+		s.complain("the store could not be swept: %v", err)
 	}
 }

@@ -37,6 +37,7 @@ document is served as soon as it is saved.`,
 			if err := options.complete(cmd.Flags(), args); err != nil {
 				return err
 			}
+			options.Server.ErrorLog = cmd.ErrOrStderr()
 			return runMock(cmd.Context(), options, cmd.OutOrStdout())
 		},
 	}
