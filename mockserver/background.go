@@ -7,13 +7,16 @@ import (
 
 // background holds the work that outlives its request, so that a reset can cancel it and a shutdown await it.
 type background struct {
-	mu        sync.Mutex
-	cancelled chan struct{}
-	closed    bool
-	running   sync.WaitGroup
+	mu      sync.Mutex
+	next    cancellation
+	closed  bool
+	running sync.WaitGroup
 }
 
-func newBackground() *background { return &background{cancelled: make(chan struct{})} }
+// A cancellation is closed when the work that holds it is to stop.
+type cancellation chan struct{}
+
+func newBackground() *background { return &background{next: make(cancellation)} }
 
 // start runs work on a goroutine, unless the server is closed.
 func (b *background) start(work func()) bool {
@@ -25,29 +28,20 @@ func (b *background) start(work func()) bool {
 	return !b.closed
 }
 
-// sleep reports whether the time passed without a cancellation.
-func (b *background) sleep(duration time.Duration) bool {
-	if duration <= 0 {
-		return true
-	}
+// cancellation returns the one for a request that comes now.
+func (b *background) cancellation() cancellation {
 	b.mu.Lock()
-	cancelled := b.cancelled
-	b.mu.Unlock()
-	select {
-	case <-time.After(duration):
-		return true
-	case <-cancelled:
-		return false
-	}
+	defer b.mu.Unlock()
+	return b.next
 }
 
-// cancel wakes everything that sleeps now.
+// cancel stops the work of all requests so far.
 func (b *background) cancel() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if !b.closed {
-		close(b.cancelled)
-		b.cancelled = make(chan struct{})
+		close(b.next)
+		b.next = make(cancellation)
 	}
 }
 
@@ -56,8 +50,21 @@ func (b *background) close() {
 	b.mu.Lock()
 	if !b.closed {
 		b.closed = true
-		close(b.cancelled)
+		close(b.next)
 	}
 	b.mu.Unlock()
 	b.running.Wait()
+}
+
+// sleep reports whether the time passed without the cancellation.
+func (c cancellation) sleep(duration time.Duration) bool {
+	if duration <= 0 {
+		return true
+	}
+	select {
+	case <-time.After(duration):
+		return true
+	case <-c:
+		return false
+	}
 }

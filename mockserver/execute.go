@@ -30,7 +30,7 @@ func (s *Server) estimate(r *seam.Request) (err error) {
 
 func (s *Server) execute(r *seam.Request, claimed store.Record) (store.Outcome, error) {
 	c, call := callOf(r), s.executorCall(r, claimed)
-	if !s.work.sleep(r.Work.Delay) {
+	if !c.cancelled.sleep(r.Work.Delay) {
 		return store.Outcome{}, store.ErrLost
 	}
 	var outcome store.Outcome

@@ -26,6 +26,7 @@ type call struct {
 	route     *route
 	variables map[string]string
 	plan      Plan
+	cancelled cancellation
 	// schema is that of the body, and sample the marked example that it equals.
 	schema *openapi3.Schema
 	sample sampleValue
@@ -50,13 +51,14 @@ func (s *Server) reference(records store.Store) seam.Steps {
 		Keyed: s.keyed, Unkeyed: s.unkeyed,
 		Scope: s.scope, Fingerprint: s.fingerprint, Claim: s.claim, Run: s.run, Execute: s.execute,
 		Present: s.present, Refuse: s.refuse, Write: write,
+		Outermost: func(handler http.Handler) http.Handler { return handler },
 	}
 }
 
 // handle serves the mocked API.
 func (s *Server) handle(w http.ResponseWriter, request *http.Request) {
 	found := s.site.Load().router.find(request.Method, request.URL)
-	c := &call{route: found.route, variables: found.values, unread: request.ContentLength != 0}
+	c := &call{route: found.route, variables: found.values, cancelled: s.work.cancellation(), unread: request.ContentLength != 0}
 	c.event.Start, c.event.Request = time.Now(), request
 	c.request = seam.Request{
 		HTTP: request, Context: context.WithoutCancel(request.Context()),

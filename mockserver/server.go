@@ -104,6 +104,9 @@ func (s *Server) addControls() (err error) {
 	s.handler, err = control.Wrap(http.HandlerFunc(s.handle), control.Config{
 		Mock: controlled{s}, Rules: s.rules, Journal: s.journal, Auditor: s.auditor, Origins: s.config.Origins, Token: s.config.Token,
 	})
+	if err == nil {
+		s.handler = s.steps.Outermost(s.handler)
+	}
 	return err
 }
 

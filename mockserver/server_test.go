@@ -94,10 +94,11 @@ var _ = Describe("The server", func() {
 	})
 
 	It("cancels pending work and forgets everything on a reset", func() {
-		m := start(mockserver.Config{})
+		m, gate := startGated(mockserver.Config{})
+		gate.open()
 		first := m.send(order)
 		running := m.begin(convert.playing("slow=1h"))
-		Eventually(func() []byte { return m.send(get("/_idemspec/requests")).Body }).Should(ContainSubstring(`"running"`))
+		Eventually(gate.entered).Should(HaveLen(2))
 		Expect(m.send(post("/_idemspec/reset", "")).Status).To(BeNumerically("<", 300))
 		Expect(await(running)).To(beRefused(503, "cancelled"))
 		Expect(m.send(order)).To(beAnotherThan(first))

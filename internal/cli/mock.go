@@ -9,9 +9,11 @@ import (
 	"net"
 	"strconv"
 	"syscall"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/idemspec/idemspec/internal/faults"
 	"github.com/idemspec/idemspec/mockserver"
 	"github.com/idemspec/idemspec/mockserver/store/stores"
 )
@@ -37,6 +39,9 @@ document is served as soon as it is saved.`,
 			if err := options.complete(cmd.Flags(), args); err != nil {
 				return err
 			}
+			if options.Fault == "list" {
+				return listFaults(cmd.OutOrStdout())
+			}
 			options.Server.ErrorLog = cmd.ErrOrStderr()
 			return runMock(cmd.Context(), options, cmd.OutOrStdout())
 		},
@@ -51,8 +56,13 @@ func runMock(ctx context.Context, options *mockOptions, out io.Writer) (err erro
 	if config.Document, err = versions.next(); err != nil {
 		return err
 	}
-	if config.Seams, err = options.seams(); err != nil {
-		return err
+	var notice startNotice
+	if options.Fault != "" {
+		fault, err := faults.Find(options.Fault)
+		if err != nil {
+			return err
+		}
+		config.Seams, notice.fault = fault.Seed, fault.Name+". "+fault.Symptom
 	}
 	if !options.Quiet {
 		config.Log = out
@@ -69,11 +79,10 @@ func runMock(ctx context.Context, options *mockOptions, out io.Writer) (err erro
 	address := listener.Addr().(*net.TCPAddr)
 	if !address.IP.IsLoopback() && config.Token == "" {
 		config.Token = rand.Text()
-		options.madeToken = config.Token
+		notice.token = config.Token
 	}
 
-	var storeName string
-	if config.Store, storeName, err = stores.Open(ctx, options.Store); err != nil {
+	if config.Store, notice.store, err = stores.Open(ctx, options.Store); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, config.Store.Close()) }()
@@ -82,13 +91,22 @@ func runMock(ctx context.Context, options *mockOptions, out io.Writer) (err erro
 		return err
 	}
 
-	fmt.Fprint(out, options.banner(server, config.Document, baseURL(address), storeName))
+	notice.base, notice.instant = baseURL(address), config.Latency == 0
+	fmt.Fprint(out, notice.text(server, config.Document))
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	if options.Document != "" {
 		go versions.watch(ctx, server, out)
 	}
 	return server.Serve(ctx, listener)
+}
+
+func listFaults(out io.Writer) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, fault := range faults.All() {
+		fmt.Fprintf(table, "%s\t%s\n", fault.Name, fault.Symptom)
+	}
+	return table.Flush()
 }
 
 // baseURL is an address that a client on this machine can call.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/idemspec/idemspec"
 	"github.com/idemspec/idemspec/internal/config"
-	"github.com/idemspec/idemspec/internal/seam"
+	"github.com/idemspec/idemspec/internal/faults"
 	"github.com/idemspec/idemspec/internal/strictyaml"
 	"github.com/idemspec/idemspec/mockserver"
 	"github.com/idemspec/idemspec/spec"
@@ -35,7 +35,7 @@ type mockOptions struct {
 	Quiet              bool              `yaml:"quiet"`
 	Server             mockserver.Config `yaml:",inline"`
 
-	file, madeToken string
+	file string
 }
 
 func (o *mockOptions) addFlags(cmd *cobra.Command) {
@@ -51,7 +51,7 @@ func (o *mockOptions) addFlags(cmd *cobra.Command) {
 	flags.IntVar(&server.MaxWaiters, "max-waiters", mockserver.DefaultMaxWaiters, "how many callers may wait at once")
 	flags.StringVar(&o.Store, "store", "memory", "`where` records live: memory, a SQLite file, or a postgres:// URL")
 	flags.StringVar(&o.Scenario, "scenario", "", "`scenario` for every keyed request, such as drop-response or slow=2s")
-	flags.StringVar(&o.Fault, "fault", "", "`name` of one seeded fault to run with")
+	flags.StringVar(&o.Fault, "fault", "", "`name` of one seeded fault to run with; \"list\" shows them")
 	flags.StringVar(&server.Plan.Name, "plan", "", "`name` of the document's plan that every account is on, such as free")
 	flags.Int64Var(&server.Plan.Quota, "quota", 0, "executions, or pages, that an account may be billed")
 	flags.Float64Var(&server.Plan.Rate, "rate", 0, "requests a second that an account may send")
@@ -66,6 +66,12 @@ func (o *mockOptions) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&o.file, "config", "", "YAML `file` with these settings, and accounts and rules")
 	flags.BoolVarP(&o.Quiet, "quiet", "q", false, "print no line for each request")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile", cobra.FixedCompletions(spec.Profiles(), cobra.ShellCompDirectiveDefault)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("fault", func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+		for _, fault := range faults.All() {
+			names = append(names, cobra.CompletionWithDesc(fault.Name, fault.Symptom))
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	}))
 }
 
 // complete adds what the flags leave open: from the config file, and then the environment.
@@ -128,10 +134,6 @@ func (o *mockOptions) loadDocument() (*spec.Document, error) {
 		return idemspec.Document(profile)
 	}
 	return spec.LoadDocument(o.Document, spec.LoadOptions{Contract: profile, AllowExternalFiles: o.AllowExternalFiles, AllowURLs: o.AllowURLs})
-}
-
-func (o *mockOptions) seams() (func(*seam.Steps), error) {
-	return nil, nil
 }
 
 type sizeFlag mockserver.Size

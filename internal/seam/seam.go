@@ -23,6 +23,8 @@ type Steps struct {
 	// Store also holds the clock.
 	Store store.Store
 
+	// Outermost wraps the whole server, with its CORS and its controls.
+	Outermost func(http.Handler) http.Handler
 	// Serve is all that follows routing: the five steps below, and then Keyed or Unkeyed. An operation
 	// that only reads is answered without either.
 	Serve Step

@@ -22,17 +22,24 @@ const (
 	longestSample    = 1000
 )
 
-// banner says what was found, where it is served, and what to try first.
-func (o *mockOptions) banner(server *mockserver.Server, document *spec.Document, base, storeName string) string {
+// A startNotice says what was found, where it is served, and what to try first.
+type startNotice struct {
+	base, store, fault string
+	// token is only one that the mock made up. The user's own is not printed.
+	token   string
+	instant bool
+}
+
+func (n startNotice) text(server *mockserver.Server, document *spec.Document) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Listening on %s\n", base)
-	fmt.Fprintf(&text, "Dashboard:   %s/_idemspec/", base)
-	if o.madeToken != "" {
-		fmt.Fprintf(&text, "#token=%s", o.madeToken)
+	fmt.Fprintf(&text, "Listening on %s\n", n.base)
+	fmt.Fprintf(&text, "Dashboard:   %s/_idemspec/", n.base)
+	if n.token != "" {
+		fmt.Fprintf(&text, "#token=%s", n.token)
 	}
-	fmt.Fprintf(&text, "\nStore:       %s\n", storeName)
-	if o.Fault != "" {
-		fmt.Fprintf(&text, "Fault:       %s (this mock is wrong on purpose)\n", o.Fault)
+	fmt.Fprintf(&text, "\nStore:       %s\n", n.store)
+	if n.fault != "" {
+		fmt.Fprintf(&text, "Seeded fault %s\n", n.fault)
 	}
 	fmt.Fprintf(&text, "\n%s", summaryOf(document))
 
@@ -47,11 +54,11 @@ func (o *mockOptions) banner(server *mockserver.Server, document *spec.Document,
 	slices.SortStableFunc(keyed, func(a, b *spec.Operation) int { return rank(a) - rank(b) })
 	for _, operation := range keyed[:min(len(keyed), listedOperations)] {
 		if request, err := server.Sample(operation.ID, uuid.NewString()); err == nil && request.ContentLength <= longestSample {
-			fmt.Fprintf(&text, "\nSend this twice, and the second is a replay:\n  %s\n", curlOf(request, base))
+			fmt.Fprintf(&text, "\nSend this twice, and the second is a replay:\n  %s\n", curlOf(request, n.base))
 			break
 		}
 	}
-	if o.Server.Latency == 0 && len(keyed) > 0 {
+	if n.instant && len(keyed) > 0 {
 		text.WriteString("\nExecutions are instant. To catch a duplicate in flight, add --latency 1s.\n")
 	}
 	return text.String() + "\n"
