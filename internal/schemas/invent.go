@@ -55,7 +55,7 @@ func (m *inventor) value(schema *openapi3.Schema, name string, variant int) (any
 			}
 		}
 	}
-	return nil, m.side.Accepts(schema, nil)
+	return nil, m.made < maxInvented && m.side.Accepts(schema, nil)
 }
 
 // ofShape tries the values that the document states, and then those that are made.
