@@ -127,7 +127,7 @@ func randomSchema(random *rand.Rand, depth int) map[string]any {
 			{pick(random, "minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf"): 2},
 			{pick(random, "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"): 1},
 			{"required": []string{pick(random, "a", "b")}}, {"dependentRequired": keywords{"a": []string{"b"}}},
-			{"const": randomValue(random, 1)}, {"pattern": "^a"}, {"uniqueItems": true},
+			{"const": pick[any](random, "a", []any{2}, keywords{})}, {"pattern": "^a"}, {"uniqueItems": true},
 			{pick(random, "additionalProperties", "unevaluatedProperties", "items"): false},
 		}
 		if depth > 0 {

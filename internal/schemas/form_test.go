@@ -23,7 +23,10 @@ var _ = Describe("Reading a form", func() {
 		fields, err := url.ParseQuery(form)
 		Expect(err).NotTo(HaveOccurred())
 		value, err := schemas.FromForm(schemaOf(charge), fields)
-		return schemas.Text(value), err
+		if err != nil {
+			return "", err
+		}
+		return schemas.Text(value), nil
 	}
 
 	DescribeTable("gives each field its type", func(form, value string) { Expect(read(form)).To(Equal(value)) },

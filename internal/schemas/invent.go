@@ -43,12 +43,11 @@ func (m *inventor) value(schema *openapi3.Schema, name string, variant int) (any
 		schema = &openapi3.Schema{}
 	}
 	if m.made++; m.made < maxInvented && len(m.path) < maxInventedDepth {
-		revisited := slices.Contains(m.path, schema)
-		m.path = append(m.path, schema)
-		defer func() { m.path = m.path[:len(m.path)-1] }()
-		if revisited && schema.Nullable {
+		if m.closesCycle(schema) && m.side.Accepts(schema, nil) {
 			return nil, true
 		}
+		m.path = append(m.path, schema)
+		defer func() { m.path = m.path[:len(m.path)-1] }()
 		for _, shape := range Shapes(schema) {
 			if value, ok := m.ofShape(schema, shape, name, variant); ok {
 				return value, true
@@ -56,6 +55,16 @@ func (m *inventor) value(schema *openapi3.Schema, name string, variant int) (any
 		}
 	}
 	return nil, m.made < maxInvented && m.side.Accepts(schema, nil)
+}
+
+// closesCycle reports whether a schema, or one that it merely wraps, is that of a value further out.
+func (m *inventor) closesCycle(schema *openapi3.Schema) bool {
+	if schema == nil {
+		return false
+	}
+	wrapped := slices.Concat(schema.AnyOf, schema.OneOf, schema.AllOf)
+	return slices.Contains(m.path, schema) ||
+		slices.ContainsFunc(wrapped, func(ref *openapi3.SchemaRef) bool { return slices.Contains(m.path, ref.Value) })
 }
 
 // ofShape tries the values that the document states, and then those that are made.
@@ -180,7 +189,7 @@ func (m *inventor) arrays(shape *openapi3.Schema, name string, variant int) []an
 
 // hasRoomFor reports whether a response should have a value that it could do without.
 func (m *inventor) hasRoomFor(schema *openapi3.Schema) bool {
-	return len(m.path) <= richDepth && m.made < richValues && !slices.Contains(m.path, schema)
+	return len(m.path) <= richDepth && m.made < richValues && !m.closesCycle(schema)
 }
 
 func (m *inventor) object(schema, shape *openapi3.Schema, variant int) (any, bool) {

@@ -38,7 +38,7 @@ var _ = Describe("Making up a value", func() {
 		Entry(nil, `{format: uuid}`, "s", `"[-0-9]{36}"`),
 		Entry(nil, `{type: string}`, "webhookUrl", `"https://example.com/"`),
 		Entry(nil, `{type: string, example: "+4930123456"}`, "phone_number", `"\+12025550100"`),
-		Entry(nil, `{pattern: '^[A-Z]{2}\d{2}[A-Z0-9]+$', minLength: 15}`, "iban", `"AA11A{11}"`),
+		Entry(nil, `{pattern: '^[A-Z]{2}\d{2}[A-Z0-9]+$', minLength: 15}`, "iban", `"AA11A{11,}"`),
 		Entry(nil, `{pattern: '^(?=.*[A-Z])(?=.*\d)(?!.*\s).{8,}$'}`, "password", `".{8,}"`),
 		Entry(nil, `{pattern: '^[a-z]{3,2000}$', minLength: 9}`, "s", `"xxexample"`),
 		Entry(nil, `{type: array, minItems: 2, uniqueItems: true, items: {type: integer}}`, "a", `\[2,3\]`),

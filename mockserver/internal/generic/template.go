@@ -242,8 +242,8 @@ func (t *template) value(out []byte, n *node, fields map[string]any, f *filling)
 	out = append(out, '{')
 	for _, member := range n.members {
 		given, isGiven := fields[member.name]
-		if !isGiven && n == t.root && len(f.call.Path) > 0 {
-			given, isGiven = fromPath(member, f)
+		if !isGiven && n == t.root && len(f.call.Path)+len(f.call.Query) > 0 {
+			given, isGiven = f.call.parameter(member)
 		}
 		if extended, ok := t.member(append(out, member.label...), member, given, isGiven, f); ok {
 			out = append(extended, ',')
@@ -260,11 +260,16 @@ func (t *template) value(out []byte, n *node, fields map[string]any, f *filling)
 	return append(bytes.TrimSuffix(out, []byte(",")), '}')
 }
 
-func fromPath(member *node, f *filling) (any, bool) {
-	if text, has := f.call.Path[member.name]; has {
-		return schemas.FromText(member.schema, text), true
+// parameter returns the value of the path's or the query's parameter that has a member's name.
+func (c *Call) parameter(member *node) (any, bool) {
+	texts := c.Query[member.name]
+	if text, has := c.Path[member.name]; has {
+		texts = []string{text}
 	}
-	return nil, false
+	if len(texts) == 0 {
+		return nil, false
+	}
+	return schemas.FromText(member.schema, texts...), true
 }
 
 // member appends the value of a member, unless it has none.
