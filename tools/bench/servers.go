@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+)
+
+const (
+	prismVersion    = "5.14.2"
+	wireMockVersion = "3.13.2"
+)
+
+// serveFloor is the least that net/http can do: read the body, and write a fixed answer.
+func serveFloor(address string, answer []byte) error {
+	return http.ListenAndServe(address, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body) // wrk counts what goes wrong
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(answer)
+	}))
+}
+
+func (b *bench) floor(port string) []string {
+	return []string{"/proc/self/exe", "-floor", "127.0.0.1:" + port, "-body", string(b.job.answer)}
+}
+
+func (b *bench) mock(flags ...string) launcher {
+	return func(port string) []string {
+		return append([]string{b.binary, "mock", "--quiet", "--port", port}, flags...)
+	}
+}
+
+// installPeers returns WireMock, with the mock's answer as a fixed stub, and Prism.
+func (b *bench) installPeers(ctx context.Context) (wireMock, prism launcher, err error) {
+	jar := filepath.Join(b.peers, "node_modules/wiremock/build/wiremock-standalone-"+wireMockVersion+".jar")
+	if _, err := os.Stat(jar); err != nil {
+		fmt.Fprintln(os.Stderr, "Installing the peers into", b.peers)
+		if err := command(ctx, "npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix", b.peers,
+			"wiremock@"+wireMockVersion, "@stoplight/prism-cli@"+prismVersion); err != nil {
+			return nil, nil, fmt.Errorf("%w\nTo go without the peers, add -peers=", err)
+		}
+	}
+	stub, err := json.Marshal(map[string]any{
+		"request":  map[string]any{"method": b.job.method, "url": b.job.target},
+		"response": map[string]any{"status": b.job.status, "body": string(b.job.answer), "headers": map[string]string{"Content-Type": "application/json"}},
+	})
+	if err == nil {
+		_, err = b.write("wiremock/mappings/stub.json", stub)
+	}
+	wireMock = func(port string) []string {
+		return []string{"java", "-jar", jar, "--bind-address", "127.0.0.1", "--port", port, "--root-dir", filepath.Join(b.scratch, "wiremock"),
+			"--no-request-journal", "--disable-request-logging", "--disable-banner"}
+	}
+	prism = func(port string) []string {
+		return []string{"node", filepath.Join(b.peers, "node_modules/.bin/prism"), "mock", b.document, "--host", "127.0.0.1", "--port", port,
+			"--multiprocess=false", "--verboseLevel", "silent"}
+	}
+	return wireMock, prism, err
+}
