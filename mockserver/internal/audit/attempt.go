@@ -93,5 +93,8 @@ func between(from, to time.Time) time.Duration {
 	if gap >= time.Second {
 		return gap.Round(100 * time.Millisecond)
 	}
-	return gap.Round(100 * time.Microsecond)
+	if gap >= 10*time.Millisecond {
+		return gap.Round(time.Millisecond)
+	}
+	return gap.Round(10 * time.Microsecond)
 }

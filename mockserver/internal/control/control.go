@@ -84,7 +84,7 @@ type controls struct {
 
 func (c *controls) routes() http.Handler {
 	router := mux.NewRouter()
-	router.Handle(Prefix+"health", endpoint(health)).Methods(http.MethodGet, http.MethodHead)
+	router.Handle(Prefix+"health", endpoint(c.health)).Methods(http.MethodGet, http.MethodHead)
 	for route, serve := range map[string]endpoint{
 		"POST reset":        c.reset,
 		"GET clock":         c.readClock,

@@ -14,10 +14,11 @@ paths:
   /health:
     get:
       operationId: health
-      summary: Tell that the mock is up
+      summary: Tell whether the mock and its store are up
       security: []
       responses:
         "200": {$ref: "#/components/responses/Done"}
+        "503": {$ref: "#/components/responses/Error"}
   /reset:
     post:
       operationId: reset

@@ -12,7 +12,13 @@ type status struct {
 	Status string `json:"status"`
 }
 
-func health(*http.Request) (any, error) { return status{"ok"}, nil }
+// health needs no token, so it does not say what is wrong with the store.
+func (c *controls) health(r *http.Request) (any, error) {
+	if _, err := c.Mock.Now(r.Context()); err != nil {
+		return nil, errors.New("the store is unavailable")
+	}
+	return status{"ok"}, nil
+}
 
 func (c *controls) reset(r *http.Request) (any, error) {
 	return status{"ok"}, c.Mock.Reset(r.Context())
