@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/problem"
+	"github.com/idemspec/idemspec/spec"
 )
 
 // A caller is the account to which a credential belongs.
@@ -78,7 +80,7 @@ func (s *Server) authenticate(r *seam.Request) *seam.Response {
 // or else a scheme that it lacks.
 func credentialOf(r *seam.Request) (credential string, missing *openapi3.SecurityScheme) {
 	open := len(r.Operation.Security) == 0
-	for _, way := range r.Operation.Security {
+	for _, way := range callOf(r).route.security {
 		var lacking *openapi3.SecurityScheme
 		credential = ""
 		for _, scheme := range way {
@@ -104,6 +106,21 @@ func credentialOf(r *seam.Request) (credential string, missing *openapi3.Securit
 	return cmp.Or(token, r.HTTP.Header.Get("Authorization"), r.HTTP.Header.Get("X-Api-Key"), anonymous), nil
 }
 
+// securityOf returns an operation's ways to authenticate, with header names as net/http spells them.
+func securityOf(operation *spec.Operation) (ways [][]*openapi3.SecurityScheme) {
+	for _, way := range operation.Security {
+		way = slices.Clone(way)
+		for i, scheme := range way {
+			if scheme.In == openapi3.ParameterInHeader {
+				way[i] = new(*scheme)
+				way[i].Name = http.CanonicalHeaderKey(scheme.Name)
+			}
+		}
+		ways = append(ways, way)
+	}
+	return ways
+}
+
 func presented(scheme *openapi3.SecurityScheme, request *http.Request) string {
 	switch {
 	case scheme.In == openapi3.ParameterInQuery:
@@ -123,7 +140,7 @@ func presented(scheme *openapi3.SecurityScheme, request *http.Request) string {
 		return strings.Trim(user+":"+password, ":")
 	}
 	kind, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(kind, wordOf(scheme)) {
+	if !strings.EqualFold(kind, cmp.Or(scheme.Scheme, "bearer")) {
 		return ""
 	}
 	return strings.TrimSpace(token)

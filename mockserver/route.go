@@ -29,6 +29,7 @@ type site struct {
 type route struct {
 	operation *spec.Operation
 	settings  *settings
+	security  [][]*openapi3.SecurityScheme
 	executor  executor.Executor
 	generic   *generic.Plan
 	samples   []sampleValue
@@ -52,7 +53,7 @@ func (s *Server) newSite(document *spec.Document) (*site, error) {
 	api := generic.New(document)
 	site := &site{document: document}
 	for _, operation := range document.Operations {
-		rt := &route{operation: operation, generic: api.Plan(operation)}
+		rt := &route{operation: operation, security: securityOf(operation), generic: api.Plan(operation)}
 		if rt.settings, err = reader.of(operation); err != nil {
 			return nil, err
 		}

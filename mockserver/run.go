@@ -76,14 +76,17 @@ func (s *Server) unkeyed(r *seam.Request) *seam.Response {
 func (s *Server) run(r *seam.Request, claimed store.Record) *seam.Response {
 	c := callOf(r)
 	c.event.Executed = true
-	if r.Work.Delay == 0 {
-		response := s.complete(r, claimed)
-		if c.route.settings.Async && response.Outcome != seam.Rejected {
-			return s.pending(r, claimed, false)
-		}
-		return response
+	if r.Work.Delay > 0 {
+		return s.runInBackground(r, claimed)
 	}
+	response := s.complete(r, claimed)
+	if c.route.settings.Async && response.Outcome != seam.Rejected {
+		return s.pending(r, claimed, false)
+	}
+	return response
+}
 
+func (s *Server) runInBackground(r *seam.Request, claimed store.Record) *seam.Response {
 	s.noteStart(r)
 	var response *seam.Response
 	done := make(chan struct{})
@@ -103,7 +106,7 @@ func (s *Server) run(r *seam.Request, claimed store.Record) *seam.Response {
 			return ctx.Err()
 		}
 	}
-	if c.mayBePending() {
+	if callOf(r).mayBePending() {
 		if s.waitFor(r, await) != nil {
 			return s.pending(r, claimed, false)
 		}

@@ -76,6 +76,8 @@ type Call struct {
 	Plan               Plan
 	// Oversized asks for a result that is too large to store.
 	Oversized bool
+
+	flat *openapi3.Schema // the alternative of Schema that the body takes
 }
 
 // A Plan is what an account may do in one API. A zero limit is no limit.
@@ -97,7 +99,10 @@ func (c *Call) field(name string) any {
 		}
 		return p.Schema.Value.Default
 	}
-	value, schema := c.Body, c.Schema
+	if c.flat == nil {
+		c.flat = schemas.Flatten(c.Schema, c.Body)
+	}
+	value, schema := c.Body, c.flat
 	for part := range strings.SplitSeq(name, ".") {
 		object, _ := value.(map[string]any)
 		if value, schema = object[part], spec.Member(schema, object, part); value == nil && schema != nil {

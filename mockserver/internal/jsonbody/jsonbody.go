@@ -84,7 +84,12 @@ func (p *parser) value() (any, error) {
 }
 
 func (p *parser) object() (any, error) {
-	object := map[string]any{}
+	// Most bodies are one flat object, with a colon for each member.
+	members := 0
+	if p.StackDepth() == 1 {
+		members = strings.Count(p.text[:min(len(p.text), 1024)], `":`)
+	}
+	object := make(map[string]any, members)
 	for p.PeekKind() != '}' {
 		name, err := p.string()
 		if err != nil {

@@ -3,15 +3,11 @@ package placeholder
 
 import (
 	"bytes"
-	"encoding/binary"
 	"hash/crc32"
 	"image"
 	"image/color"
-	"image/jpeg"
-	"image/png"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // MaxPixels bounds the area of an image.
@@ -45,71 +41,19 @@ func colours(id string) []color.RGBA {
 	return all
 }
 
-// paint gives each cell among pixels, which are a byte each, the value that shade has for its colour's index.
-func paint(pixels []byte, size image.Point, shade func(index int) byte) {
+// layout returns, for each pixel of a picture, the index of its colour.
+func layout(size image.Point) []byte {
+	pixels := make([]byte, size.X*size.Y)
 	const columns = digits*(digitWidth+1) - 1
 	side := min(size.X/(columns+12), size.Y/(digitHeight+2))
 	corner := size.Sub(image.Pt(columns, digitHeight).Mul(side)).Div(2)
 	for i := range digits * cellsPerDigit {
 		digit, cell := i/cellsPerDigit, i%cellsPerDigit
 		at := corner.Add(image.Pt(digit*(digitWidth+1)+cell%digitWidth, cell/digitWidth).Mul(side))
-		row := bytes.Repeat([]byte{shade(1 + i)}, side)
+		row := bytes.Repeat([]byte{byte(1 + i)}, side)
 		for y := range side {
 			copy(pixels[(at.Y+y)*size.X+at.X:], row)
 		}
 	}
-}
-
-// PNG returns a picture of that size. All of one size have the same pixels, and differ in their palettes,
-// so only the first needs to be compressed.
-func PNG(id string, size image.Point) []byte {
-	file := slices.Clone(blankPNG(size))
-	chunk := file[bytes.Index(file, []byte("PLTE")):]
-	end := len("PLTE")
-	for _, c := range colours(id) {
-		end += copy(chunk[end:], []byte{c.R, c.G, c.B})
-	}
-	binary.BigEndian.PutUint32(chunk[end:], crc32.ChecksumIEEE(chunk[:end]))
-	return file
-}
-
-const maxBlanks = 256
-
-var blanks = struct {
-	sync.Mutex // also keeps large canvases to one at a time
-	bySize     map[image.Point][]byte
-}{bySize: map[image.Point][]byte{}}
-
-func blankPNG(size image.Point) []byte {
-	blanks.Lock()
-	defer blanks.Unlock()
-	if file := blanks.bySize[size]; file != nil {
-		return file
-	}
-	canvas := image.NewPaletted(image.Rectangle{Max: size}, slices.Repeat(color.Palette{color.Black}, 1+digits*cellsPerDigit))
-	paint(canvas.Pix, size, func(index int) byte { return byte(index) })
-	var file bytes.Buffer
-	_ = png.Encode(&file, canvas) // a buffer takes every write
-	if len(blanks.bySize) == maxBlanks {
-		clear(blanks.bySize)
-	}
-	blanks.bySize[size] = file.Bytes()
-	return file.Bytes()
-}
-
-// canvases bounds the memory of JPEGs that are being drawn.
-var canvases = make(chan struct{}, 4)
-
-// JPEG returns a picture of that size, in grey.
-func JPEG(id string, size image.Point) []byte {
-	canvases <- struct{}{}
-	defer func() { <-canvases }()
-	palette := colours(id)
-	grey := func(index int) byte { return color.GrayModel.Convert(palette[index]).(color.Gray).Y }
-	canvas := &image.Gray{Pix: bytes.Repeat([]byte{grey(0)}, size.X*size.Y), Stride: size.X, Rect: image.Rectangle{Max: size}}
-	paint(canvas.Pix, size, grey)
-	var file bytes.Buffer
-	_ = jpeg.Encode(&file, canvas, nil) // a buffer takes every write
-	// A tiny picture has no room for digits, so a comment holds the id as well.
-	return slices.Insert(file.Bytes(), 2, append([]byte{0xFF, 0xFE, 0, byte(2 + len(id))}, id...)...)
+	return pixels
 }
