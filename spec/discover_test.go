@@ -10,11 +10,12 @@ import (
 )
 
 var _ = Describe("Finding keyed operations", func() {
-	under := func(profile string) spec.LoadOptions {
-		contract, err := spec.Profile(profile)
+	var asStripe spec.LoadOptions
+	BeforeEach(func() {
+		contract, err := spec.Profile("stripe")
 		Expect(err).NotTo(HaveOccurred())
-		return spec.LoadOptions{Contract: &contract}
-	}
+		asStripe.Contract = &contract
+	})
 
 	DescribeTable("knows the usual spellings", func(fields string, in spec.Place, name string) {
 		Expect(operationOf(fields).Contract.Key).To(Equal(spec.Key{In: in, Name: name}))
@@ -49,11 +50,11 @@ var _ = Describe("Finding keyed operations", func() {
 
 	It("ranks x-idempotency over the schema, and the schema over the profile", func() {
 		const header = "parameters: [{name: X-Idempotency-Key, in: header, schema: {minLength: 4, maxLength: 64}}]"
-		given := documentOf(posting(header), under("stripe")).Operations[0].Contract
+		given := documentOf(posting(header), asStripe).Operations[0].Contract
 		Expect(given.Key).To(And(HaveField("Name", "X-Idempotency-Key"), HaveField("MaxLength", 64)))
 		Expect(given.Conflict.Code).To(Equal("idempotency_error"))
 
-		stated := documentOf(posting(header+", x-idempotency: {key: {maxLength: 32}}"), under("stripe")).Operations[0].Contract
+		stated := documentOf(posting(header+", x-idempotency: {key: {maxLength: 32}}"), asStripe).Operations[0].Contract
 		Expect(stated.Key).To(And(HaveField("MinLength", 4), HaveField("MaxLength", 32)))
 		Expect(stated.Conflict.Stated()).To(BeFalse())
 	})
@@ -66,8 +67,8 @@ var _ = Describe("Finding keyed operations", func() {
 	It("gives a profile to every POST only if no operation declares a key", func() {
 		const plain = "openapi: 3.0.0\npaths:\n  /a: {post: {}, put: {}, get: {" + keyHeader + "}}\n  /b: {post: {x-idempotency: false}}\n"
 		Expect(documentOf(plain).Keyed()).To(BeEmpty())
-		Expect(documentOf(plain, under("stripe")).Keyed()).To(HaveExactElements(HaveField("ID", "POST /a")))
-		Expect(documentOf(plain+"  /c: {patch: {"+keyHeader+"}}", under("stripe")).Keyed()).To(HaveExactElements(HaveField("ID", "PATCH /c")))
+		Expect(documentOf(plain, asStripe).Keyed()).To(HaveExactElements(HaveField("ID", "POST /a")))
+		Expect(documentOf(plain+"  /c: {patch: {"+keyHeader+"}}", asStripe).Keyed()).To(HaveExactElements(HaveField("ID", "PATCH /c")))
 	})
 
 	DescribeTable("refuses a bad contract with its place", func(text, message string) {

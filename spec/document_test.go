@@ -165,7 +165,7 @@ paths:
 	})
 
 	DescribeTable("survives a flaw with one warning", func(flawed, warning string) {
-		document := documentOf(ordersIn30[:strings.Index(ordersIn30, "components:")] + "  " + flawed + "\n" + ordersIn30[strings.Index(ordersIn30, "components:"):])
+		document := documentOf(strings.Replace(ordersIn30, "components:", "  "+flawed+"\ncomponents:", 1))
 		Expect(document.Warnings).To(HaveExactElements(And(HavePrefix("api.yaml:12: "), ContainSubstring(warning))))
 		Expect(document.Operations[0].Samples()).To(HaveLen(1))
 	},

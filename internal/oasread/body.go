@@ -69,7 +69,11 @@ func BareMediaType(mediaType string) string {
 }
 
 func (r *reader) mediaType(at place) *openapi3.MediaType {
-	media := &openapi3.MediaType{Extensions: extensionsOf(at.Node), Example: valueOf(get(at.Node, "example"))}
+	if known := r.media[at.Node]; known != nil {
+		return known
+	}
+	media := &openapi3.MediaType{Extensions: extensionsOf(at.Node), Example: r.example(get(at.Node, "example")).Value}
+	r.media[at.Node] = media
 	r.addExample(media, "example", "", get(at.Node, "example"))
 	for name, node := range members(get(at.Node, "examples")) {
 		example := r.follow(at.with(node))
@@ -81,7 +85,7 @@ func (r *reader) mediaType(at place) *openapi3.MediaType {
 			media.Examples = openapi3.Examples{}
 		}
 		media.Examples[name] = &openapi3.ExampleRef{Value: &openapi3.Example{
-			Extensions: extensionsOf(example.Node), Summary: example.text("summary"), Value: valueOf(value),
+			Extensions: extensionsOf(example.Node), Summary: example.text("summary"), Value: r.example(value).Value,
 		}}
 		r.addExample(media, name, example.text("x-idemspec-sample"), value)
 	}
@@ -116,6 +120,16 @@ func (r *reader) addExample(media *openapi3.MediaType, name, kind string, value 
 	if isNull(value) {
 		return
 	}
-	example := Example{Name: Printable(name), Kind: strings.ToLower(kind), Value: valueOf(value), Layout: layoutOf(value)}
+	example := r.example(value)
+	example.Name, example.Kind = Printable(name), strings.ToLower(kind)
 	r.result.Examples[media] = append(r.result.Examples[media], example)
+}
+
+func (r *reader) example(value *yaml.Node) Example {
+	example, known := r.examples[value]
+	if !known {
+		example = Example{Value: valueOf(value), Layout: layoutOf(value)}
+		r.examples[value] = example
+	}
+	return example
 }

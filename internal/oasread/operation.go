@@ -147,7 +147,7 @@ func (r *reader) parameters(path string, declared []place) openapi3.Parameters {
 func (r *reader) parameter(at place) *openapi3.Parameter {
 	parameter := &openapi3.Parameter{
 		Extensions: extensionsOf(at.Node), Name: at.text("name"), In: strings.ToLower(at.text("in")),
-		Description: at.text("description"), Style: at.text("style"), Example: valueOf(get(at.Node, "example")),
+		Description: at.text("description"), Style: at.text("style"), Example: r.example(get(at.Node, "example")).Value,
 		Required: isTrue(get(at.Node, "required")), Deprecated: isTrue(get(at.Node, "deprecated")),
 		AllowEmptyValue: isTrue(get(at.Node, "allowEmptyValue")),
 	}
@@ -156,7 +156,7 @@ func (r *reader) parameter(at place) *openapi3.Parameter {
 	}
 	for _, example := range members(get(at.Node, "examples")) {
 		if parameter.Example == nil {
-			parameter.Example = valueOf(r.follow(at.with(example)).at("value").Node)
+			parameter.Example = r.example(r.follow(at.with(example)).at("value").Node).Value
 		}
 	}
 	schema := at.at("schema")

@@ -65,8 +65,12 @@ type reader struct {
 
 	schemas map[*yaml.Node]*openapi3.Schema
 	unread  []unreadSchema
-	routes  map[string]string
-	ids     map[string]bool
+	// What many references share is read once.
+	media    map[*yaml.Node]*openapi3.MediaType
+	examples map[*yaml.Node]Example
+
+	routes map[string]string
+	ids    map[string]bool
 }
 
 var knownVersion = regexp.MustCompile(`^(2(\.0)?$|3(\.\d|$))`)
@@ -92,6 +96,7 @@ func Read(source string, content []byte, options Options) (*Document, error) {
 		files:   map[string]*file{filepath.Clean(source): main},
 		indexes: map[*yaml.Node]map[string]*yaml.Node{}, reported: map[string]bool{},
 		schemas: map[*yaml.Node]*openapi3.Schema{}, routes: map[string]string{}, ids: map[string]bool{},
+		media: map[*yaml.Node]*openapi3.MediaType{}, examples: map[*yaml.Node]Example{},
 		result: &Document{
 			Examples: map[*openapi3.MediaType][]Example{}, MediaTypes: map[*openapi3.RequestBody][]string{},
 			Idempotency: idempotencyOf(root),

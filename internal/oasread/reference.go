@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -113,10 +114,7 @@ func (r *reader) child(node *yaml.Node, step string) *yaml.Node {
 		}
 	}
 	if r.indexes[node] == nil {
-		r.indexes[node] = map[string]*yaml.Node{}
-		for name, member := range members(node) {
-			r.indexes[node][name] = member
-		}
+		r.indexes[node] = maps.Collect(members(node))
 	}
 	return r.indexes[node][step]
 }

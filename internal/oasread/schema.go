@@ -49,8 +49,9 @@ func (r *reader) isBareReference(node *yaml.Node) bool {
 }
 
 func (r *reader) readSchemas() {
-	for i := 0; i < len(r.unread); i++ {
-		at, schema := r.unread[i].at, r.unread[i].schema
+	for len(r.unread) > 0 {
+		at, schema := r.unread[0].at, r.unread[0].schema
+		r.unread = r.unread[1:]
 		if isFalse(at.Node) {
 			schema.Always = new(false)
 		}

@@ -62,7 +62,7 @@ func (r *reader) swaggerContent(operation, response place) openapi3.Content {
 		media := &openapi3.MediaType{}
 		for stated, example := range members(get(response.Node, "examples")) {
 			if BareMediaType(stated) == name {
-				media.Example = valueOf(example)
+				media.Example = r.example(example).Value
 				r.addExample(media, "example", "", example)
 			}
 		}

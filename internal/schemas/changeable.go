@@ -29,7 +29,7 @@ func WithChangeable(schema *openapi3.Schema, request any, key string) any {
 	}
 	best.present(schema, request, "", "")
 	if best.worth < freeText {
-		best.absent(schema, request, nil, func(value any) any { return value })
+		best.absent(schema, request, 0, func(value any) any { return value })
 	}
 	return best.result
 }
@@ -61,13 +61,13 @@ func (c *changeable) present(schema *openapi3.Schema, value any, path, name stri
 }
 
 // absent tries the fields that a value might have. Within makes the whole request of a replacement for the value.
-func (c *changeable) absent(schema *openapi3.Schema, value any, path []string, within func(any) any) {
+func (c *changeable) absent(schema *openapi3.Schema, value any, depth int, within func(any) any) {
 	flat := Flatten(schema, value)
-	if c.tried++; flat == nil || len(path) > changeableDepth || c.tried > maxInvented/100 {
+	if c.tried++; flat == nil || depth > changeableDepth || c.tried > maxInvented/100 {
 		return
 	}
 	if array, isArray := value.([]any); isArray && len(array) > 0 {
-		c.absent(itemAt(flat, 0), array[0], path, func(item any) any { return within(append([]any{item}, array[1:]...)) })
+		c.absent(itemAt(flat, 0), array[0], depth, func(item any) any { return within(append([]any{item}, array[1:]...)) })
 	}
 	object, isObject := value.(map[string]any)
 	if !isObject {
@@ -78,14 +78,7 @@ func (c *changeable) absent(schema *openapi3.Schema, value any, path []string, w
 		edited[name] = member
 		return within(edited)
 	}
-	names := PropertyNames(flat)
-	if len(names) == 0 && !isClosed(flat.AdditionalProperties) && (len(path) == 0 || flat.AdditionalProperties != (openapi3.BoolSchema{})) {
-		names = []string{"note"}
-	}
-	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		member := Flatten(declared(flat, object, name), nil)
-		return member != nil && (member.ReadOnly || member.Deprecated) || len(path) == 0 && name == c.key
-	})
+	names := c.candidates(flat, depth == 0)
 	for _, name := range names {
 		member := declared(flat, object, name)
 		if _, has := object[name]; !has && worthOf(Flatten(member, nil), name) > c.worth {
@@ -103,8 +96,19 @@ func (c *changeable) absent(schema *openapi3.Schema, value any, path []string, w
 		if !has {
 			inner, _ = Request.Invent(member, name, 0)
 		}
-		c.absent(member, inner, append(slices.Clip(path), name), func(replaced any) any { return with(name, replaced) })
+		c.absent(member, inner, depth+1, func(replaced any) any { return with(name, replaced) })
 	}
+}
+
+// candidates lists the members that a request might add. An object of free names gets a note.
+func (c *changeable) candidates(flat *openapi3.Schema, isTop bool) []string {
+	if len(flat.Properties) == 0 && !isClosed(flat.AdditionalProperties) && (isTop || flat.AdditionalProperties != (openapi3.BoolSchema{})) {
+		return []string{"note"}
+	}
+	return slices.DeleteFunc(slices.Clone(PropertyNames(flat)), func(name string) bool {
+		member := Flatten(flat.Properties[name].Value, nil)
+		return member.ReadOnly || member.Deprecated || isTop && name == c.key
+	})
 }
 
 func worthOf(flat *openapi3.Schema, name string) int {

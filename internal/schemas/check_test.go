@@ -2,6 +2,7 @@ package schemas_test
 
 import (
 	"encoding/json"
+	"maps"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -137,9 +138,7 @@ func randomSchema(random *rand.Rand, depth int) map[string]any {
 				keywords{pick(random, "not", "items", "contains", "propertyNames", "additionalProperties"): a},
 				keywords{pick(random, "patternProperties", "dependentSchemas"): keywords{"a": a}})
 		}
-		for name, value := range pick(random, choices...) {
-			schema[name] = value
-		}
+		maps.Copy(schema, pick(random, choices...))
 	}
 	return schema
 }

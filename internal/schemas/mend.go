@@ -1,51 +1,64 @@
 package schemas
 
-import (
-	"maps"
-	"slices"
-	"strconv"
-
-	"github.com/getkin/kin-openapi/openapi3"
-)
-
-// maxMended is how many flaws an example may have and still be worth more than a made-up value.
-const maxMended = 40
+import "github.com/getkin/kin-openapi/openapi3"
 
 // Mend returns a copy of a value in which what is invalid is dropped, or made up if it is required.
 func (s Side) Mend(schema *openapi3.Schema, value any) (any, bool) {
-	for range maxMended {
-		c := checker{side: s}
-		v := c.value(schema, value)
-		if v == nil || len(v.Path) == 0 {
-			return value, v == nil
-		}
-		value = s.mendAt(schema, value, v.Path)
-	}
-	return nil, false
+	m := mender{inventor: inventor{side: s}}
+	return m.mend(schema, value)
 }
 
-func (s Side) mendAt(schema *openapi3.Schema, value any, path []string) any {
-	flat, name := Flatten(schema, value), path[0]
-	member := declared(flat, value, name)
-	if array, isArray := value.([]any); isArray {
-		array = slices.Clone(array)
-		i, _ := strconv.Atoi(name) // a violation names an item by its index
-		if len(path) > 1 {
-			array[i] = s.mendAt(member, array[i], path[1:])
-		} else {
-			array[i], _ = s.Invent(member, "", i)
+// Recast is [Side.Mend] for a value that was written for another schema. It also drops the members that this
+// one does not declare or that do not travel, such as a card's number.
+func (s Side) Recast(schema *openapi3.Schema, value any) (any, bool) {
+	m := mender{inventor: inventor{side: s}, prunes: true}
+	return m.mend(schema, value)
+}
+
+type mender struct {
+	inventor
+	prunes bool
+}
+
+func (m *mender) mend(schema *openapi3.Schema, value any) (any, bool) {
+	if schema == nil {
+		return value, true
+	}
+	switch parts := value.(type) {
+	case map[string]any:
+		value = m.members(Flatten(schema, value), parts)
+	case []any:
+		value = m.items(Flatten(schema, value), parts)
+	}
+	return value, m.side.Accepts(schema, value)
+}
+
+func (m *mender) members(flat *openapi3.Schema, object map[string]any) map[string]any {
+	mended := make(map[string]any, len(object))
+	for name, value := range object {
+		member := declared(flat, object, name)
+		isUnwanted := member == nil && len(flat.Properties) > 0 && flat.AdditionalProperties.Has == nil || m.side.Omits(member)
+		if m.prunes && isUnwanted || member == nil && isClosed(flat.AdditionalProperties) {
+			continue
 		}
-		return array
+		if value, ok := m.mend(member, value); ok {
+			mended[name] = value
+		}
 	}
-	object, _ := value.(map[string]any)
-	object = maps.Clone(object)
-	switch _, has := object[name]; {
-	case len(path) > 1:
-		object[name] = s.mendAt(member, object[name], path[1:])
-	case has:
-		delete(object, name)
-	default:
-		object[name], _ = s.Invent(member, name, 0)
+	for _, name := range flat.Required {
+		if _, has := mended[name]; !has && !m.side.Omits(declared(flat, object, name)) {
+			m.add(mended, flat, name, 0)
+		}
 	}
-	return object
+	return mended
+}
+
+func (m *mender) items(flat *openapi3.Schema, array []any) []any {
+	mended := make([]any, 0, len(array))
+	for i, item := range array {
+		if item, ok := m.mend(itemAt(flat, i), item); ok {
+			mended = append(mended, item)
+		}
+	}
+	return mended
 }

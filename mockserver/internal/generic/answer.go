@@ -225,7 +225,7 @@ func (a *answer) fieldsIn(body any) []map[string]any {
 	if len(fields) == 1 && a.thing != nil {
 		// The request has an envelope that the answer lacks.
 		name := slices.Collect(maps.Keys(fields))[0]
-		if inner, isObject := fields[name].(map[string]any); isObject && !a.thing.root.isOpen && !a.thing.root.has(name) {
+		if inner, isObject := fields[name].(map[string]any); isObject && !a.thing.root.isOpen && a.thing.root.byName[name] == nil {
 			fields = inner
 		}
 	}

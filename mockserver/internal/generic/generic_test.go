@@ -123,7 +123,7 @@ var _ = Describe("A collection", func() {
 	list := func(shop string) reply { return s.call("GET /shops/{shop}/orders", "", shop) }
 
 	It("creates from the example, with a fresh id, the time, and the fields that are valid there", func() {
-		order := create(`{"id":"mine","qty":12345678901234567,"state":"lost","note":"\"hi\"","pin":"1","other":1,"to":{"city":"Bern"},"lines":[{"sku":"a"}]}`)
+		order := create(`{"id":"mine","qty":12345678901234567,"state":"lost","note":"\"hi\"","pin":"1","other":1,"to":{"city":"Bern"},"lines":[{"sku":"a","card":"4242"}]}`)
 		id := order.text("id")
 		Expect(id).To(MatchRegexp(`^ord_[A-Z0-9]{16}$`))
 		Expect(order.Raw).To(Equal(strings.ReplaceAll(`{"id":"ID","qty":12345678901234567,"state":"open",`+

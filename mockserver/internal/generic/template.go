@@ -1,10 +1,7 @@
 package generic
 
 import (
-	"bytes"
 	"encoding/json"
-	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -50,24 +47,15 @@ type node struct {
 	schema *openapi3.Schema
 	// pieces are the example's text, cut where a URL holds the id. There are none if the example lacks this member.
 	pieces [][]byte
-	// members are set for an object, and hold the one item of an array on the way to the things.
+	// members are set for an object. An array on the way to the things has only its first item, in byName.
 	members []*node
+	byName  map[string]*node
 	isArray bool
 	// isOpen is set for an object that declares no members, and so takes any that are valid for rest.
 	isOpen bool
 	rest   *openapi3.Schema
 	// stamp writes a time as the example has it.
 	stamp func([]byte, time.Time) []byte
-}
-
-// A filling is what one execution puts into a template, beside the request's fields.
-type filling struct {
-	call   *Call
-	id     string
-	things []byte
-	count  int
-	// An update keeps the time of creation, and an example all its times.
-	isUpdate, isExample bool
 }
 
 func (p *Plan) newTemplate(thing part, idName string) *template {
@@ -122,10 +110,10 @@ func newEnvelope(body part, path []string, exampleID any) *template {
 		markCounts(at)
 		body = body.at(step)
 		if at.members == nil {
-			at.isArray, at.members = true, []*node{t.compile(step, body, nil)}
+			at.isArray, at.byName = true, map[string]*node{step: t.compile(step, body, nil)}
 		}
 		at.role, at.isOpen = leadsToThings, false
-		at = at.members[slices.IndexFunc(at.members, func(member *node) bool { return member.name == step })]
+		at = at.byName[step]
 	}
 	at.role = holdsThings
 	return t
@@ -169,7 +157,7 @@ func (t *template) compile(name string, p part, id *regexp.Regexp) *node {
 		return n
 	}
 	t.isFragile = t.isFragile || schemas.TiesMembers(p.schema)
-	n.members, n.isOpen = []*node{}, isOpen(flat) && (flat != nil || name == "")
+	n.members, n.byName, n.isOpen = []*node{}, map[string]*node{}, isOpen(flat) && (flat != nil || name == "")
 	if flat != nil && flat.AdditionalProperties.Schema != nil {
 		n.rest = flat.AdditionalProperties.Schema.Value
 	}
@@ -179,13 +167,9 @@ func (t *template) compile(name string, p part, id *regexp.Regexp) *node {
 		if _, has := p.object()[inner]; !has {
 			member.pieces = nil
 		}
-		n.members = append(n.members, member)
+		n.members, n.byName[inner] = append(n.members, member), member
 	}
 	return n
-}
-
-func (n *node) has(name string) bool {
-	return slices.ContainsFunc(n.members, func(member *node) bool { return member.name == name })
 }
 
 // timeRole recognizes the members that say when a thing was made or changed.
@@ -215,108 +199,6 @@ func timeRole(name string, example any, schema *openapi3.Schema) (role, func([]b
 		return echoes, nil
 	}
 	return found, stamp
-}
-
-// render appends the template's value, with those of the fields that are valid in it.
-func (t *template) render(out []byte, fields map[string]any, f *filling) []byte {
-	const slack = 64 // for an id and fields that are longer than the example's
-	start, size := len(out), len(f.things)+slack
-	for _, piece := range t.root.pieces {
-		size += len(piece) + len(f.id)
-	}
-	out = t.value(slices.Grow(out, size), t.root, fields, f)
-	if t.isFragile && len(fields) > 0 {
-		if value, _ := schemas.ParseJSON(out[start:]); !schemas.Response.Accepts(t.schema, value) {
-			return t.value(out[:start], t.root, nil, f)
-		}
-	}
-	return out
-}
-
-// value appends a node that is an object or an array.
-func (t *template) value(out []byte, n *node, fields map[string]any, f *filling) []byte {
-	if n.isArray {
-		out, _ = t.member(append(out, '['), n.members[0], nil, false, f)
-		return append(out, ']')
-	}
-	out = append(out, '{')
-	for _, member := range n.members {
-		given, isGiven := fields[member.name]
-		if !isGiven && n == t.root && len(f.call.Path)+len(f.call.Query) > 0 {
-			given, isGiven = f.call.parameter(member)
-		}
-		if extended, ok := t.member(append(out, member.label...), member, given, isGiven, f); ok {
-			out = append(extended, ',')
-		}
-	}
-	if n.isOpen {
-		for _, name := range slices.Sorted(maps.Keys(fields)) {
-			if !n.has(name) && schemas.Response.Accepts(n.rest, fields[name]) {
-				out = append(schemas.AppendJSON(out, name, nil, nil), ':')
-				out = append(schemas.AppendJSON(out, fields[name], nil, nil), ',')
-			}
-		}
-	}
-	return append(bytes.TrimSuffix(out, []byte(",")), '}')
-}
-
-// parameter returns the value of the path's or the query's parameter that has a member's name.
-func (c *Call) parameter(member *node) (any, bool) {
-	texts := c.Query[member.name]
-	if text, has := c.Path[member.name]; has {
-		texts = []string{text}
-	}
-	if len(texts) == 0 {
-		return nil, false
-	}
-	return schemas.FromText(member.schema, texts...), true
-}
-
-// member appends the value of a member, unless it has none.
-func (t *template) member(out []byte, n *node, given any, isGiven bool, f *filling) ([]byte, bool) {
-	switch {
-	case n.role == holdsThings:
-		return append(out, f.things...), true
-	case n.role == holdsCount:
-		return strconv.AppendInt(out, int64(f.count), 10), true
-	case n.role == holdsID:
-		given = t.ids.value(f.id)
-		isGiven = f.id != ""
-	case n.stamp != nil && !f.isExample && (n.role == holdsUpdate || !f.isUpdate):
-		return n.stamp(out, f.call.Now), true
-	}
-	inner, isObject := given.(map[string]any)
-	switch {
-	case n.role == leadsToThings:
-		return t.value(out, n, inner, f), true
-	case isGiven && (!isObject || len(n.members) == 0 || n.isOpen && !f.isUpdate) && schemas.Response.Accepts(n.schema, given):
-		return schemas.AppendJSON(out, given, nil, nil), true
-	case isObject && n.members != nil:
-		return t.value(out, n, inner, f), true
-	case isGiven && n.schema != nil:
-		if adapted, ok := adapt(n.schema, given); ok {
-			return schemas.AppendJSON(out, adapted, n.schema, nil), true
-		}
-	}
-	for i, piece := range n.pieces {
-		if i > 0 {
-			out = append(out, url.PathEscape(f.id)...)
-		}
-		out = append(out, piece...)
-	}
-	return out, n.pieces != nil
-}
-
-// adapt fits a request's value to an answer that wants more of it: ids in its items, or an array for one address.
-func adapt(schema *openapi3.Schema, given any) (any, bool) {
-	switch given.(type) {
-	case nil:
-		return nil, false
-	case map[string]any, []any:
-		return schemas.Response.Mend(schema, given)
-	}
-	value := schemas.FromText(schema, schemas.Text(given))
-	return value, schemas.Response.Accepts(schema, value)
 }
 
 // addressOf returns what paths will call a new thing.
