@@ -116,10 +116,13 @@ func (o *Operation) bodyValue(example any) (any, error) {
 		return example, Check(schema, example)
 	}
 	path := strings.Split(o.Contract.Key.Name, ".")
-	keyed := withMember(example, path, func(parent map[string]any, name string) {
-		parent[name], _ = Invent(schemaAt(schema, example, path), name, 0)
-	})
-	return withMember(example, path, func(parent map[string]any, name string) { delete(parent, name) }), Check(schema, keyed)
+	unkeyed := withMember(example, path, func(parent map[string]any, name string) { delete(parent, name) })
+	keySchema := schemaAt(schema, example, path)
+	if keySchema == nil { // only the contract knows of the key
+		return unkeyed, Check(schema, unkeyed)
+	}
+	keyed := withMember(example, path, func(parent map[string]any, name string) { parent[name], _ = Invent(keySchema, name, 0) })
+	return unkeyed, Check(schema, keyed)
 }
 
 func schemaAt(schema *openapi3.Schema, value any, path []string) *openapi3.Schema {

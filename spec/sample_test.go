@@ -72,6 +72,10 @@ var _ = Describe("Samples", func() {
 		Expect(form.Value).To(Equal(map[string][]string{"title": {"example"}}))
 	})
 
+	It("allow for a key that only the contract has put in a closed body", func() {
+		Expect(samplesOf("x-idempotency: square, " + jsonBody("schema: {additionalProperties: false, properties: {note: {}}}"))).To(HaveExactElements(withBody(`{"note":"example"}`)))
+	})
+
 	It("say so if nothing is valid", func() {
 		Expect(operationOf(jsonBody("schema: {allOf: [{type: string}, {type: object}]}")).Samples()).Error().To(MatchError(ContainSubstring("add an example")))
 	})

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math"
 	"net/netip"
-	"net/url"
 	"strings"
 	"unicode/utf8"
 
@@ -67,15 +66,16 @@ func checkNumber(schema *openapi3.Schema, value any) *Violation {
 	return nil
 }
 
-// isPlainlyValid spares the usual number, a small whole one well within its bounds, the full check.
+// isPlainlyValid spares the usual number the full check, which allocates.
 func isPlainlyValid(schema *openapi3.Schema, number float64) bool {
-	return number == float64(int32(number)) && schema.MultipleOf == nil &&
-		schema.ExclusiveMin.Value == nil && schema.ExclusiveMax.Value == nil &&
-		(schema.Min == nil || number > *schema.Min) && (schema.Max == nil || number < *schema.Max)
+	return (number == float64(int32(number)) || schema.Type.Is(openapi3.TypeNumber)) &&
+		schema.MultipleOf == nil && !schema.ExclusiveMin.IsSet() && !schema.ExclusiveMax.IsSet() &&
+		(schema.Min == nil || number >= *schema.Min) && (schema.Max == nil || number <= *schema.Max)
 }
 
 func checkString(schema *openapi3.Schema, text string) *Violation {
-	if schema.MinLength > 0 || schema.MaxLength != nil && uint64(len(text)) > *schema.MaxLength {
+	// Characters are counted only if the bytes leave a doubt.
+	if size := uint64(len(text)); size/utf8.UTFMax < schema.MinLength || schema.MaxLength != nil && size > *schema.MaxLength {
 		if v := checkCount(utf8.RuneCountInString(text), schema.MinLength, schema.MaxLength, "characters"); v != nil {
 			return v
 		}
@@ -98,8 +98,7 @@ func hasFormat(format, text string) bool {
 		at := strings.LastIndexByte(text, '@')
 		return at > 0 && at < len(text)-1
 	case "uri":
-		address, err := url.Parse(text)
-		return err == nil && address.IsAbs()
+		return isURI(text)
 	case "ipv4", "ipv6":
 		address, err := netip.ParseAddr(text)
 		return err == nil && address.Is4() == (format == "ipv4")
@@ -108,6 +107,13 @@ func hasFormat(format, text string) bool {
 	}
 	validator := openapi3.SchemaStringFormats[format]
 	return validator == nil || validator.Validate(text) == nil
+}
+
+// isURI asks for a scheme, and for no space or control character.
+func isURI(text string) bool {
+	scheme, rest, _ := strings.Cut(text, ":")
+	return scheme != "" && strings.Trim(rest, "/") != "" && strings.Trim(scheme, alphanumerics+"+.-") == "" &&
+		!strings.ContainsFunc(rest, func(r rune) bool { return r <= ' ' })
 }
 
 // isBase64 takes both alphabets. It stands in for a regular expression, which is slow on a whole file.

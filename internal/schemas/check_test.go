@@ -57,6 +57,7 @@ var _ = Describe("Checking a request", func() {
 		Entry(nil, `{type: number}`, `1e999`, "the value is beyond the range of numbers"),
 		Entry(nil, `{maxLength: 2}`, `"äöü"`, "the value has 3 characters, and may have at most 2"),
 		Entry(nil, `{pattern: '^(?!0)\d+$'}`, `"01"`, `the value must match the pattern ^(?!0)\d+$`),
+		Entry(nil, `{format: uri}`, `"example.com/a:b"`, "the value must have the format uri"),
 		Entry(nil, `{format: date}`, `"2021-02-30"`, "the value must have the format date"),
 		Entry(nil, `{anyOf: [{enum: [""]}, {type: object, required: [city]}]}`, `{}`, "city is required"),
 		Entry(nil, `{oneOf: [{required: [a]}, {required: [b]}]}`, `{"a":1,"b":2}`, "the value fits more than one alternative of a oneOf"),

@@ -1,6 +1,7 @@
 package generic
 
 import (
+	"image"
 	"maps"
 	"math"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/idemspec/idemspec/internal/schemas"
+	"github.com/idemspec/idemspec/mockserver/internal/placeholder"
 	"github.com/idemspec/idemspec/mockserver/store"
 	"github.com/idemspec/idemspec/spec"
 )
@@ -24,6 +26,8 @@ type answer struct {
 	hasLocation bool
 	// fixed is the body as the document gives it.
 	fixed []byte
+	// draw takes its place for a kind of file that a client will want to open.
+	draw func(execution string) []byte
 
 	// thing is the object that the body is about. It is nil if the body holds none.
 	thing *template
@@ -63,7 +67,7 @@ func (p *Plan) compile() *answer {
 		(a.hasLocation || a.status == http.StatusCreated && p.collection.reader != nil)
 	a.keeps = !isRead && p.collection.form() != nil
 	if !schemas.IsJSON(declared.ContentType) {
-		a.fixed = otherBody(declared)
+		a.fixed, a.draw = otherBody(declared), placeholders[declared.ContentType]
 		return a
 	}
 
@@ -82,6 +86,16 @@ func (p *Plan) compile() *answer {
 	}
 	return a
 }
+
+var (
+	pictureSize  = image.Pt(640, 360)
+	a4           = placeholder.Paper{Width: 595, Height: 842, Pages: 1}
+	placeholders = map[string]func(execution string) []byte{
+		"image/png":       func(execution string) []byte { return placeholder.PNG(execution, pictureSize) },
+		"image/jpeg":      func(execution string) []byte { return placeholder.JPEG(execution, pictureSize) },
+		"application/pdf": func(execution string) []byte { return placeholder.PDF(execution, a4) },
+	}
+)
 
 // otherBody returns a body that is not JSON.
 func otherBody(declared spec.Response) []byte {
@@ -273,6 +287,9 @@ func (a *answer) show(call *Call, stored ...[]byte) []byte {
 
 // respond adds the headers that differ by execution, unless they are empty.
 func (a *answer) respond(body []byte, execution, location string) store.Response {
+	if a.draw != nil {
+		body = a.draw(execution)
+	}
 	header := a.header
 	if execution != "" || location != "" {
 		header = header.Clone()

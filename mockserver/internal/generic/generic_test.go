@@ -46,6 +46,7 @@ type reply struct {
 	gjson.Result
 	Status int
 	Header http.Header
+	Body   []byte
 }
 
 func (r reply) text(path string) string { return r.Get(path).String() }
@@ -69,13 +70,13 @@ func (s *service) call(route, body string, variables ...string) reply {
 	claim := store.Claim{Execution: call.Execution, Account: s.account, Lease: time.Minute, Retention: store.Retention{TTL: time.Hour}}
 	Expect(s.store.Claim(ctx, claim)).To(HaveField("State", store.New))
 	Expect(s.store.Commit(ctx, call.Execution, store.Outcome{Objects: result.Objects})).To(HaveField("State", store.Complete))
-	if response := result.Response; len(response.Body) > 0 {
+	if response := result.Response; schemas.IsJSON(response.Header.Get("Content-Type")) {
 		declared, _ := operation.Response(response.Status)
 		value, isJSON := schemas.ParseJSON(response.Body)
 		Expect(isJSON).To(BeTrue(), string(response.Body))
 		Expect(schemas.Response.Check(declared.Schema, value)).To(Succeed(), string(response.Body))
 	}
-	return reply{gjson.ParseBytes(result.Response.Body), result.Response.Status, result.Response.Header}
+	return reply{gjson.ParseBytes(result.Response.Body), result.Response.Status, result.Response.Header, result.Response.Body}
 }
 
 const shop = `
@@ -181,6 +182,12 @@ var _ = Describe("Other kinds of API", func() {
 		Entry("nothing said", `{}`),
 		Entry("no JSON", `{content: {text/plain: {example: ""}}}`),
 	)
+
+	DescribeTable("answer with a file of their kind", func(mediaType string) {
+		s := serving("paths: {/a: {post: &file {responses: {200: {content: {" + mediaType + ": {}}}}}, get: *file}}")
+		Expect(http.DetectContentType(s.call("GET /a", "").Body)).To(Equal(mediaType))
+		Expect(s.call("POST /a", "").Body).NotTo(Equal(s.call("POST /a", "").Body))
+	}, Entry(nil, "image/png"), Entry(nil, "image/jpeg"), Entry(nil, "application/pdf"))
 
 	It("work with no schema at all", func() {
 		s := serving("paths:\n  /notes: {post: {}, get: {}}\n  /notes/{id}: {get: {}}")
