@@ -34,6 +34,7 @@ var _ = DescribeTable("The soak fails",
 		Expect(verdict.passed()).To(BeFalse())
 	},
 	Entry("on a store that forgets", soak{patience: time.Minute}, "memory", "result lost"),
+	Entry("on a server that bills a replay", soak{fault: "hidden-effect", patience: 300 * time.Millisecond}, "sqlite", "charged twice"),
 	Entry("on keys that stay busy", soak{patience: 300 * time.Millisecond}, "sqlite", "stuck"),
 )
 
