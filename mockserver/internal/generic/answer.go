@@ -72,6 +72,9 @@ func (p *Plan) compile() *answer {
 	}
 
 	body := p.bodyOf(declared, isRead)
+	if _, hasList := p.findList(body); hasList && !p.address.isItem() && p.idName(body, false) == "" {
+		body = body.onePage()
+	}
 	a.fixed = body.text()
 	switch {
 	case isRead && !p.address.isItem():
@@ -192,7 +195,7 @@ func (p *Plan) compileList(a *answer, body part) {
 	limits := boundsOf(array)
 	a.isList, a.fewest, a.most = true, limits.fewest, limits.most
 	a.thing = p.newTemplate(item, p.idName(item, true))
-	a.envelope = newEnvelope(body.with(path, []any{item.value}).onePage(), append(path, firstItem), nil)
+	a.envelope = newEnvelope(body.with(path, []any{item.value}), append(path, firstItem), nil)
 }
 
 type bounds struct{ fewest, most int }

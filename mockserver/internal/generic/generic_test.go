@@ -189,6 +189,11 @@ var _ = Describe("Other kinds of API", func() {
 		Expect(s.call("POST /a", "").Body).NotTo(Equal(s.call("POST /a", "").Body))
 	}, Entry(nil, "image/png"), Entry(nil, "image/jpeg"), Entry(nil, "application/pdf"))
 
+	It("end a list that is only an example", func() {
+		s := serving("paths: {/a: {get: &page {responses: {200: json<example: {rows: [{n: 1}], meta: {nextPage: 2}}>json}}}, /search: {post: *page}}")
+		Expect([]string{s.call("GET /a", "").Raw, s.call("POST /search", "").Raw}).To(HaveEach(`{"rows":[{"n":1}],"meta":{}}`))
+	})
+
 	It("work with no schema at all", func() {
 		s := serving("paths:\n  /notes: {post: {}, get: {}}\n  /notes/{id}: {get: {}}")
 		note := s.call("POST /notes", `{"text":"hi"}`)
