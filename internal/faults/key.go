@@ -117,6 +117,13 @@ var keyFaults = []Fault{
 		Cure:    "Mount it on the keyed routes.",
 		Seed:    keyedEverywhere,
 	},
+	{
+		Name: "cors-forbids-key", Check: "key.cors", API: orders,
+		Symptom: "A browser may call the API, but not with a key.",
+		Cause:   "The list of allowed headers is older than the key.",
+		Cure:    "Add the key's header to `Access-Control-Allow-Headers`.",
+		Seed:    func(s *seam.Steps) { s.Outermost = allowingOldHeaders },
+	},
 }
 
 var punctuation = regexp.MustCompile(`[^A-Za-z0-9-]`)
@@ -185,5 +192,15 @@ func keyedEverywhere(s *seam.Steps) {
 			answers.add(slot, clone(answer))
 		}
 		return answer
+	})
+}
+
+// allowingOldHeaders relies on the mock's allowing just the headers that a preflight asks for.
+func allowingOldHeaders(server http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodOptions {
+			r.Header.Set("Access-Control-Request-Headers", "authorization, content-type, x-api-key")
+		}
+		server.ServeHTTP(w, r)
 	})
 }
