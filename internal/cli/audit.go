@@ -37,7 +37,7 @@ type auditOptions struct {
 func newAuditCommand() *cobra.Command {
 	options := &auditOptions{}
 	cmd := &cobra.Command{
-		Use:   "audit [DOC] -- COMMAND [ARG...]",
+		Use:   "audit [flags] [DOC] -- COMMAND [ARG...]",
 		Short: "Tell whether a client retries correctly",
 		Long: `Start a mock, run COMMAND with its address in $IDEMSPEC_URL, lose some responses, answer "busy"
 to some requests, and judge how the client used its keys. Rules in --config replace those troubles.

@@ -20,6 +20,8 @@ type attempt struct {
 	status                         int
 	retryAfter                     time.Duration
 	executed, answered, abandoned  bool
+	// suspected says that it was taken for a retry under a new key.
+	suspected bool
 }
 
 func attemptOf(e *journal.Entry) *attempt {

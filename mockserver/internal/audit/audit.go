@@ -59,7 +59,8 @@ func (a *Auditor) Observe(entry *journal.Entry) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.noteVisit(entry)
-	if !entry.Keyed {
+	// Of a request that was turned away before it was understood, not even the key is known.
+	if !entry.Keyed || entry.Outcome == journal.Rejected && entry.Fingerprint == 0 {
 		return
 	}
 	now := attemptOf(entry)

@@ -78,8 +78,12 @@ func (a *Auditor) checkNewKey(now *attempt) {
 	for len(a.unanswered) > 0 && now.start.Sub(a.unanswered[0].end) > retryWindow && a.unanswered[0].suspicion == nil {
 		a.unanswered = a.unanswered[1:]
 	}
-	if i := slices.IndexFunc(a.unanswered, func(u *unanswered) bool { return u.isRetriedBy(now) }); i >= 0 {
-		a.suspect(a.unanswered[i], now)
+	a.matchSetback(now)
+}
+
+func (a *Auditor) matchSetback(retry *attempt) {
+	if i := slices.IndexFunc(a.unanswered, func(u *unanswered) bool { return u.isRetriedBy(retry) }); i >= 0 {
+		a.suspect(a.unanswered[i], retry)
 	}
 }
 
@@ -95,6 +99,7 @@ func (a *Auditor) suspect(open *unanswered, retry *attempt) {
 	case open.outcome == journal.InProgress && open.answered:
 		fault = newKeyAfterBusy
 	}
+	retry.suspected = true
 	open.suspicion = &occurrence{earlier: open.attempt, later: retry, evidence: func(earlier, later *attempt) string {
 		return fmt.Sprintf("%v %s; %v later the same request came as %v.%s",
 			earlier, earlier.ending(), between(earlier.end, later.start), later, remark)
@@ -107,6 +112,7 @@ func (a *Auditor) suspect(open *unanswered, retry *attempt) {
 
 // keyCameBack clears the setbacks of a key that is sent again.
 func (a *Auditor) keyCameBack(now *attempt, past *history) {
+	var cleared []*attempt
 	a.unanswered = slices.DeleteFunc(a.unanswered, func(u *unanswered) bool {
 		if !u.hasKeyOf(now) || now.start.Before(u.start) {
 			return false
@@ -115,8 +121,13 @@ func (a *Auditor) keyCameBack(now *attempt, past *history) {
 		a.retriesOf(u.setback()).SameKey++
 		if u.suspicion != nil {
 			a.withdraw(u.suspicion, now)
+			cleared = append(cleared, u.suspicion.later)
 		}
 		return true
 	})
 	past.lastStart = now.start
+	// What was no retry of this order may still be one of another.
+	for _, retry := range cleared {
+		a.matchSetback(retry)
+	}
 }

@@ -9,7 +9,7 @@ import (
 
 // checkOverlap looks for equal requests that were open at the same time, and both ran.
 func (a *Auditor) checkOverlap(now *attempt, past *history) {
-	if !now.executed || now.key == "" || past.first.id != now.id {
+	if !now.executed || now.key == "" || past.first.id != now.id || past.first.suspected {
 		return
 	}
 	slot := &a.latest[(now.caller^cmp.Or(now.fingerprint, now.bytes))%uint64(len(a.latest))]

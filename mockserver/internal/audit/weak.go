@@ -43,7 +43,7 @@ func flawOf(key string, sent time.Time) string {
 		return "is a timestamp"
 	case isNumbered && label == "" && len(strconv.FormatInt(number, 10)) <= countersUpTo:
 		return "is a small number"
-	case strings.ContainsAny(key, "@%") && emailAddress.MatchString(key):
+	case (strings.Contains(key, "@") || strings.Contains(key, "%40")) && emailAddress.MatchString(key):
 		return "holds an e-mail address"
 	case hasDashedDate(key) && writtenTime.MatchString(key):
 		return "is a timestamp"
@@ -53,13 +53,15 @@ func flawOf(key string, sent time.Time) string {
 
 // splitNumber reads a key such as "order-17": a label without digits, and then a number.
 func splitNumber(key string) (label string, number int64, ok bool) {
-	label = strings.TrimRight(key, "0123456789")
-	if label == key || strings.ContainsAny(label, "0123456789") {
+	first := strings.IndexFunc(key, isDigit)
+	if first < 0 || strings.ContainsFunc(key[first:], func(r rune) bool { return !isDigit(r) }) {
 		return "", 0, false
 	}
-	number, err := strconv.ParseInt(key[len(label):], 10, 64)
-	return label, number, err == nil
+	number, err := strconv.ParseInt(key[first:], 10, 64)
+	return key[:first], number, err == nil
 }
+
+func isDigit(r rune) bool { return '0' <= r && r <= '9' }
 
 func isTimestamp(number int64, sent time.Time) bool {
 	const year = 365 * 24 * 60 * 60
@@ -72,7 +74,7 @@ func isTimestamp(number int64, sent time.Time) bool {
 }
 
 func hasDashedDate(key string) bool {
-	i := strings.IndexAny(key, "0123456789")
+	i := strings.IndexFunc(key, isDigit)
 	return i >= 0 && len(key) > i+7 && key[i+4] == '-' && key[i+7] == '-'
 }
 

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"bytes"
 	"cmp"
 	"hash/maphash"
 	"net/http"
@@ -60,14 +59,14 @@ func newEntry(event *Event) *Entry {
 	}
 	entry.Request, entry.Body, entry.Account = nil, nil, ""
 	entry.Key, entry.Credential, entry.Message = clip(hide(event.Key, event.Credential)), clip(event.Credential), clip(event.Message)
-	if len(event.Body) <= maxBody {
-		entry.Body = bytes.Clone(event.Body)
+	if cap(event.Body) <= maxBody {
+		entry.Body = event.Body
 	}
 	return entry
 }
 
 func (e *Entry) size() int {
-	return len(e.Body) + len(e.Method) + len(e.Target) + len(e.MediaType) + len(e.Site) + len(e.Page) +
+	return cap(e.Body) + len(e.Method) + len(e.Target) + len(e.MediaType) + len(e.Site) + len(e.Page) +
 		len(e.Key) + len(e.Credential) + len(e.Message)
 }
 

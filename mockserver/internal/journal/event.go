@@ -43,7 +43,7 @@ type Event struct {
 	Start, End time.Time
 	// Request is read when the event is recorded, and not kept.
 	Request *http.Request
-	// Body is the request's. The journal copies what it keeps.
+	// Body is the request's. The journal keeps it, so it must not change.
 	Body []byte
 	// Operation is the id of the operation, if a route matched, and Keyed says that it takes a key.
 	Operation string
