@@ -117,14 +117,13 @@ func (s *Server) safely(r *seam.Request, step seam.Step) (response *seam.Respons
 }
 
 func unrouted(request *http.Request, allowed []string) *seam.Response {
-	var plain problem.Shape
 	if len(allowed) == 0 {
 		message := fmt.Sprintf("No operation has the path %.200s. The dashboard at %s lists those that there are.", request.URL.EscapedPath(), control.Prefix)
-		return refusal(nil, plain.Answer(problem.NotFound), &problem.Problem{Message: message})
+		return refusal(nil, problem.Answer(http.StatusNotFound, "not_found"), &problem.Problem{Message: message})
 	}
 	slices.Sort(allowed)
 	methods := strings.Join(slices.Compact(allowed), ", ")
-	response := refusal(nil, plain.Answer(problem.Method), &problem.Problem{Message: "This path takes only " + methods + "."})
+	response := refusal(nil, problem.Answer(http.StatusMethodNotAllowed, "method_not_allowed"), &problem.Problem{Message: "This path takes only " + methods + "."})
 	response.Header.Set("Allow", methods)
 	return response
 }

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -94,6 +96,11 @@ func (o *mockOptions) complete(flags *pflag.FlagSet, args []string) error {
 			}
 		}
 	}
+	// In a Config, zero means the default. A user who writes it means no waiting.
+	if o.Server.MaxWaiters == 0 {
+		return errors.New("--max-waiters must be at least 1; to let no one wait, use --sync-wait 0")
+	}
+	o.Server.SyncWait = cmp.Or(o.Server.SyncWait, time.Nanosecond)
 	if len(args) > 0 {
 		o.Document = args[0]
 	}

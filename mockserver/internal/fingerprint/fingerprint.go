@@ -34,10 +34,11 @@ type rule struct {
 	members map[string]*rule
 	// listed means that the contract names this field, and selective that it names some of its members.
 	listed, selective bool
-	ignored           bool
-	distinct          bool // from its default, when it is omitted
-	url               bool
-	aliases           map[string]string
+	// hides means that some of its members are not compared.
+	ignored, hides bool
+	distinct       bool // from its default, when it is omitted
+	url            bool
+	aliases        map[string]string
 }
 
 var plain rule
@@ -46,31 +47,30 @@ var plain rule
 func New(compare spec.Compare, alsoIgnored ...string) *Comparison {
 	c := &Comparison{defaults: compare.Defaults}
 	for _, field := range compare.Fields {
-		for i, char := range field {
-			if char == '.' {
-				c.at(field[:i]).selective = true
-			}
-		}
-		c.root.selective, c.at(field).listed = true, true
+		c.at(field, func(holder *rule) { holder.selective, holder.hides = true, true }).listed = true
 	}
 	for _, field := range slices.Concat(compare.Ignore, alsoIgnored) {
-		c.at(field).ignored = true
+		c.at(field, func(holder *rule) { holder.hides = true }).ignored = true
 	}
 	for _, field := range compare.DistinctWhenOmitted {
-		c.at(field).distinct = true
+		c.at(field, nil).distinct = true
 	}
 	for _, field := range compare.URLs {
-		c.at(field).url = true
+		c.at(field, nil).url = true
 	}
 	for field, aliases := range compare.Aliases {
-		c.at(field).aliases = aliases
+		c.at(field, nil).aliases = aliases
 	}
 	return c
 }
 
-func (c *Comparison) at(field string) *rule {
+// at returns the rule of a field, and visits those of the fields that hold it.
+func (c *Comparison) at(field string, visit func(holder *rule)) *rule {
 	r := &c.root
 	for name := range strings.SplitSeq(field, ".") {
+		if visit != nil {
+			visit(r)
+		}
 		if r.members == nil {
 			r.members = map[string]*rule{}
 		}
@@ -143,12 +143,18 @@ func isDefaultParameter(operation *spec.Operation, name, text string) bool {
 }
 
 // A form is the canonical bytes of a request.
-type form struct{ bytes []byte }
+type form struct {
+	bytes []byte
+	// nesting counts the defaults within which this form is a default. A cyclic schema has no end of them.
+	nesting int
+}
+
+const maxNesting = 4
 
 var forms = sync.Pool{New: func() any { return new(form) }}
 
 func (f *form) recycle() {
-	if f.bytes = f.bytes[:0]; cap(f.bytes) <= 64<<10 {
+	if f.bytes, f.nesting = f.bytes[:0], 0; cap(f.bytes) <= 64<<10 {
 		forms.Put(f)
 	}
 }
@@ -167,16 +173,30 @@ func (f *form) value(value any, r *rule, schema *openapi3.Schema) {
 	case []byte:
 		f.digest('b', value)
 	case []any:
-		f.bytes = append(f.bytes, '[')
-		for _, item := range value {
-			f.value(item, r, schemas.Flatten(schemas.Member(schema, value, "0"), item))
-		}
-		f.bytes = append(f.bytes, ']')
+		f.array(value, r, schema)
 	case map[string]any:
 		f.object(value, r, schemas.Flatten(schema, value))
 	default:
 		f.value(json.Number(schemas.Text(value)), r, nil) // a number of Go's
 	}
+}
+
+// array gives each item the rule of its index, as in "items.0.qty", or else the array's own, as in "items.qty".
+func (f *form) array(array []any, r *rule, schema *openapi3.Schema) {
+	f.bytes = append(f.bytes, '[')
+	for i, item := range array {
+		rule, declared := r, (*openapi3.Schema)(nil)
+		if len(r.members) > 0 && r.members[strconv.Itoa(i)] != nil {
+			rule = r.members[strconv.Itoa(i)]
+		}
+		if schema != nil {
+			declared = spec.Member(schema, array, strconv.Itoa(i))
+		}
+		if !rule.ignored {
+			f.value(item, rule, declared)
+		}
+	}
+	f.bytes = append(f.bytes, ']')
 }
 
 func (f *form) object(object map[string]any, r *rule, schema *openapi3.Schema) {
@@ -199,23 +219,27 @@ func (f *form) object(object map[string]any, r *rule, schema *openapi3.Schema) {
 		f.text('s', name)
 		valueStart := len(f.bytes)
 		f.value(object[name], rule, declared)
-		if declared != nil && !rule.distinct && isDefault(f.bytes[valueStart:], rule, declared) {
+		if !rule.distinct && f.isAsIfOmitted(f.bytes[valueStart:], rule, declared) {
 			f.bytes = f.bytes[:start]
 		}
 	}
 	f.bytes = append(f.bytes, '}')
 }
 
-func isDefault(canonical []byte, r *rule, schema *openapi3.Schema) bool {
-	if schema.Default == nil {
-		// An object that says no more than its members' defaults is as good as omitted.
-		return string(canonical) == "{}" && slices.ContainsFunc(slices.Collect(maps.Values(schema.Properties)),
-			func(member *openapi3.SchemaRef) bool { return member.Value.Default != nil })
+// isAsIfOmitted reports whether a value is its default, or an object that has only defaults and what is not compared.
+func (f *form) isAsIfOmitted(canonical []byte, r *rule, schema *openapi3.Schema) bool {
+	if schema != nil && schema.Default != nil && f.nesting < maxNesting {
+		omitted := forms.Get().(*form)
+		defer omitted.recycle()
+		omitted.nesting = f.nesting + 1
+		omitted.value(schema.Default, r, schema)
+		return bytes.Equal(omitted.bytes, canonical)
 	}
-	f := forms.Get().(*form)
-	defer f.recycle()
-	f.value(schema.Default, r, schema)
-	return bytes.Equal(f.bytes, canonical)
+	if string(canonical) != "{}" {
+		return false
+	}
+	return r.hides || schema != nil && slices.ContainsFunc(slices.Collect(maps.Values(schema.Properties)),
+		func(member *openapi3.SchemaRef) bool { return member.Value.Default != nil })
 }
 
 // longText is the length past which a text is hashed on its own, and not copied.

@@ -21,7 +21,7 @@ var defaultPorts = map[string]string{"http": ":80", "https": ":443"}
 // It works on the text, since parsing and printing a URL would also respell its path and query.
 func normalizeURL(text string) string {
 	scheme, rest, absolute := strings.Cut(text, "://")
-	if !absolute {
+	if !absolute || strings.ContainsAny(scheme, "/?#") {
 		return text
 	}
 	end := strings.IndexAny(rest, "/?#")

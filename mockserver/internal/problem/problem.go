@@ -23,7 +23,6 @@ const (
 	Quota         Kind = "quota"
 	Forbidden     Kind = "forbidden"
 	NotFound      Kind = "notFound"
-	Method        Kind = "method"
 	TooSlow       Kind = "tooSlow"
 	TooLarge      Kind = "tooLarge"
 	MediaType     Kind = "mediaType"
@@ -42,7 +41,6 @@ var defaults = map[Kind]spec.Answer{
 	Quota:         Answer(http.StatusPaymentRequired, "quota_exceeded"),
 	Forbidden:     Answer(http.StatusForbidden, "not_in_plan"),
 	NotFound:      Answer(http.StatusNotFound, "not_found"),
-	Method:        Answer(http.StatusMethodNotAllowed, "method_not_allowed"),
 	TooSlow:       Answer(http.StatusRequestTimeout, "request_timeout"),
 	TooLarge:      Answer(http.StatusRequestEntityTooLarge, "payload_too_large"),
 	MediaType:     Answer(http.StatusUnsupportedMediaType, "unsupported_media_type"),
