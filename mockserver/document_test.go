@@ -160,8 +160,11 @@ var _ = Describe("The bundled document", func() {
 
 			failing := m.sample("createOrder", "key-0003")
 			Expect(m.send(failing.playing("fail"))).To(beAnswered(502))
-			isReleased := contract.Errors.Execution == spec.Released || contract.Errors.TransientHeader != ""
-			Expect(m.send(failing).Status == 201).To(Equal(isReleased))
+			if contract.Errors.Execution == spec.Released || contract.Errors.TransientHeader != "" {
+				Expect(m.send(failing)).To(beAnswered(201))
+			} else {
+				Expect(m.send(failing)).To(beAnswered(502))
+			}
 		})
 	}
 })

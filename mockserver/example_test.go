@@ -17,7 +17,7 @@ import (
 func Example() {
 	mock, err := mockserver.New(mockserver.Config{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer mock.Close()
 	server := httptest.NewServer(mock)
@@ -31,7 +31,7 @@ func Example() {
 		request.Header.Set("Idempotency-Key", "invoice-7f3a")
 		response, err := server.Client().Do(request)
 		if err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 		defer response.Body.Close()
 		fmt.Printf("%s, replayed: %q\n", response.Status, response.Header.Get("Idempotency-Replayed"))
@@ -40,7 +40,7 @@ func Example() {
 	convert("<h1>Invoice</h1>")
 	convert("<h1>Receipt</h1>")
 	if err := mock.Advance(context.Background(), 25*time.Hour); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	convert("<h1>Invoice</h1>")
 	// Output:
@@ -63,22 +63,22 @@ paths:
 `
 	stripe, err := spec.Profile("stripe")
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	document, err := spec.ParseDocument("charges.yaml", []byte(api), spec.LoadOptions{Contract: &stripe})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	mock, err := mockserver.New(mockserver.Config{Document: document, Rules: []mockserver.Rule{{Scenario: "unavailable", Next: 1}}})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer mock.Close()
 
 	for range 3 {
 		request, err := mock.Sample("POST /charges", "one-key")
 		if err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 		response := httptest.NewRecorder()
 		mock.ServeHTTP(response, request)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -190,7 +191,7 @@ func expectToConform(sent *http.Request, got answer) {
 	Expect(openapi3filter.ValidateResponse(context.Background(), input.SetBodyBytes(got.Body))).To(Succeed(), got.GomegaString())
 	declared := route.Operation.Responses.Status(got.Status).Value.Headers
 	for name := range got.Header {
-		if !strings.Contains(" Content-Type Content-Length Date Connection Vary Www-Authenticate ", " "+name+" ") {
+		if !slices.Contains([]string{"Content-Type", "Content-Length", "Date", "Connection", "Vary", "Www-Authenticate"}, name) {
 			Expect(declared).To(HaveKey(WithTransform(http.CanonicalHeaderKey, Equal(name))), "an undeclared header of %d", got.Status)
 		}
 	}

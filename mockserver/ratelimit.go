@@ -21,6 +21,10 @@ func (s *Server) limit(r *seam.Request) *seam.Response {
 	if wait == 0 {
 		return nil
 	}
+	// The audit needs to know which request this was. A large one is not worth reading for that.
+	if length := r.HTTP.ContentLength; r.Contract != nil && length >= 0 && length < smallBody {
+		_ = s.read(r) == nil && s.validate(r) == nil && s.readKey(r) == nil
+	}
 	return s.rateLimited(r, wait)
 }
 

@@ -74,7 +74,7 @@ func line(e *journal.Event, request *http.Request) []byte {
 	if e.Lost || e.Abandoned {
 		status = "---"
 	}
-	text := fmt.Appendf(nil, "%s %-11s %s %s", status, e.Outcome, request.Method, shorten(request.URL.EscapedPath(), 120))
+	text := fmt.Appendf(nil, "#%-3d %s %-11s %s %s", e.ID, status, e.Outcome, request.Method, shorten(request.URL.EscapedPath(), 120))
 	if e.Key != "" {
 		text = fmt.Appendf(text, "  key %+q", shorten(e.Key, 64))
 	}

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
 	"time"
 
@@ -16,9 +17,7 @@ var orderLayout = &schemas.Layout{Names: []string{"id", "createdAt"}}
 func createOrder(c *Call) (store.Outcome, error) {
 	request, _ := c.Body.(map[string]any)
 	order := make(map[string]any, len(request)+2)
-	for name, value := range request {
-		order[name] = value
-	}
+	maps.Copy(order, request)
 	for _, file := range c.Files {
 		order[file.Field] = map[string]any{"name": file.Name, "size": len(file.Data)}
 	}

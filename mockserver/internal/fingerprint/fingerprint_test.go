@@ -146,7 +146,8 @@ var _ = Describe("A fingerprint", func() {
 
 	DescribeTable("follows its contract", func(compare spec.Compare, a, b string, same bool) {
 		comparison := fingerprint.New(compare)
-		Expect(of(comparison, schema, a) == of(comparison, schema, b)).To(Equal(same))
+		shared := of(comparison, schema, a) == of(comparison, schema, b)
+		Expect(shared).To(Equal(same))
 	},
 		func(compare spec.Compare, a, b string, same bool) string {
 			return fmt.Sprintf("%s and %s: %v under %v", a, b, same, compare)

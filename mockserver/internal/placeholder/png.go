@@ -11,11 +11,14 @@ import (
 	"sync"
 )
 
+// paletteAt is where the palette's chunk has its name: after the signature, the header's chunk and its own length.
+const paletteAt = 8 + 25 + 4
+
 // PNG returns a picture of that size. All of one size have the same pixels, and differ in their palettes,
 // so only the first needs to be compressed.
 func PNG(id string, size image.Point) []byte {
 	file := slices.Clone(blankPNG(size))
-	chunk := file[bytes.Index(file, []byte("PLTE")):]
+	chunk := file[paletteAt:]
 	end := len("PLTE")
 	for _, c := range colours(id) {
 		end += copy(chunk[end:], []byte{c.R, c.G, c.B})
