@@ -49,6 +49,7 @@ func (o *Operation) isCredential(p *openapi3.Parameter) bool {
 func (s *Sample) set(p *openapi3.Parameter, value any) {
 	text := schemas.Text(value)
 	array, isArray := value.([]any)
+	object, isObject := value.(map[string]any)
 	if isArray {
 		texts := make([]string, len(array))
 		for i, item := range array {
@@ -65,6 +66,10 @@ func (s *Sample) set(p *openapi3.Parameter, value any) {
 		(&http.Request{Header: s.Header}).AddCookie(&http.Cookie{Name: p.Name, Value: text})
 	case isArray && !explodes(p):
 		s.Query.Set(p.Name, text)
+	case isObject && len(object) > 0 && explodes(p) && p.Style != openapi3.SerializationDeepObject:
+		for name, member := range object {
+			formStyle{repeats: true, add: s.Query.Add}.write(name, member, Member(p.Schema.Value, object, name), nil)
+		}
 	default:
 		formStyle{repeats: p.Style != openapi3.SerializationDeepObject, add: s.Query.Add}.write(p.Name, value, p.Schema.Value, nil)
 	}
@@ -100,7 +105,7 @@ func (o *Operation) CheckParameters(request *http.Request, path map[string]strin
 		if p.In == openapi3.ParameterInQuery && query == nil {
 			query = request.URL.Query()
 		}
-		value, given, err := parameterValue(p, request, query, path)
+		value, given, err := o.parameterValue(p, request, query, path)
 		switch {
 		case err == nil && given:
 			err = schemas.Under(p.Name, Check(p.Schema.Value, value))
@@ -114,7 +119,7 @@ func (o *Operation) CheckParameters(request *http.Request, path map[string]strin
 	return nil
 }
 
-func parameterValue(p *openapi3.Parameter, request *http.Request, query url.Values, path map[string]string) (value any, given bool, err error) {
+func (o *Operation) parameterValue(p *openapi3.Parameter, request *http.Request, query url.Values, path map[string]string) (value any, given bool, err error) {
 	var texts []string
 	switch p.In {
 	case openapi3.ParameterInPath:
@@ -127,7 +132,7 @@ func parameterValue(p *openapi3.Parameter, request *http.Request, query url.Valu
 		}
 	default:
 		if texts = query[p.Name]; texts == nil {
-			return nestedValue(p, query)
+			return o.nestedValue(p, query)
 		}
 	}
 	if len(texts) == 0 || p.AllowEmptyValue && texts[0] == "" {
@@ -143,12 +148,12 @@ func parameterValue(p *openapi3.Parameter, request *http.Request, query url.Valu
 }
 
 // nestedValue reads a parameter that is spread over several fields: filter[status]=open, or just status=open.
-func nestedValue(p *openapi3.Parameter, query url.Values) (value any, given bool, err error) {
+func (o *Operation) nestedValue(p *openapi3.Parameter, query url.Values) (value any, given bool, err error) {
 	fields := url.Values{}
 	for name, texts := range query {
 		if strings.HasPrefix(name, p.Name+"[") {
 			fields[name] = texts
-		} else if p.Style != openapi3.SerializationDeepObject && p.Schema.Value.Properties[name] != nil {
+		} else if p.Style != openapi3.SerializationDeepObject && p.Schema.Value.Properties[name] != nil && o.Parameters.GetByInAndName(p.In, name) == nil {
 			fields[p.Name+"["+name+"]"] = texts
 		}
 	}

@@ -92,6 +92,9 @@ func (c *checker) member(schema *openapi3.Schema, object map[string]any, name st
 	}
 	property, isDeclared := schema.Properties[name]
 	if isDeclared {
+		if c.side.isResponse && property.Value.WriteOnly {
+			return violation("is write-only")
+		}
 		if v := c.value(property.Value, member); v != nil {
 			return v
 		}

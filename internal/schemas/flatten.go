@@ -121,6 +121,8 @@ func merge(schema *openapi3.Schema, pick func(*openapi3.Schema) []*openapi3.Sche
 		}
 	}
 	add(schema)
+	slices.Sort(flat.Required)
+	flat.Required = slices.Compact(flat.Required)
 	return flat
 }
 
@@ -132,7 +134,11 @@ func absorb(flat, part *openapi3.Schema) {
 	if len(flat.Enum) == 0 {
 		flat.Enum = part.Enum
 	} else if len(part.Enum) > 0 {
-		flat.Enum = slices.DeleteFunc(slices.Clone(flat.Enum), func(value any) bool { return !contains(part.Enum, value) })
+		allowed := map[string]bool{}
+		for _, value := range part.Enum {
+			allowed[Text(value)] = true
+		}
+		flat.Enum = slices.DeleteFunc(slices.Clone(flat.Enum), func(value any) bool { return !allowed[Text(value)] })
 	}
 	if flat.Default == nil {
 		flat.Default = part.Default
@@ -169,11 +175,7 @@ func absorbParts(flat, part *openapi3.Schema) {
 	for _, name := range PropertyNames(part) {
 		AddProperty(flat, name, both(flat.Properties[name], part.Properties[name]))
 	}
-	for _, name := range part.Required {
-		if !slices.Contains(flat.Required, name) {
-			flat.Required = append(flat.Required, name)
-		}
-	}
+	flat.Required = append(flat.Required, part.Required...)
 	flat.Items, flat.Contains = both(flat.Items, part.Items), cmp.Or(flat.Contains, part.Contains)
 	flat.PropertyNames = both(flat.PropertyNames, part.PropertyNames)
 	if len(flat.PrefixItems) == 0 {

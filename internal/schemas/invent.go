@@ -11,6 +11,8 @@ import (
 const (
 	// maxInvented bounds the values that are tried for one result.
 	maxInvented = 20_000
+	// bytesPerValue is how much of a long text counts as one value more.
+	bytesPerValue = 64
 	// maxInventedDepth ends a cycle of required members.
 	maxInventedDepth = 16
 	// A response has optional members to this depth, and until it has this many values.
@@ -143,6 +145,8 @@ func (m *inventor) fresh(schema, shape *openapi3.Schema, name string, variant in
 	}
 	for _, candidate := range candidates {
 		if m.side.Accepts(schema, candidate) {
+			text, _ := candidate.(string)
+			m.made += len(text) / bytesPerValue
 			return candidate, true
 		}
 	}
@@ -221,7 +225,8 @@ func (m *inventor) object(schema, shape *openapi3.Schema, variant int) (any, boo
 
 // complete adds members until an object is valid: the one that is asked for, or else the next optional one.
 func (m *inventor) complete(object map[string]any, schema, shape *openapi3.Schema, optional []string, variant int) (any, bool) {
-	for m.made < maxInvented {
+	// Each round checks the whole object again, and is charged for that.
+	for ; m.made < maxInvented; m.made += len(object) / 8 {
 		c := checker{side: m.side}
 		v := c.value(schema, object)
 		if v == nil && (variant == 0 || len(object) > 0 || len(optional) == 0) {

@@ -9,7 +9,7 @@ func (s Side) Mend(schema *openapi3.Schema, value any) (any, bool) {
 }
 
 // Recast is [Side.Mend] for a value that was written for another schema. It also drops the members that this
-// one does not declare or that do not travel, such as a card's number.
+// one does not declare, such as a card's number.
 func (s Side) Recast(schema *openapi3.Schema, value any) (any, bool) {
 	m := mender{inventor: inventor{side: s}, prunes: true}
 	return m.mend(schema, value)
@@ -37,8 +37,8 @@ func (m *mender) members(flat *openapi3.Schema, object map[string]any) map[strin
 	mended := make(map[string]any, len(object))
 	for name, value := range object {
 		member := declared(flat, object, name)
-		isUnwanted := member == nil && len(flat.Properties) > 0 && flat.AdditionalProperties.Has == nil || m.side.Omits(member)
-		if m.prunes && isUnwanted || member == nil && isClosed(flat.AdditionalProperties) {
+		isUnknown := member == nil && (isClosed(flat.AdditionalProperties) || m.prunes && len(flat.Properties) > 0 && flat.AdditionalProperties.Has == nil)
+		if isUnknown || m.side.Omits(member) {
 			continue
 		}
 		if value, ok := m.mend(member, value); ok {

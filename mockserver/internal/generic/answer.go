@@ -148,18 +148,18 @@ func (p *Plan) headers(declared spec.Response) (header http.Header, hasLocation 
 }
 
 func (p *Plan) bodyOf(declared spec.Response, isRead bool) part {
-	body := part{value: map[string]any{}, schema: declared.Schema, layout: schemas.LayoutOf(declared.Example)}
+	var value any = map[string]any{}
 	switch {
 	case declared.Example != nil:
-		body.value, _ = schemas.ParseJSON(declared.Example)
+		return parsePart(declared.Example, declared.Schema)
 	case declared.Schema != nil && !declared.Schema.IsEmpty():
-		if value, ok := schemas.Response.Invent(declared.Schema, "", 0); ok {
-			body.value = value
+		if made, ok := schemas.Response.Invent(declared.Schema, "", 0); ok {
+			value = made
 		}
 	case isRead && !p.address.isItem() && p.collection.isWritable:
-		body.value = []any{}
+		value = []any{}
 	}
-	return body
+	return partOf(value, declared.Schema, nil)
 }
 
 func (p *Plan) compileThing(a *answer, body part) {
@@ -187,7 +187,8 @@ func (p *Plan) compileList(a *answer, body part) {
 	if item.value == nil && (item.schema == nil || item.schema.IsEmpty()) {
 		item.value = map[string]any{}
 	} else if item.value == nil {
-		item.value, _ = schemas.Response.Invent(item.schema, "", 0)
+		made, _ := schemas.Response.Invent(item.schema, "", 0)
+		item = partOf(made, item.schema, nil)
 	}
 	if item.object() == nil {
 		return
@@ -202,7 +203,7 @@ type bounds struct{ fewest, most int }
 
 func boundsOf(array part) bounds {
 	b := bounds{most: math.MaxInt}
-	if flat := array.flat(); flat != nil {
+	if flat := array.flat; flat != nil {
 		if b.fewest = int(flat.MinItems); flat.MaxItems != nil {
 			b.most = int(*flat.MaxItems)
 		}

@@ -25,8 +25,7 @@ func (p *Plan) Error(status int, code, message, field string) (contentType strin
 			return "", nil, false
 		}
 	}
-	example, _ := schemas.ParseJSON(declared.Example)
-	shape := part{example, declared.Schema, schemas.LayoutOf(declared.Example)}
+	shape := parsePart(declared.Example, declared.Schema)
 	r := refusal{status: status, code: code, message: message, field: field}
 	// Of several shapes, each is usually for one status, and has it in its title.
 	alternatives := schemas.Shapes(shape.schema)
@@ -34,7 +33,7 @@ func (p *Plan) Error(status int, code, message, field string) (contentType strin
 	// The code goes where it fits, or else into the message, or else into members of its own.
 	for _, attempt := range []refusal{r, {status, code, message + " (" + code + ")", field, false}, {status, code, message, field, true}} {
 		for _, flat := range alternatives {
-			value := attempt.fill(part{example, flat, shape.layout}, "error", 0)
+			value := attempt.fill(partOf(shape.value, flat, shape.layout), "error", 0)
 			text := schemas.AppendJSON(nil, value, flat, shape.layout)
 			if shape.accepts(value) && attempt.isToldBy(string(text)) {
 				return declared.ContentType, text, true
@@ -100,7 +99,7 @@ func (r refusal) isToldBy(text string) bool {
 
 // fill returns the value of a member of an error, or nil if it has nothing to say.
 func (r refusal) fill(p part, name string, depth int) any {
-	flat := p.flat()
+	flat := p.flat
 	_, isArray := p.value.([]any)
 	isHolder := schemas.EndsIn(name, "error", "errors", "details", "detail", "issues", "violations", "fault", "messages")
 	switch kind := schemas.TypeFor(flat); {
@@ -122,8 +121,7 @@ func (r refusal) fill(p part, name string, depth int) any {
 }
 
 func (r refusal) object(p part, depth int) map[string]any {
-	flat, object := p.flat(), map[string]any{}
-	p.schema = flat
+	flat, object := p.flat, map[string]any{}
 	for _, name := range p.names() {
 		member := p.at(name)
 		if value := r.fill(member, name, depth+1); value != nil {
@@ -154,7 +152,7 @@ func (r refusal) scalar(p part, name string) any {
 		candidates = []any{r.message, r.code}
 	case schemas.EndsIn(name, "title"):
 		candidates = []any{http.StatusText(r.status)}
-	case schemas.EndsIn(name, "type") && p.flat() != nil && strings.HasPrefix(p.flat().Format, "uri"):
+	case schemas.EndsIn(name, "type") && p.flat != nil && strings.HasPrefix(p.flat.Format, "uri"):
 		candidates = []any{"about:blank"}
 	case slices.Contains([]string{"code", "name", "issue", "reason", "category", "type", "key"}, strings.TrimPrefix(folded(name), "error")):
 		candidates = []any{r.code, number}
@@ -165,7 +163,7 @@ func (r refusal) scalar(p part, name string) any {
 	default:
 		return nil
 	}
-	if flat := p.flat(); flat != nil && len(flat.Enum) > 0 && !slices.ContainsFunc(candidates, p.accepts) {
+	if flat := p.flat; flat != nil && len(flat.Enum) > 0 && !slices.ContainsFunc(candidates, p.accepts) {
 		return slices.MaxFunc(flat.Enum, func(a, b any) int { return r.likeness(schemas.Text(a)) - r.likeness(schemas.Text(b)) })
 	}
 	if i := slices.IndexFunc(candidates, p.accepts); i >= 0 {

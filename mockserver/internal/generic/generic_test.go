@@ -110,6 +110,7 @@ Order:
     id: ord_9XQ2
     qty: 1
     state: open
+    pin: "0000"
     self: https://example.com/orders/ord_9XQ2
     created_at: 2020-01-01T00:00:00Z
     updated: 1577836800

@@ -49,7 +49,7 @@ func (m idMaker) value(id string) any {
 // newIDMaker picks the first style that is valid for the member, and if possible in the path that reads
 // it back. If none is valid for the member, its ids can only be given in headers.
 func newIDMaker(id part, inPath *openapi3.Schema) (idMaker, bool) {
-	flat := id.flat()
+	flat := id.flat
 	_, isNumber := id.value.(json.Number)
 	isNumber = isNumber || flat != nil && (flat.Type.Is(openapi3.TypeInteger) || flat.Type.Is(openapi3.TypeNumber))
 	styles := []idStyle{numberStyle(flat)}

@@ -17,12 +17,20 @@ const firstItem = "0"
 type part struct {
 	value  any
 	schema *openapi3.Schema
+	flat   *openapi3.Schema
 	layout *schemas.Layout
 }
 
-func (p part) flat() *openapi3.Schema { return schemas.Flatten(p.schema, p.value) }
+func partOf(value any, schema *openapi3.Schema, layout *schemas.Layout) part {
+	return part{value, schema, schemas.Flatten(schema, value), layout}
+}
 
-func (p part) text() []byte { return schemas.AppendJSON(nil, p.value, p.schema, p.layout) }
+func parsePart(text []byte, schema *openapi3.Schema) part {
+	value, _ := schemas.ParseJSON(text)
+	return partOf(value, schema, schemas.LayoutOf(text))
+}
+
+func (p part) text() []byte { return schemas.AppendJSON(nil, p.value, p.flat, p.layout) }
 
 func (p part) object() map[string]any {
 	object, _ := p.value.(map[string]any)
@@ -33,19 +41,19 @@ func (p part) accepts(value any) bool { return schemas.Response.Accepts(p.schema
 
 func (p part) at(path ...string) part {
 	for _, name := range path {
-		inner := part{p.object()[name], schemas.Member(p.schema, p.value, name), p.layout.Of(name)}
+		value := p.object()[name]
 		if array, _ := p.value.([]any); len(array) > 0 {
-			inner.value = array[0]
+			value = array[0]
 		}
-		p = inner
+		p = partOf(value, schemas.Member(p.flat, p.value, name), p.layout.Of(name))
 	}
 	return p
 }
 
 // names lists the members that an object has, and then those that it may have.
 func (p part) names() []string {
-	names := p.layout.Order(p.schema, p.object())
-	if flat := p.flat(); flat != nil {
+	names := p.layout.Order(p.flat, p.object())
+	if flat := p.flat; flat != nil {
 		for _, name := range schemas.PropertyNames(flat) {
 			if _, has := p.object()[name]; !has && !schemas.Response.Omits(flat.Properties[name].Value) {
 				names = append(names, name)
@@ -155,7 +163,7 @@ func (p *Plan) findThing(body part) (path []string, thing part, id string) {
 func (p *Plan) idName(thing part, anyID bool) string {
 	names := slices.DeleteFunc(thing.names(), func(name string) bool {
 		member := thing.at(name)
-		kind := schemas.TypeFor(member.flat())
+		kind := schemas.TypeFor(member.flat)
 		return !schemas.NamesID(name) || member.object() != nil || kind == openapi3.TypeObject || kind == openapi3.TypeArray
 	})
 	for _, wanted := range []string{"id", p.itemVariable(), p.address.noun() + "id", "uuid", "sid", "guid", "gid"} {
@@ -172,7 +180,7 @@ func (p *Plan) idName(thing part, anyID bool) string {
 			return name
 		}
 	}
-	if isOpen(thing.flat()) && len(thing.object()) == 0 {
+	if isOpen(thing.flat) && len(thing.object()) == 0 {
 		return "id"
 	}
 	return ""
@@ -183,9 +191,9 @@ func (p *Plan) findList(body part) ([]string, bool) {
 		at := body.at(path...)
 		_, isArray := at.value.([]any)
 		item := at.at(firstItem)
-		isArray = isArray || at.value == nil && schemas.TypeFor(at.flat()) == openapi3.TypeArray
+		isArray = isArray || at.value == nil && schemas.TypeFor(at.flat) == openapi3.TypeArray
 		if isArray && !slices.Contains(path, firstItem) &&
-			(item.object() != nil || item.value == nil && (item.schema == nil || item.schema.IsEmpty() || schemas.TypeFor(item.flat()) == openapi3.TypeObject)) {
+			(item.object() != nil || item.value == nil && (item.schema == nil || item.schema.IsEmpty() || schemas.TypeFor(item.flat) == openapi3.TypeObject)) {
 			return path, true
 		}
 	}

@@ -86,7 +86,7 @@ func (p *Plan) itemSchema() *openapi3.Schema {
 
 // around returns the same template, with a stored thing in place of the example.
 func (t template) around(stored []byte) *template {
-	t.build(part{objectIn(stored), t.schema, schemas.LayoutOf(stored)}, nil)
+	t.build(parsePart(stored, t.schema), nil)
 	return &t
 }
 
@@ -149,7 +149,7 @@ func (t *template) compile(name string, p part, id *regexp.Regexp) *node {
 		}
 	}
 	n.pieces = append(n.pieces, text[start:])
-	flat := p.flat()
+	flat := p.flat
 	if len(n.pieces) > 1 && flat != nil && (flat.Pattern != "" || len(flat.Enum) > 0) {
 		n.pieces = [][]byte{text}
 	}
@@ -161,7 +161,6 @@ func (t *template) compile(name string, p part, id *regexp.Regexp) *node {
 	if flat != nil && flat.AdditionalProperties.Schema != nil {
 		n.rest = flat.AdditionalProperties.Schema.Value
 	}
-	p.schema = flat
 	for _, inner := range p.names() {
 		member := t.compile(inner, p.at(inner), id)
 		if _, has := p.object()[inner]; !has {
