@@ -5,11 +5,14 @@ import (
 	"time"
 )
 
+const maxBackground = 10_000
+
 // background holds the work that outlives its request, so that a reset can cancel it and a shutdown await it.
 type background struct {
 	mu      sync.Mutex
 	next    cancellation
 	closed  bool
+	count   int
 	running sync.WaitGroup
 }
 
@@ -18,14 +21,21 @@ type cancellation chan struct{}
 
 func newBackground() *background { return &background{next: make(cancellation)} }
 
-// start runs work on a goroutine, unless the server is closed.
+// start runs work on a goroutine, unless there is too much or the server is closed.
 func (b *background) start(work func()) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if !b.closed {
-		b.running.Go(work)
+	if b.closed || b.count == maxBackground {
+		return false
 	}
-	return !b.closed
+	b.count++
+	b.running.Go(func() {
+		work()
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.count--
+	})
+	return true
 }
 
 // cancellation returns the one for a request that comes now.

@@ -2,6 +2,7 @@ package mockserver_test
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"net"
@@ -110,6 +111,20 @@ var _ = Describe("Bad input", func() {
 		Expect(broken.CloseWrite()).To(Succeed())
 		Expect(answerOn(broken)).To(beRefused(400, "broke off"))
 	})
+})
+
+var _ = It("refuses large bodies while running work holds too many, and takes them again after it", func(ctx context.Context) {
+	m := start(mockserver.Config{Document: parse(payments)})
+	large := request{http.MethodPut, "/files/a", strings.Repeat("x", 16<<20), http.Header{"Content-Type": {"image/png"}}}.as("alice")
+	for range 16 {
+		Expect(m.send(large.playing("pending, slow=1h"))).To(beAnswered(202))
+	}
+	Expect(m.send(large)).To(And(beRefused(503, "large bodies"), haveHeader("Retry-After", "1")))
+	manyObjects := post("/payments", `{"amount":1,"meta":{"key":"k"},"more":[`+strings.Repeat(`{},`, 10_000)+`{}]}`)
+	Expect(m.send(manyObjects)).To(beRefused(503, "large bodies"), "it is short, but large once it is decoded")
+	Expect(m.send(large.saying("small"))).To(beAnswered(201))
+	Expect(m.Reset(ctx)).To(Succeed())
+	Eventually(m.send).WithArguments(large).Should(beAnswered(201))
 })
 
 var _ = DescribeTable("2,000 simultaneous duplicates execute once", func(r request, status, atOnce int) {

@@ -30,9 +30,9 @@ type call struct {
 	// schema is that of the body, and sample the marked example that it equals.
 	schema *openapi3.Schema
 	sample sampleValue
-	// reserved is what the body takes of the server's budget, and unread says that some of it is still to come.
-	reserved int64
-	unread   bool
+	// held is what the body takes of the server's budget, and unread says that some of it is still to come.
+	held   int64
+	unread bool
 
 	valid       bool
 	fingerprint store.Fingerprint
@@ -74,7 +74,7 @@ func (s *Server) handle(w http.ResponseWriter, request *http.Request) {
 
 	r.Operation, r.Contract = found.route.operation, found.route.contract
 	response := s.safely(r, s.steps.Serve)
-	s.bodyBytes.Add(-c.reserved)
+	s.bodies.release(c.held)
 	s.report(r, response)
 	if c.event.Lost {
 		scenario.Cut(w)

@@ -61,7 +61,7 @@ func (s *Server) refuseProblem(r *seam.Request, answer spec.Answer, p *problem.P
 
 // refusal writes a problem in the shape that the settings state, or else the document's, or else that of RFC 9457.
 func refusal(rt *route, answer spec.Answer, p *problem.Problem) *seam.Response {
-	p.Message, p.Field = shorten(p.Message, maxMessage), shorten(p.Field, maxMessage)
+	p = &problem.Problem{Message: shorten(p.Message, maxMessage), Field: shorten(p.Field, maxMessage), Execution: p.Execution}
 	var mediaType string
 	var body []byte
 	found := rt != nil && rt.settings.Errors.Stated()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/idemspec/idemspec/internal/seam"
+	"github.com/idemspec/idemspec/mockserver/internal/problem"
 	"github.com/idemspec/idemspec/mockserver/store"
 	"github.com/idemspec/idemspec/spec"
 )
@@ -89,15 +90,19 @@ func (s *Server) run(r *seam.Request, claimed store.Record) *seam.Response {
 func (s *Server) runInBackground(r *seam.Request, claimed store.Record) *seam.Response {
 	s.noteStart(r)
 	var response *seam.Response
-	done := make(chan struct{})
+	c, done := callOf(r), make(chan struct{})
+	held := c.held
 	started := s.work.start(func() {
 		defer close(done)
+		defer s.bodies.release(held)
 		response = s.safely(r, func(r *seam.Request) *seam.Response { return s.complete(r, claimed) })
 	})
 	if !started {
 		s.release(r, claimed)
-		return s.unstored(r, store.ErrLost)
+		c.event.Executed = false
+		return s.reject(r, problem.Unavailable, "Too many executions are running. Send the request again.")
 	}
+	c.held = 0 // the work holds the body now
 	await := func(ctx context.Context) error {
 		select {
 		case <-done:
@@ -106,7 +111,7 @@ func (s *Server) runInBackground(r *seam.Request, claimed store.Record) *seam.Re
 			return ctx.Err()
 		}
 	}
-	if callOf(r).mayBePending() {
+	if c.mayBePending() {
 		if s.waitFor(r, await) != nil {
 			return s.pending(r, claimed, false)
 		}

@@ -45,10 +45,11 @@ type Server struct {
 	staleBecause atomic.Pointer[string]
 	callers      map[string]caller
 
-	buckets            buckets
-	waiters, bodyBytes atomic.Int64
-	work               *background
-	stopSweeping       context.CancelFunc
+	buckets      buckets
+	waiters      atomic.Int64
+	bodies       *budget
+	work         *background
+	stopSweeping context.CancelFunc
 
 	rules      *scenario.Rules
 	journal    *journal.Journal
@@ -70,7 +71,7 @@ func New(config Config) (*Server, error) {
 	if config.Store == nil {
 		config.Store = store.NewMemory(0)
 	}
-	s := &Server{config: config, callers: callers(config.Accounts), work: newBackground()}
+	s := &Server{config: config, callers: callers(config.Accounts), bodies: newBudget(), work: newBackground()}
 	s.complaints.Interval = time.Second
 	s.buckets.reset()
 	if s.steps = s.reference(config.Store); config.Seams != nil {
@@ -87,7 +88,7 @@ func New(config Config) (*Server, error) {
 
 	ctx, stop := context.WithCancel(context.Background())
 	s.stopSweeping = stop
-	s.work.start(func() { s.keepSweeping(ctx) })
+	s.work.running.Go(func() { s.keepSweeping(ctx) })
 	return s, nil
 }
 

@@ -18,7 +18,7 @@ import (
 
 func (s *Server) validate(r *seam.Request) *seam.Response {
 	c := callOf(r)
-	for _, check := range [...]func(*seam.Request) error{checkParameters, checkBody, checkPlan, s.estimate} {
+	for _, check := range [...]func(*seam.Request) error{checkParameters, s.checkBody, checkPlan, s.estimate} {
 		err := check(r)
 		if err == nil {
 			continue
@@ -51,7 +51,7 @@ func checkParameters(r *seam.Request) (err error) {
 	return r.Operation.CheckParameters(r.HTTP, callOf(r).variables)
 }
 
-func checkBody(r *seam.Request) error {
+func (s *Server) checkBody(r *seam.Request) error {
 	c, declared := callOf(r), r.Operation.OpenAPI.RequestBody
 	if len(r.Raw) == 0 && (declared == nil || !declared.Value.Required) {
 		return nil
@@ -75,7 +75,7 @@ func checkBody(r *seam.Request) error {
 			c.schema = media.Schema.Value
 		}
 	}
-	if err := decode(r, contentType); err != nil {
+	if err := s.decodeWithinBudget(r, contentType); err != nil {
 		return err
 	}
 	if _, isBytes := r.Body.([]byte); isBytes {

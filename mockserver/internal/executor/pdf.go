@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/idemspec/idemspec/internal/seam"
@@ -19,6 +20,9 @@ const (
 	// oversize is just past the limit on one stored PDF.
 	oversize = 20<<20 + 1
 )
+
+// oversized keeps a burst of small requests from building many large files at once.
+var oversized sync.Mutex
 
 var pointsPer = map[string]float64{"in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4, "pt": 1, "px": 0.75}
 
@@ -37,6 +41,8 @@ func convert(c *Call) (store.Outcome, error) {
 		paper.Width, paper.Height = paper.Height, paper.Width
 	}
 	if c.Oversized {
+		oversized.Lock()
+		defer oversized.Unlock()
 		paper.Padding = oversize
 	}
 	response := answer(http.StatusOK, "application/pdf", placeholder.PDF(c.ID, paper))

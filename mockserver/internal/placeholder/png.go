@@ -30,14 +30,18 @@ func PNG(id string, size image.Point) []byte {
 const maxBlanks = 256
 
 var blanks = struct {
-	sync.Mutex // also keeps large canvases to one at a time
-	bySize     map[image.Point][]byte
+	drawing sync.Mutex // keeps large canvases to one at a time
+	sync.Mutex
+	bySize map[image.Point][]byte
 }{bySize: map[image.Point][]byte{}}
 
 func blankPNG(size image.Point) []byte {
-	blanks.Lock()
-	defer blanks.Unlock()
-	if file := blanks.bySize[size]; file != nil {
+	if file := knownBlank(size); file != nil {
+		return file
+	}
+	blanks.drawing.Lock()
+	defer blanks.drawing.Unlock()
+	if file := knownBlank(size); file != nil {
 		return file
 	}
 	canvas := &image.Paletted{
@@ -46,9 +50,17 @@ func blankPNG(size image.Point) []byte {
 	}
 	var file bytes.Buffer
 	_ = png.Encode(&file, canvas) // a buffer takes every write
+	blanks.Lock()
+	defer blanks.Unlock()
 	if len(blanks.bySize) == maxBlanks {
 		clear(blanks.bySize)
 	}
 	blanks.bySize[size] = file.Bytes()
 	return file.Bytes()
+}
+
+func knownBlank(size image.Point) []byte {
+	blanks.Lock()
+	defer blanks.Unlock()
+	return blanks.bySize[size]
 }
