@@ -69,9 +69,7 @@ func (s *Server) authenticate(r *seam.Request) *seam.Response {
 	r.Credential, r.Account = credential, who.account
 
 	c := callOf(r)
-	if c.plan = who.plan.or(s.config.Plan); c.plan.Name != "" {
-		c.plan = c.plan.or(c.route.settings.Plans[c.plan.Name].limits())
-	}
+	c.plan = c.route.settings.resolve(who.plan).or(c.route.settings.resolve(s.config.Plan))
 	c.plan.Burst = cmp.Or(c.plan.Burst, int(min(math.Ceil(c.plan.Rate), math.MaxInt32)))
 	return nil
 }

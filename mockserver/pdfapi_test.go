@@ -122,6 +122,15 @@ var _ = Describe("pdfapi", func() {
 		Expect(m.send(get("/api/v1/me").as("bob")).json("[plan,limits.burst,usage.pages_limit]")).To(Equal(`["free",3,100]`))
 	})
 
+	It("puts an account's own plan before the limits of all", func() {
+		m := start(mockserver.Config{Plan: mockserver.Plan{Rate: 50, Quota: 7}, Accounts: map[string]mockserver.Account{
+			"alice": {Plan: mockserver.Plan{Name: "free", Quota: 9}},
+		}})
+		const limits = "[limits.requests_per_second,limits.burst,usage.pages_limit]"
+		Expect(m.send(get("/api/v1/me").as("test-alice-2")).json(limits)).To(Equal("[1,3,9]"))
+		Expect(m.send(get("/api/v1/me")).json(limits)).To(Equal("[50,50,7]"))
+	})
+
 	DescribeTable("takes no key for a rejected request", func(rejected request, status int, code string) {
 		m := start(mockserver.Config{})
 		Expect(m.send(rejected)).To(beRefused(status, code))

@@ -111,6 +111,9 @@ func (s *settings) validate() error {
 	return nil
 }
 
+// resolve fills a plan's silences from the one that it names.
+func (s *settings) resolve(plan Plan) Plan { return plan.or(s.Plans[plan.Name].limits()) }
+
 func (p namedPlan) limits() Plan { return Plan{Quota: p.Quota, Rate: p.Rate, Burst: p.Burst} }
 
 // nodeOf returns the mock's extension, or nil. Its nodes have no lines, as those of the document are not kept.
