@@ -7,7 +7,7 @@ const [form, fields, status, again] = ["form", "fieldset", "#status", "#again"].
 form.onsubmit = (event) => {
   event.preventDefault();
   // One key for one decision to pay, saved with its request before anything is sent.
-  const body = JSON.stringify({ item: form.elements.item.value, qty: form.elements.qty.valueAsNumber });
+  const body = JSON.stringify({ item: form.item.value, qty: form.qty.valueAsNumber });
   sessionStorage.setItem("order", JSON.stringify({ key: crypto.randomUUID(), body }));
   finishOrder();
 };

@@ -1,0 +1,82 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/idemspec/idemspec/mockserver"
+)
+
+var _ = Describe("The dashboard", func() {
+	const book = `{"item":"book","qty":1}`
+
+	It("loses the response to a sample, and shows its replay", func() {
+		dashboard := startMock(mockserver.Config{}).dashboard()
+		dashboard.shows("#welcome").Should(ContainSubstring("No requests yet"))
+		dashboard.click(".switch[name=drop-response]")
+		dashboard.shows("#rules").Should(ContainSubstring("for 1 more request"))
+		dashboard.click("#sender .primary")
+		dashboard.shows("#sender output").Should(HavePrefix("No answer"))
+		dashboard.click("#sender .primary")
+		dashboard.shows(".row").Should(MatchRegexp(`(?s)response lost.*201\s+replayed.*1 execution\s+1 charge$`))
+		dashboard.shows("#verdict").Should(HavePrefix("No faults"))
+		dashboard.shows("#rules").Should(BeEmpty())
+
+		dashboard.click(`[data-advance="25h"]`)
+		dashboard.shows("#ahead").Should(Equal("25 h ahead"))
+		dashboard.click("#reset")
+		dashboard.shows("#ahead, .row").Should(BeEmpty())
+	})
+
+	It("shows a conflict's fields by keyboard alone, and markup as text", func() {
+		m := startMock(mockserver.Config{})
+		m.order("<b>key</b>", book)
+		m.order("<b>key</b>", `{"item":"<img src=x>","qty":1}`)
+		m.order("later", book)
+		dashboard := m.dashboard()
+		dashboard.shows(".key").Should(Equal("later\n<b>key</b>"))
+		dashboard.press("/" + strings.Repeat(kb.Tab, 3) + kb.ArrowDown + kb.Enter)
+		dashboard.shows("dialog td").Should(Equal("item\n\"book\"\n\"<img src=x>\""))
+		dashboard.press(kb.Escape)
+		dashboard.shows(".row:focus .key").Should(Equal("<b>key</b>"))
+	})
+
+	It("draws only a page of 10,000 requests, and searches them all", func() {
+		m := startMock(mockserver.Config{})
+		for i := range 10_000 {
+			m.order(fmt.Sprintf("k%dx", i), book)
+		}
+		dashboard := m.dashboard()
+		dashboard.shows("#more span").Should(Equal("The latest 50 of 10,000 rows."))
+		dashboard.click("#search")
+		dashboard.press("k7x")
+		dashboard.shows(".key").Should(Equal("k7x"))
+	})
+
+	It("fits a phone", func() {
+		m := startMock(mockserver.Config{})
+		m.order(strings.Repeat("k", 200), book)
+		m.order(strings.Repeat("k", 200), `{"item":"lamp","qty":1}`)
+		dashboard := m.dashboard()
+		dashboard.do(chromedp.EmulateViewport(360, 740))
+		dashboard.shows(".finding").ShouldNot(BeEmpty())
+		Expect(dashboard.eval(`[...document.querySelectorAll("html, .card")].some((e) => e.scrollWidth > e.clientWidth)`)).To(Equal("false"))
+	})
+
+	It("asks for the token, and takes it from the address", func() {
+		m := startMock(mockserver.Config{Token: "open-sesame"})
+		dashboard := m.dashboard()
+		dashboard.click("#token")
+		dashboard.press("open-sesame" + kb.Enter)
+		dashboard.shows("#link").Should(Equal("live"))
+
+		linked := open(m.URL + "/_idemspec/#token=open-sesame")
+		linked.shows("#link").Should(Equal("live"))
+		Expect(linked.eval("location.hash")).To(BeEmpty())
+	})
+})
