@@ -20,7 +20,7 @@ const (
 
 // A Config describes a run. Only Targets is needed.
 type Config struct {
-	// Targets are checked one after another.
+	// Targets that share a host are checked one after another.
 	Targets []Target
 
 	// Only and Skip select checks by id, area or glob ("replay.*"). A pattern that matches nothing is an error.

@@ -11,3 +11,4 @@ replay: {status: 201, currentState: true}
 retention: {ttl: 24h}
 levels:
   conflict.refused: advisory         # a changed request must change nothing, but need not be refused
+  replay.status: required

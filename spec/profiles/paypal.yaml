@@ -8,3 +8,4 @@ assumed:
   - errors.execution                 # documented only for a 5xx
 levels:
   conflict.refused: advisory         # PayPal says nothing of a changed request
+  replay.status: required

@@ -49,10 +49,11 @@ var (
 	anyTime  = regexp.MustCompile(timeText + `|\b` + unixTime + `\b`)
 	digits   = regexp.MustCompile(`^[\d.]+$`)
 
-	traceName = AnyWord(`(request|req|response|correlation|log|debug|call|operation_trace|activity|server|node|host|instance|worker|process|thread|cf|amzn?|amz_cf)_?(id|uuid|no|number|count)` +
+	traceName = AnyWord(`(request|req|response|correlation|log|debug|error|incident|activity|cf|amzn?|amz_cf)_?(id|uuid|no|number|count)` +
 		`|trace|traceid|traceparent|tracestate|tracing|span|correlation|nonce|ray|rid|pid|hostname|served_by|handled_by` +
 		`|elapsed|latency|took|duration|timing|timings|runtime|uptime|rate_?limit|csrf|xsrf`)
-	traceOnly = regexp.MustCompile(`^(request|req|server|node|host|instance|worker|replica|region)$`)
+	traceOnly = regexp.MustCompile(`^(request|req)$`)
+	tracePair = regexp.MustCompile(`(?i)\b(request|req|trace|span|correlation)[ _-]?(id)?\s*[:=]\s*[\w-]+`)
 )
 
 // IDName reports whether a name says that its value identifies something.
@@ -69,8 +70,8 @@ func Time(words, value string) bool {
 	return timeOnly.MatchString(value) || timeName.MatchString(words) && digits.MatchString(value)
 }
 
-// WithoutTimes removes the moments from a text.
-func WithoutTimes(text []byte) []byte { return anyTime.ReplaceAll(text, nil) }
+// Steady removes from a text what differs from answer to answer: times and trace ids.
+func Steady(text []byte) []byte { return tracePair.ReplaceAll(anyTime.ReplaceAll(text, nil), nil) }
 
-// Trace reports whether a name belongs to one request or one server, and not to the work that was done.
+// Trace reports whether a name belongs to one request, and not to the work that was done.
 func Trace(words string) bool { return traceName.MatchString(words) || traceOnly.MatchString(words) }

@@ -83,11 +83,10 @@ func (l Leaf) weightOfLoss() Weight {
 }
 
 func (l Leaf) weightOfChange(inOther Leaf) Weight {
-	rank, _ := rankOf(l)
 	switch {
 	case l.incidental():
 		return Volatile
-	case rank <= namedLikeID:
+	case l.namesResource():
 		return Lost
 	case stateName.MatchString(l.Name()) || l.isEmpty() || l.isSwitch():
 		return Progress
@@ -142,7 +141,7 @@ func byPointer(leaves []Leaf) map[string]Leaf { return maps.Collect(inOrder(leav
 
 // Gist reduces an error to what makes it that error: its text without times, ids and the given echoes.
 func Gist(answer *wire.Response, echoes []string) string {
-	text := string(lexicon.WithoutTimes(answer.Body))
+	text := string(lexicon.Steady(answer.Body))
 	if leaves := Leaves(answer.Body); len(leaves) > 0 {
 		var kept []string
 		for _, leaf := range leaves {

@@ -15,6 +15,7 @@ import (
 const (
 	namedID = iota
 	location
+	resourceID
 	namedLikeID
 	idHeader
 	fileBytes
@@ -28,25 +29,32 @@ type candidate struct {
 }
 
 var (
-	resourceHeader = lexicon.LastWord(`(order|payment|charge|transaction|task|job|resource|entity|object|message|document|file|receipt|invoice|execution)_id`)
-	referenceName  = lexicon.LastWord(`number|no|ref|reference|receipt|code|confirmation|tracking`)
-	perAnswerName  = lexicon.AnyWord(`token|signature|sig|secret|salt|random|rand|url|link|links|href|etag|hash|meta|debug`)
+	resourceName  = lexicon.LastWord(`(order|payment|charge|refund|transfer|payout|task|job|resource|entity|object|document|file|receipt|invoice|booking)_id`)
+	referenceName = lexicon.LastWord(`number|no|ref|reference|receipt|code|confirmation|tracking`)
+	perAnswerName = lexicon.AnyWord(`token|signature|sig|secret|salt|random|rand|url|link|links|href|etag|hash|meta|debug|server|node|host|instance|worker|replica|region|process|thread|call`)
 )
 
 // Infer finds where the answers a and b, which two fresh keys got, name their executions. The retry of a
 // may be nil. Echoes are the values that only a's request had: what repeats them proves nothing.
 func Infer(a, b, retry *wire.Response, echoes []string) Witness {
-	var sure, shaped, held Witness
+	var sure, unkept, shaped, held Witness
 	for _, c := range candidates(a) {
 		place := Witness{c.place}
 		first := place.Read(a)
 		if first.Compare(place.Read(b)) != Different || repeatsAny(first.String(), echoes) {
 			continue
 		}
+		inRetry := Unknown
+		if retry != nil {
+			inRetry = first.Compare(place.Read(retry))
+		}
 		switch {
+		case c.rank == namedLikeID && inRetry == Different:
+			// An audit_id may be new in each answer. It names the execution only if nothing better does.
+			unkept = append(unkept, c.place)
 		case c.rank <= fileBytes:
 			sure = append(sure, c.place)
-		case retry != nil && first.Compare(place.Read(retry)) == Same:
+		case inRetry == Same:
 			// A value of unknown meaning that differs between keys may be noise. Not if a retry keeps it.
 			held = append(held, c.place)
 		case c.rank == shapedLikeID:
@@ -54,7 +62,7 @@ func Infer(a, b, retry *wire.Response, echoes []string) Witness {
 		}
 	}
 	const enough = 4
-	for _, witness := range []Witness{sure, held, shaped} {
+	for _, witness := range []Witness{sure, unkept, held, shaped} {
 		if len(witness) > 0 {
 			return witness[:min(len(witness), enough)]
 		}
@@ -84,7 +92,7 @@ func candidates(answer *wire.Response) []candidate {
 		case name == "Location":
 			all = append(all, candidate{place: place, rank: location})
 		case !lexicon.IDName(words) || lexicon.Trace(words):
-		case resourceHeader.MatchString(words) && len(leaves) == 0:
+		case resourceName.MatchString(words):
 			all = append(all, candidate{place: place, rank: idHeader})
 		default:
 			all = append(all, candidate{place: place, rank: anyValue})
@@ -108,12 +116,19 @@ func rankOf(leaf Leaf) (rank int, fit bool) {
 		return anyValue, true
 	case name == "id" || name == "uuid":
 		return namedID, true
+	case resourceName.MatchString(name):
+		return resourceID, true
 	case lexicon.IDName(name):
 		return namedLikeID, true
 	case lexicon.IDValue(leaf.Value) || referenceName.MatchString(name):
 		return shapedLikeID, true
 	}
 	return anyValue, true
+}
+
+func (l Leaf) namesResource() bool {
+	rank, fit := rankOf(l)
+	return fit && rank <= resourceID
 }
 
 // incidental reports whether a leaf tells of the moment or the request, and not of the work.

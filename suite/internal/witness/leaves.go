@@ -3,6 +3,7 @@ package witness
 import (
 	"bytes"
 	"encoding/xml"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,7 +35,7 @@ func (l Leaf) Name() string { return lexicon.Leaf(l.path) }
 func Leaves(body []byte) []Leaf {
 	body = bytes.TrimSpace(body)
 	switch {
-	case bytes.HasPrefix(body, []byte("<?xml")):
+	case bytes.HasPrefix(body, []byte("<")) && !strings.HasPrefix(http.DetectContentType(body), "text/html"):
 		return xmlLeaves(body)
 	case gjson.ValidBytes(body):
 		return appendJSON(nil, nil, gjson.ParseBytes(body))

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -26,6 +27,9 @@ type Mark struct {
 // Marks are all that one answer shows of its execution.
 type Marks []Mark
 
+// origin is the part of a Location that differs between two instances of one API.
+var origin = regexp.MustCompile(`^https?://[^/]*`)
+
 // Read returns the marks of an answer.
 func (w Witness) Read(answer *wire.Response) Marks {
 	var marks Marks
@@ -33,6 +37,8 @@ func (w Witness) Read(answer *wire.Response) Marks {
 	for _, place := range w {
 		value := ""
 		switch name, inHeader := place.Header(); {
+		case strings.EqualFold(name, "Location"):
+			value = origin.ReplaceAllString(answer.Header.Get(name), "")
 		case inHeader:
 			value = answer.Header.Get(name)
 		case answer.Err != nil:
@@ -51,14 +57,14 @@ func (w Witness) Read(answer *wire.Response) Marks {
 	return marks
 }
 
-// digest names a body. In text, the times are left out: they may be those of the retry.
+// digest names a body. In text, times and trace ids are left out: they may be those of the retry.
 func digest(answer *wire.Response) string {
 	if answer.Size == 0 {
 		return ""
 	}
 	sum := answer.Digest
 	if strings.HasPrefix(answer.MediaType(), "text/") && answer.Size <= wire.KeptBody {
-		sum = sha256.Sum256(lexicon.WithoutTimes(answer.Body))
+		sum = sha256.Sum256(lexicon.Steady(answer.Body))
 	}
 	return "sha256:" + hex.EncodeToString(sum[:6])
 }

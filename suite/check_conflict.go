@@ -1,0 +1,259 @@
+package suite
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/idemspec/idemspec/spec"
+	"github.com/idemspec/idemspec/suite/internal/payload"
+)
+
+var conflictChecks = []*check{
+	conflictRefused, conflictEachField, conflictLongValue, conflictAddedParameter, conflictVolatileFields,
+	conflictArrayOrder, conflictTypes, conflictBigIntegers, conflictKeepsRecord, conflictNoEffect, conflictAnswer,
+}
+
+// probe sends a changed request under a complete key, and returns what came as the episode's last. A
+// refusal counts only if it is no validation error; else the next alternative is tried. With none left, last is nil.
+func (t *trial) probe(first *exchange, alternatives []payload.Change, proof *exchange) episode {
+	for _, change := range alternatives {
+		x := t.askUntil(first.retry().with(change.Request), func(x *exchange) bool { return t.saysConflict(x) || x.resembles(proof) })
+		if x.succeeded() || t.provesConflict(x, proof) || t.isValid(change.Request) {
+			return episode{first: first, last: x, change: change}
+		}
+	}
+	return episode{first: first, change: alternatives[0]}
+}
+
+// provesConflict reports whether a refusal is a conflict on its face, given one that was shown to be.
+func (t *trial) provesConflict(x, proof *exchange) bool {
+	return t.saysConflict(x) || x.resembles(proof) && (x.Status == http.StatusConflict || conflictWords.MatchString(x.text()))
+}
+
+// isValid is the control of a refusal: whether the same request executes under a new key.
+func (t *trial) isValid(request *payload.Request) bool {
+	if t.config.Quick && t.controls.Add(1) > quickControls {
+		return false
+	}
+	return t.start(t.fresh(request)).succeeded()
+}
+
+// quickControls is how many executions a quick run spends on controls.
+const quickControls = 2
+
+// conflicts changes the sample until that is refused, and then retries the original.
+var conflicts = &experiment{
+	footprint: footprint{
+		needs:   []need{unless("the sample has no value that is safe to change; name one with --vary", func(t *target) bool { return len(t.mainChanges()) > 0 })},
+		cost:    executions(1),
+		changes: func(t *target) []payload.Change { return slices.Concat(t.mainChanges()...) },
+	},
+	run: func(t *trial) (episodes []episode) {
+		first := t.shared(forConflicts)
+		t.settle(first.retry())
+		const enough = 3
+		for _, alternatives := range t.mainChanges() {
+			e := t.probe(first, alternatives, nil)
+			if e.last != nil {
+				episodes = append(episodes, e)
+			}
+			// One field that is left out is not yet a missing fingerprint.
+			if e.last != nil && (!e.last.succeeded() || t.relate(first, e.last) == different) || len(episodes) == enough {
+				break
+			}
+		}
+		if len(episodes) == 0 {
+			t.undecided("the target finds every change to the sample invalid; give a sample with an amount or a free text")
+		}
+		episodes[len(episodes)-1].others = []*exchange{t.ask(first.retry())}
+		return episodes
+	},
+}
+
+// provenRefusal returns the refusal that the conflicts experiment ended with, or nil.
+func provenRefusal(episodes []episode) *exchange {
+	if len(episodes) == 0 || !episodes[len(episodes)-1].last.refused() {
+		return nil
+	}
+	return episodes[len(episodes)-1].last
+}
+
+// proof returns a true conflict. If the target has none, it ends the trial, since that is the finding.
+func (t *trial) proof() *exchange {
+	proof := provenRefusal(t.observe(conflicts))
+	if proof == nil {
+		t.blockedBy("conflict.refused")
+	}
+	return proof
+}
+
+// proofIfAny is like proof, for a check that can show the fault itself when conflict.refused is not selected.
+func (t *trial) proofIfAny() *exchange {
+	t.escalates = true
+	if t.selects("conflict.refused") {
+		return t.proof()
+	}
+	return provenRefusal(t.glance(conflicts))
+}
+
+// expectRefusal judges a probe, and reports whether it was evidence.
+func (t *trial) expectRefusal(e episode) bool {
+	if e.last == nil {
+		return false
+	}
+	t.inCase(e.change.Subject, func() {
+		t.advisoryIf(t.assumes(e.change))
+		t.Expect(e.last).To(t.beRefusedAfter(e.first, e.change))
+	})
+	return true
+}
+
+var conflictRefused = &check{
+	id: "conflict.refused", quick: true, uses: []*experiment{conflicts},
+	run: func(t *trial) {
+		t.escalates = true
+		episodes := t.observe(conflicts)
+		if provenRefusal(episodes) != nil && t.selects("conflict.each-field") {
+			return // which reports the fields that are left out
+		}
+		for _, e := range episodes {
+			t.expectRefusal(e)
+		}
+	},
+}
+
+var conflictKeepsRecord = &check{
+	id: "conflict.keeps-record", quick: true, uses: []*experiment{conflicts},
+	run: func(t *trial) {
+		episodes := t.observe(conflicts)
+		e := episodes[len(episodes)-1]
+		t.Expect(e.others[0]).To(t.beReplayOf(e.first))
+		t.requireWitness()
+	},
+}
+
+// refusals repeats the refused request, with nothing executed beside it.
+var refusals = &experiment{
+	footprint: conflicts.footprint.needsOnly(),
+	after:     []*experiment{conflicts}, counted: true,
+	run: func(t *trial) []episode {
+		changed := t.proof().request
+		t.exchanges = nil // what the proof took was not counted
+		first := t.shared(forConflicts)
+		return []episode{{others: []*exchange{t.send(first.retry().with(changed)), t.send(first.retry().with(changed))}}}
+	},
+}
+
+var conflictNoEffect = &check{
+	id: "conflict.no-effect", quick: true, uses: []*experiment{refusals},
+	footprint: footprint{needs: []need{needsCounter}},
+	run: func(t *trial) {
+		if slices.ContainsFunc(t.observe(refusals)[0].others, (*exchange).succeeded) {
+			t.blockedBy("conflict.keeps-record")
+		}
+		t.rely(t.effectOf(refusals))
+	},
+}
+
+var conflictAnswer = &check{
+	id: "conflict.answer", quick: true, uses: []*experiment{conflicts},
+	footprint: footprint{needs: []need{promised(func(c *spec.Contract) bool { return c.Conflict.Stated() })}},
+	run:       func(t *trial) { t.expectAnswer(t.proof(), t.contract.Conflict, "conflict") },
+}
+
+// subtleCheck makes a check which expects each of some changes to be refused.
+func subtleCheck(id, lack string, find func(*target) []sampleChanges) *check {
+	return &check{
+		id: id, uses: []*experiment{conflicts},
+		footprint: footprint{
+			needs:   []need{unless(lack, func(t *target) bool { return len(find(t)) > 0 })},
+			cost:    func(t *target) int { return costOf(t, find(t)) },
+			changes: func(t *target) []payload.Change { return allChanges(find(t)) },
+		},
+		run: func(t *trial) { t.expectAllRefused(find(t.target), t.proofIfAny()) },
+	}
+}
+
+// expectAllRefused executes each sample, and probes each of its changes.
+func (t *trial) expectAllRefused(all []sampleChanges, proof *exchange) {
+	var shown, unshown []string
+	for _, changes := range all {
+		first := t.established(changes.sample, forConflicts)
+		for _, alternatives := range changes.fields {
+			subject := alternatives[0].Subject
+			if first == nil || !t.expectRefusal(t.probe(first, alternatives, proof)) {
+				unshown = append(unshown, subject)
+				continue
+			}
+			if shown = append(shown, subject); len(t.breaches) > 0 && t.breaches[len(t.breaches)-1].symptom == executedAgain {
+				return // each further change would execute too
+			}
+		}
+	}
+	if len(shown) == 0 {
+		t.skip("no valid change was found for %s", list(unique(unshown)))
+	}
+	t.note("changed %s", list(unique(shown)))
+	if len(unshown) > 0 {
+		t.note("no valid change was shown for %s", list(unique(unshown)))
+	}
+}
+
+// established returns a complete execution of a request, or nil if the target refuses that request.
+func (t *trial) established(request *payload.Request, r role) *exchange {
+	if request == t.sample {
+		return t.shared(r)
+	}
+	first := t.start(t.fresh(request))
+	if !first.succeeded() {
+		return nil
+	}
+	t.settle(first.retry())
+	return first
+}
+
+var conflictEachField = func() *check {
+	c := subtleCheck("conflict.each-field", "the sample has no value that is safe to change; name one with --vary", (*target).fieldChanges)
+	changeAll := c.run
+	c.quick, c.run = true, func(t *trial) {
+		changeAll(t)
+		if spared := t.sparedFields(); len(spared) > 0 {
+			t.note("left %s alone; --vary allows a change", list(spared))
+		}
+	}
+	return c
+}()
+
+var (
+	conflictVolatileFields = subtleCheck("conflict.volatile-fields", "the sample has no time or nonce", (*target).volatileChanges)
+	conflictArrayOrder     = subtleCheck("conflict.array-order", "the sample has no array of two different items", inFirstSample(payload.Policy.Swapped))
+	conflictTypes          = subtleCheck("conflict.types", "the sample has no number that could be a string", inFirstSample(payload.Policy.Retyped))
+	conflictBigIntegers    = subtleCheck("conflict.big-integers", "needs --vary with an integer field", func(t *target) []sampleChanges {
+		return fromPairs(firstOf(t, t.policy.BigIntegers))
+	})
+)
+
+var conflictAddedParameter = func() *check {
+	c := subtleCheck("conflict.added-parameter", "the contract lists the compared fields", func(t *target) []sampleChanges {
+		if len(t.policy.Fields) > 0 {
+			return nil
+		}
+		return []sampleChanges{{t.sample, eachAlone(t.sample.Added())}}
+	})
+	c.run = func(t *trial) {
+		proof := t.proofIfAny()
+		t.escalates = false // to a server that looks keys up by URL, this is another operation
+		t.expectAllRefused([]sampleChanges{{t.sample, eachAlone(t.sample.Added())}}, proof)
+	}
+	return c
+}()
+
+var conflictLongValue = &check{
+	id: "conflict.long-value", uses: []*experiment{conflicts, longValue},
+	run: func(t *trial) {
+		proof, e := t.proofIfAny(), t.observe(longValue)[0]
+		if !t.expectRefusal(t.probe(e.first, []payload.Change{e.change}, proof)) {
+			t.undecided("the target found the changed text invalid")
+		}
+	},
+}

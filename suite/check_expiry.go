@@ -1,0 +1,227 @@
+package suite
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/idemspec/idemspec/spec"
+)
+
+var expiryChecks = []*check{
+	expiryKept, expiryNotEvicted, expiryStartsAtCompletion, expiryEnds, expiryNotRefreshed, expiryAfterwards, expiryRace,
+}
+
+// expiryMargin is how far from the end of a retention a key is tried. It allows for clocks that count
+// whole seconds, and for ones that drift.
+func expiryMargin(ttl time.Duration) time.Duration { return max(ttl/100, min(ttl/4, time.Second)) }
+
+func hasClock(t *target) bool { return t.given.Advance != nil }
+
+// canWait reports whether a retention can pass within this run.
+func (t *target) canWait() bool { return hasClock(t) || t.contract.Retention.TTL <= t.config.MaxWait }
+
+var (
+	needsTTL  = given("--ttl", func(t *target) bool { return t.contract.Retention.TTL > 0 })
+	needsWait = given("--state, or a --ttl within --max-wait", (*target).canWait)
+	needsEnd  = promised(func(c *spec.Contract) bool { return c.Retention.After != "" && !c.Retention.AtLeast })
+)
+
+// reach lets time pass until a moment on the target's clock.
+func (t *trial) reach(moment time.Time) {
+	wait := moment.Sub(t.now())
+	if !hasClock(t.target) || wait <= 0 {
+		t.sleep(wait)
+		return
+	}
+	if err := t.given.Advance(t.ctx, wait); err != nil {
+		t.proceed()
+		t.undecided("the target's clock did not move: %v", err)
+	}
+	t.advanced.Add(int64(wait))
+}
+
+// ready returns when, on the target's clock, an execution was surely complete.
+func (x *exchange) ready() time.Time { return x.Done.Add(x.advanced) }
+
+// The episodes of a retention.
+const (
+	justBefore = "just before"
+	justAfter  = "just after"
+	afterRetry = "just after, for a key that was retried just before"
+	raceAfter  = "a race just after"
+)
+
+// retention follows keys to just before the end of their time, and just after.
+var retention = &experiment{
+	footprint: footprint{
+		needs: []need{needsTTL, func(t *target) string {
+			if t.config.StateFile != "" {
+				return ""
+			}
+			return needsWait(t)
+		}},
+		cost: executions(6),
+		action: func(t *target) string {
+			switch {
+			case hasClock(t):
+				return "move the target's clock past its retention"
+			case t.canWait():
+				return fmt.Sprintf("wait out the retention of %s", t.contract.Retention.TTL)
+			}
+			return "plant keys in " + t.config.StateFile + ", and try those that earlier runs planted"
+		},
+	},
+	run: func(t *trial) []episode {
+		t.requireIdentity()
+		if !t.canWait() {
+			return t.tendPlants()
+		}
+		ttl := t.contract.Retention.TTL
+		ended, raced, kept := t.execute(t.sample), t.execute(t.sample), t.execute(t.sample)
+
+		t.reach(kept.account.opened.Add(ttl - expiryMargin(ttl)*5/4))
+		early := episode{label: justBefore, first: kept, last: t.tryOld(kept.retry())}
+		if t.outlived(early.last) && t.relate(kept, early.last) != same {
+			t.disturbed("the retry came too late to show whether the key was kept")
+		}
+
+		t.reach(kept.ready().Add(ttl + expiryMargin(ttl)))
+		episodes := []episode{early, {label: justAfter, first: ended, last: t.tryOld(ended.retry())}}
+		if t.contract.Retention.After != "" && t.relate(kept, early.last) == same {
+			episodes = append(episodes, episode{label: afterRetry, first: kept, last: t.tryOld(kept.retry())})
+		}
+		return append(episodes, episode{label: raceAfter, first: raced, others: t.transmit(true, t.copies(raced.retry())...)})
+	},
+}
+
+// tryOld retries a key that may have expired.
+func (t *trial) tryOld(c call) *exchange {
+	return t.askUntil(c, func(x *exchange) bool { return x.refused() && !t.saysBusy(x) })
+}
+
+// expiryCheck makes a check that judges the episodes of a retention with one label.
+func expiryCheck(id, label string, needs []need, judge func(*trial, episode)) *check {
+	return &check{
+		id: id, footprint: footprint{needs: append([]need{needsTTL}, needs...)}, alone: hasClock, uses: []*experiment{retention},
+		run: func(t *trial) {
+			t.expiring = true
+			episodes := t.observe(retention)
+			if _, found := labelled(episodes, label); !found {
+				if !t.canWait() {
+					t.skip("no planted key is due for this yet: %s", strings.Join(t.notes, "; "))
+				}
+				t.blockedBy("expiry.kept")
+			}
+			for _, e := range episodes {
+				if e.label == label {
+					judge(t, e)
+				}
+			}
+		},
+	}
+}
+
+var (
+	expiryKept = expiryCheck("expiry.kept", justBefore, nil, func(t *trial, e episode) {
+		t.note("tried after %s of %s", roughly(e.last.age(e.last.Sent)), roughly(t.contract.Retention.TTL))
+		t.Expect(e.last).To(t.beReplayOf(e.first))
+	})
+	expiryEnds = expiryCheck("expiry.ends", justAfter, []need{needsEnd}, func(t *trial, e episode) {
+		t.Expect(e.last).To(t.notShare(e.first, "no replay after "+roughly(e.last.age(e.last.Sent))))
+	})
+	expiryNotRefreshed = expiryCheck("expiry.not-refreshed", afterRetry, []need{needsEnd}, func(t *trial, e episode) {
+		t.Expect(e.last).To(t.notShare(e.first, "no replay after "+roughly(e.last.age(e.last.Sent))))
+	})
+	expiryAfterwards = expiryCheck("expiry.afterwards", justAfter,
+		[]need{promised(func(c *spec.Contract) bool { return c.Retention.After != "" })}, (*trial).expectExpired)
+	expiryRace = expiryCheck("expiry.race", raceAfter, []need{needsWait}, func(t *trial, e episode) {
+		if !t.wasRace(e) {
+			t.undecided(noRace)
+		}
+		anew := slices.DeleteFunc(slices.Clone(e.others), func(x *exchange) bool { return t.relate(e.first, x) == same })
+		t.Expect(episode{others: anew}).To(t.executeOnce())
+	})
+)
+
+func (t *trial) expectExpired(e episode) {
+	rules := t.contract.Retention
+	switch {
+	case t.relate(e.first, e.last) == same && rules.AtLeast:
+		t.skip("the key is still kept, as it may be")
+	case t.relate(e.first, e.last) == same:
+		t.blockedBy("expiry.ends")
+	case rules.After == spec.ExpiredExecutes:
+		t.Expect(e.last).To(t.satisfy("a new execution", (*exchange).succeeded))
+	default:
+		t.Expect(e.last).To(t.satisfy("a refusal, and no new execution", (*exchange).refused))
+		t.expectAnswer(e.last, rules.Refusal, "retention.refusal")
+	}
+}
+
+func roughly(duration time.Duration) string {
+	if duration < time.Minute {
+		return duration.Round(time.Second / 10).String()
+	}
+	return strings.TrimSuffix(strings.Replace(duration.Round(time.Minute).String(), "h0m", "h", 1), "0s")
+}
+
+var expiryStartsAtCompletion = &check{
+	id: "expiry.starts-at-completion", alone: hasClock,
+	footprint: footprint{
+		needs: []need{
+			promised(func(c *spec.Contract) bool { return c.Retention.From == spec.FromCompletion }), needsTTL,
+			given("a --ttl within --max-wait", (*target).canWait),
+		},
+		cost: executions(1), timed: true,
+	},
+	run: func(t *trial) {
+		t.requireIdentity()
+		t.expiring = true
+		request, ttl := t.lengthy(), t.contract.Retention.TTL
+		if t.timing.work < 2*plainWork {
+			t.skip(tooFast)
+		}
+		// The retry falls after the end as counted from the request, and before it as counted from the
+		// result. A busy machine can miss that window, so a refusal is believed only when it repeats.
+		var first, retry *exchange
+		for range errorTries {
+			first = t.execute(request)
+			t.reach(first.account.opened.Add(ttl + t.timing.work/3))
+			if retry = t.tryOld(first.retry()); t.relate(first, retry) == same {
+				return
+			}
+			if retry.age(retry.Sent) > ttl+t.timing.work*2/3 {
+				t.disturbed("the retry came too late to show when the retention starts")
+			}
+		}
+		t.Expect(retry).To(t.beReplayOf(first))
+	},
+}
+
+// evictionKeys is how many other keys must have been used before an old one is tried.
+const evictionKeys = 32
+
+var expiryNotEvicted = &check{
+	id: "expiry.not-evicted", alone: always,
+	run: func(t *trial) {
+		t.requireIdentity()
+		first, since := t.ledger.untouched(func(x *exchange) bool {
+			ordinary := x.request == t.sample && x.as == nil && x.extra == nil && x.salt == "" && len(x.key) == len(t.baseline.first.key)
+			return ordinary && x.succeeded() && t.keys.admits(x.key) && x.advanced == time.Duration(t.advanced.Load())
+		})
+		if ttl := t.contract.Retention.TTL; ttl > 0 && ttl < time.Minute {
+			t.skip("the retention is too short to tell eviction from expiry")
+		}
+		if first == nil {
+			first, since = t.execute(t.sample), 0
+		}
+		for ; since < evictionKeys; since += min(raceWidth, evictionKeys-since) {
+			t.sideBySide(min(raceWidth, evictionKeys-since), func(t *trial, _ int) episode { return episode{first: t.execute(t.sample)} })
+		}
+		t.exchanges = []*exchange{first}
+		t.note("after %d other keys", since)
+		t.Expect(t.ask(first.retry())).To(t.beReplayOf(first))
+	},
+}

@@ -1,0 +1,89 @@
+package payload
+
+import (
+	"maps"
+	"slices"
+)
+
+// A Pair is a request to execute, and others to send under its key.
+type Pair struct {
+	First  Change
+	Others []Change
+}
+
+// named returns the field with a dotted name, whether the request has it or only its schema.
+func (p Policy) named(r *Request, name string) (Field, bool) {
+	for _, field := range slices.Concat(r.Fields(), r.AbsentFields()) {
+		if field.Name == name && !field.Among(p.Keep) {
+			return field, true
+		}
+	}
+	return Field{}, false
+}
+
+func (r *Request) pair(field Field, first string, others ...string) Pair {
+	pair := Pair{First: r.change(field, first)}
+	for _, value := range others {
+		other := r.change(field, value)
+		other.From = first
+		pair.Others = append(pair.Others, other)
+	}
+	return pair
+}
+
+// Aliased pairs each alias with the value that it stands for.
+func (p Policy) Aliased(r *Request) (pairs []Pair) {
+	for _, name := range slices.Sorted(maps.Keys(p.Aliases)) {
+		field, found := p.named(r, name)
+		for _, alias := range slices.Sorted(maps.Keys(p.Aliases[name])) {
+			if found {
+				pairs = append(pairs, r.pair(field, p.Aliases[name][alias], alias))
+			}
+		}
+	}
+	return pairs
+}
+
+// URLSpellings pairs a URL with its other spellings, in each field that is normalized as one.
+func (p Policy) URLSpellings(r *Request) (pairs []Pair) {
+	for _, name := range p.URLs {
+		if field, found := p.named(r, name); found {
+			pairs = append(pairs, r.pair(field, "https://example.org/", "https://example.org", "HTTPS://EXAMPLE.ORG/", "https://example.org:443/"))
+		}
+	}
+	return pairs
+}
+
+// Switches pairs a request that omits a boolean with those that state each of its values.
+func (p Policy) Switches(r *Request) (pairs []Pair) {
+	for _, field := range slices.Concat(r.fieldsOf(Body), r.AbsentFields()) {
+		if field.Kind == Bool && field.HasDefault() && !field.Among(p.DistinctWhenOmitted) && !p.Protects(field) && p.compares(field) {
+			pairs = append(pairs, r.omittedAgainst(field, "false", "true"))
+		}
+	}
+	return pairs
+}
+
+func (r *Request) omittedAgainst(field Field, values ...string) Pair {
+	pair := r.pair(field, Omitted, values...)
+	if pair.First.Request = r; !field.Absent {
+		pair.First.Request = r.Without(field)
+	}
+	return pair
+}
+
+// NearMisses pairs requests that a careless normalization takes for one: an omitted field against each
+// of its values where the contract keeps them apart, and URLs whose paths differ in case.
+func (p Policy) NearMisses(r *Request) (pairs []Pair) {
+	for _, name := range p.DistinctWhenOmitted {
+		if field, found := p.named(r, name); found {
+			pairs = append(pairs, r.omittedAgainst(field, candidates(field)...))
+		}
+	}
+	for _, field := range p.Compared(r) {
+		if webValue.MatchString(field.Value) && !p.Protects(field) {
+			return append(pairs, r.pair(field, "https://example.org/page", "https://example.org/PAGE"))
+		}
+	}
+	return pairs
+}

@@ -1,0 +1,192 @@
+// Package payload holds a sample request as fields, whatever its encoding, and makes the smallest valid
+// changes to it. It knows nothing of how any server compares requests.
+package payload
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/idemspec/idemspec/spec"
+)
+
+// A Request is a sample. It never changes: every edit returns a new one.
+type Request struct {
+	Method string
+	Header http.Header
+
+	url url.URL
+	// parts are the trees of the path, the query and the body. One that was never edited keeps its text.
+	parts  [3]*node
+	edited [3]bool
+	format format
+	raw    []byte
+	schema *openapi3.Schema
+	// parameters holds the schemas of query parameters.
+	parameters map[string]*openapi3.Schema
+	hasUniques bool
+}
+
+// A Part is where in a request a field stands.
+type Part int
+
+// The parts of a request.
+const (
+	Path Part = iota
+	Query
+	Body
+)
+
+// Parse reads a sample. The operation, which may be nil, supplies its schemas.
+func Parse(method, address string, header http.Header, body []byte, operation *spec.Operation) (*Request, error) {
+	r := &Request{Method: method, Header: http.Header{}}
+	for name, values := range header {
+		for _, value := range values {
+			r.Header.Add(name, r.standIn(value))
+		}
+	}
+	parsed, err := url.Parse(r.standIn(address))
+	if err != nil {
+		return nil, err
+	}
+	r.url, r.raw = *parsed, []byte(r.standIn(string(body)))
+	r.parts[Path], r.parts[Query] = parsePath(parsed.EscapedPath()), parsePairs(parsed.RawQuery)
+
+	var mediaType string
+	if r.format, mediaType, err = r.chooseFormat(); err != nil {
+		return nil, err
+	}
+	if r.parts[Body], err = r.format.parse(r.raw); err != nil {
+		return nil, fmt.Errorf("the body is not valid %s: %w", mediaType, err)
+	}
+	if operation != nil {
+		r.schema, r.parameters = operation.BodySchema(mediaType), querySchemas(operation)
+	}
+	return r, nil
+}
+
+func querySchemas(operation *spec.Operation) map[string]*openapi3.Schema {
+	schemas := map[string]*openapi3.Schema{}
+	for _, parameter := range operation.Parameters {
+		if p := parameter.Value; p.In == openapi3.ParameterInQuery && p.Schema != nil {
+			schemas[p.Name] = p.Schema.Value
+		}
+	}
+	return schemas
+}
+
+// URL returns the request's address.
+func (r *Request) URL() *url.URL {
+	u := r.url
+	if r.edited[Path] {
+		u.RawPath = encodePath(r.parts[Path])
+		u.Path, _ = url.PathUnescape(u.RawPath) // it was escaped just now
+	}
+	if r.edited[Query] {
+		u.RawQuery = encodePairs(r.parts[Query])
+	}
+	return &u
+}
+
+// Body returns the request's body.
+func (r *Request) Body() []byte {
+	if r.edited[Body] {
+		return r.format.encode(r.parts[Body])
+	}
+	return r.raw
+}
+
+// At returns the same request for another address.
+func (r *Request) At(method string, address *url.URL) *Request {
+	moved := *r
+	moved.Method, moved.url = method, *address
+	moved.parts[Path], moved.parts[Query] = parsePath(address.EscapedPath()), parsePairs(address.RawQuery)
+	moved.edited[Path], moved.edited[Query] = false, false
+	return &moved
+}
+
+// InQuery returns the request with its body's members as query parameters, as a GET would have them.
+func (r *Request) InQuery() *Request {
+	moved := r.edit(Query, func(query *node) {
+		for _, field := range r.fieldsOf(Body) {
+			query.children = append(query.children, &node{name: field.Name, kind: Text, text: field.Value})
+		}
+	})
+	moved.format, moved.raw, moved.parts[Body], moved.edited[Body] = noBody{}, nil, &node{kind: object}, false
+	moved.Header = r.Header.Clone()
+	moved.Header.Del("Content-Type")
+	return moved
+}
+
+// With returns the request with a text under a dotted name, which it need not have had. It returns nil if
+// the body has no members.
+func (r *Request) With(part Part, name, text string) *Request {
+	return r.with(part, strings.Split(name, "."), node{kind: Text, text: text})
+}
+
+func (r *Request) with(part Part, path []string, value node) *Request {
+	if !r.Has(part) {
+		return nil
+	}
+	if part == Query || !r.IsJSON() {
+		path = []string{bracketed(path)}
+	}
+	return r.edit(part, func(root *node) { root.put(path, value) })
+}
+
+// Has reports whether members can be added to a part.
+func (r *Request) Has(part Part) bool {
+	return r.parts[part].kind == object && (part != Body || r.format != noBody{})
+}
+
+// IsJSON reports whether the body is JSON.
+func (r *Request) IsJSON() bool {
+	_, is := r.format.(jsonFormat)
+	return is
+}
+
+// Without returns the request less one of its fields.
+func (r *Request) Without(field Field) *Request {
+	return r.edit(field.Part, func(root *node) {
+		last := len(field.indexes) - 1
+		parent := root.at(field.indexes[:last])
+		parent.children = slices.Delete(parent.children, field.indexes[last], field.indexes[last]+1)
+	})
+}
+
+// WithoutNamed returns the request less the query parameter or body member of that name, if it has one.
+func (r *Request) WithoutNamed(name string) *Request {
+	for _, field := range r.Fields() {
+		if field.Name == name && field.Part != Path {
+			return r.Without(field)
+		}
+	}
+	return r
+}
+
+// Set returns the request with another value in a field, which is added if the request lacks it.
+func (r *Request) Set(field Field, value string) *Request { return r.setKind(field, field.Kind, value) }
+
+func (r *Request) setKind(field Field, kind Kind, value string) *Request {
+	if field.Absent {
+		return r.with(field.Part, field.path, node{kind: kind, text: value})
+	}
+	return r.edit(field.Part, func(root *node) {
+		if target := root.at(field.indexes); kind == FileName {
+			target.fileName = value
+		} else {
+			target.kind, target.text = kind, value
+		}
+	})
+}
+
+func (r *Request) edit(part Part, change func(root *node)) *Request {
+	edited := *r
+	edited.parts[part], edited.edited[part] = r.parts[part].clone(), true
+	change(edited.parts[part])
+	return &edited
+}

@@ -1,0 +1,206 @@
+package payload
+
+import (
+	"encoding/base64"
+	"math/big"
+	"net/netip"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/idemspec/idemspec/spec"
+	"github.com/idemspec/idemspec/suite/internal/lexicon"
+)
+
+// candidates returns other values for a field, as near to its own as can be.
+func candidates(field Field) []string {
+	if choices := field.Choices(); len(choices) > 0 {
+		return choices
+	}
+	if field.Absent && !field.HasDefault() {
+		return invented(field)
+	}
+	return append(neighbours(field), invented(field)...)
+}
+
+func invented(field Field) (values []string) {
+	for variant := 0; field.schema != nil && field.Kind != File && variant < 3; variant++ {
+		value, _ := spec.Invent(field.schema, field.words(), variant)
+		if scalar, ok := scalarOf(value); ok && scalar.text != "" {
+			values = append(values, scalar.text)
+		}
+	}
+	return values
+}
+
+var (
+	decimal     = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+	withUnit    = regexp.MustCompile(`^(\d+(?:\.\d+)?)( ?[a-zA-Z%]{1,3})$`)
+	encodedName = lexicon.AnyWord(`base64|b64`)
+	fileName    = lexicon.LastWord(`file_?name`)
+)
+
+func neighbours(field Field) []string {
+	value := field.Value
+	if examples := reserved(field); examples != nil {
+		return examples
+	}
+	switch {
+	case field.Kind == File:
+		return otherBytes(value)
+	case field.Kind == FileName || fileName.MatchString(field.words()):
+		return []string{strings.TrimSuffix(value, path.Ext(value)) + "x" + path.Ext(value)}
+	case value == "true" || value == "false":
+		return []string{strconv.FormatBool(value == "false")}
+	case field.Kind == Number || decimal.MatchString(value):
+		return otherNumbers(value)
+	case isEncoded(field):
+		content, _ := base64.StdEncoding.DecodeString(value) // isEncoded has tried it
+		return mapped(otherBytes(string(content)), func(other string) string { return base64.StdEncoding.EncodeToString([]byte(other)) })
+	case lexicon.IDValue(value):
+		return []string{nextAtEnd(value)}
+	}
+	if parts := withUnit.FindStringSubmatch(value); parts != nil {
+		return mapped(otherNumbers(parts[1]), func(number string) string { return number + parts[2] })
+	}
+	texts := []string{nextAtEnd(value), value + "x"}
+	if strings.HasSuffix(value, ">") {
+		slices.Reverse(texts) // the last letter is that of a closing tag
+	}
+	return slices.Concat(otherTimes(value), otherCodes(field), texts)
+}
+
+func isEncoded(field Field) bool {
+	declared := field.schema != nil && field.schema.Format == "byte"
+	_, err := base64.StdEncoding.DecodeString(field.Value)
+	return err == nil && (declared || encodedName.MatchString(field.words()))
+}
+
+// otherNumbers goes down by one, in the last digit that counts, where it can.
+// It avoids zero, which servers often take for "not given".
+func otherNumbers(text string) []string {
+	const longest = 400
+	if _, exponent, _ := strings.Cut(strings.ToLower(text), "e"); len(text) > longest || len(exponent) > len("+99") {
+		return nil
+	}
+	number, ok := new(big.Rat).SetString(text)
+	if !ok {
+		return nil
+	}
+	_, fraction, _ := strings.Cut(text, ".")
+	lastDigit, _ := new(big.Rat).SetString("1e-" + strconv.Itoa(len(fraction)))
+	one := big.NewRat(1, 1)
+	steps := []*big.Rat{new(big.Rat).Neg(lastDigit), new(big.Rat).Neg(one), lastDigit, one}
+	if number.IsInt() {
+		steps[0], steps[1] = steps[1], steps[0] // a fraction may be invalid here, or rounded away
+	}
+	var others []string
+	for _, step := range steps {
+		other := new(big.Rat).Add(number, step)
+		if other.Sign() == number.Sign() || number.Sign() == 0 && other.Sign() > 0 {
+			others = append(others, other.FloatString(len(fraction)))
+		}
+	}
+	return others
+}
+
+// otherBytes changes the end, where a hash of the start does not look. Few file formats mind an added byte.
+func otherBytes(content string) []string {
+	if content == "" {
+		return []string{"x"}
+	}
+	last := len(content) - 1
+	return []string{content[:last] + string([]byte{content[last] ^ 1}), content + "x"}
+}
+
+func otherTimes(value string) []string {
+	for layout, step := range map[string]time.Duration{time.RFC3339Nano: time.Second, time.DateTime: time.Second, time.DateOnly: 24 * time.Hour} {
+		if moment, err := time.Parse(layout, value); err == nil {
+			return []string{moment.Add(step).Format(layout), moment.Add(-step).Format(layout)}
+		}
+	}
+	return nil
+}
+
+var codes = map[*regexp.Regexp][]string{
+	lexicon.LastWord(`currency|currency_code|ccy`): {"eur", "usd"},
+	lexicon.LastWord(`country|country_code`):       {"ca", "us"},
+	lexicon.LastWord(`language|lang|locale`):       {"fr", "en"},
+}
+
+// otherCodes knows a few closed lists that a sample cannot show.
+func otherCodes(field Field) []string {
+	for name, values := range codes {
+		if !name.MatchString(field.words()) {
+			continue
+		}
+		values = slices.DeleteFunc(slices.Clone(values), func(code string) bool { return strings.EqualFold(code, field.Value) })
+		if field.Value == strings.ToUpper(field.Value) {
+			return mapped(values, strings.ToUpper)
+		}
+		return values
+	}
+	return nil
+}
+
+// nextAtEnd changes the last letter or digit to a neighbour of its class, so length and pattern hold.
+func nextAtEnd(value string) string {
+	runes := []rune(value)
+	for i, r := range slices.Backward(runes) {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			continue
+		}
+		if runes[i] = r - 1; strings.ContainsRune("0aA", r) {
+			runes[i] = r + 1
+		}
+		break
+	}
+	return string(runes)
+}
+
+var (
+	emailValue  = regexp.MustCompile(`[^\s@<>]+@[^\s@<>]+\.[a-zA-Z]{2,}`)
+	phoneValue  = regexp.MustCompile(`^\+\d[\d ().-]{6,18}$`)
+	phoneName   = lexicon.AnyWord(`phone|mobile|tel|telephone|msisdn|fax`)
+	webValue    = regexp.MustCompile(`(?i)^https?://\S+$`)
+	hostName    = lexicon.LastWord(`host|hostname|domain`)
+	addressName = lexicon.LastWord(`address|street|(address_)?line_?\d|(street|address)_?\d`)
+)
+
+// reserved returns example values for a field through which a request could reach somebody, or else nil.
+func reserved(field Field) []string {
+	value, words := field.Value, field.words()
+	_, notIP := netip.ParseAddr(value)
+	switch {
+	case field.Kind == File || field.Kind == FileName || field.Kind == Bool:
+		return nil
+	case webValue.MatchString(value):
+		return []string{"https://example.org/", "https://example.net/"}
+	case emailValue.MatchString(value) && strings.Count(value, " ") < 4:
+		return []string{"idemspec@example.org", "idemspec@example.net"}
+	case phoneValue.MatchString(value) || phoneName.MatchString(words) && strings.ContainsAny(value, "0123456789"):
+		if !strings.HasPrefix(value, "+") {
+			return []string{"12025550142", "2025550143"}
+		}
+		return []string{"+12025550142", "+447700900142"}
+	case notIP == nil:
+		return []string{"192.0.2.1", "2001:db8::1"}
+	case hostName.MatchString(words) && strings.Contains(value, "."):
+		return []string{"example.org", "example.net"}
+	case addressName.MatchString(words) && strings.Contains(value, " "):
+		return []string{"1 Example Street", "2 Example Street"}
+	}
+	return nil
+}
+
+func mapped(values []string, change func(string) string) []string {
+	changed := make([]string, len(values))
+	for i, value := range values {
+		changed[i] = change(value)
+	}
+	return changed
+}

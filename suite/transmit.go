@@ -1,0 +1,202 @@
+package suite
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/idemspec/idemspec/spec"
+	"github.com/idemspec/idemspec/suite/internal/payload"
+	"github.com/idemspec/idemspec/suite/internal/wire"
+)
+
+const (
+	upload = wire.Upload
+	// interruptGrace lets requests in flight finish after Ctrl-C, so that what they created is known.
+	interruptGrace = 2 * time.Second
+)
+
+// transmit puts calls on the wire, once each, within the run's budget and rate. Several leave together,
+// and fewer do if the budget has no room for all.
+func (t *trial) transmit(lastByte bool, calls ...call) []*exchange {
+	t.proceed()
+	held := t.budget.hold(len(calls), min(len(calls), 2))
+	if held == 0 {
+		t.undecided("%s", t.budget.complaint())
+	}
+	executed := 0
+	defer func() { t.budget.settle(held, executed) }()
+	if !t.hurried {
+		_ = t.pacer.Wait(t.ctx, held) // proceed reports the interruption
+	}
+	t.proceed()
+
+	exchanges := make([]*exchange, held)
+	for i := range exchanges {
+		exchanges[i] = t.prepare(calls[i])
+	}
+	if held > 1 {
+		gate, race := wire.NewGate(held, lastByte), int(t.races.Add(1))
+		for _, x := range exchanges {
+			x.race, x.outgoing.Start = race, &wire.Start{Gate: gate, Delay: x.delay, OnAnswer: x.onAnswer}
+			x.outgoing.Timeout += x.delay
+		}
+	}
+	t.dispatch(exchanges...)
+	for _, x := range exchanges {
+		x.marks, x.account = t.witness.Read(x.Response), t.ledger.account(x.ledgerKey())
+		executed += t.enter(x)
+	}
+	t.exchanges = append(t.exchanges, exchanges...)
+	return exchanges
+}
+
+// dispatch makes prepared exchanges at the same time, and heeds what they say of rate and token.
+func (t *trial) dispatch(exchanges ...*exchange) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(t.ctx))
+	defer cancel()
+	defer context.AfterFunc(t.ctx, func() { time.AfterFunc(interruptGrace, cancel) })()
+	var all sync.WaitGroup
+	for _, x := range exchanges {
+		x.number, x.advanced = int(t.requests.Add(1)), time.Duration(t.advanced.Load())
+		all.Go(func() { x.Response = t.client.Do(ctx, x.outgoing) })
+	}
+	all.Wait()
+	for _, x := range exchanges {
+		if x.answered() {
+			t.silences.Store(0)
+		}
+		if retryAfter, _ := x.RetryAfter(); t.limited(x) {
+			t.pacer.Pause(min(retryAfter, t.longestPause()))
+		}
+		if x.Status == http.StatusUnauthorized && x.as == nil {
+			t.token.expire(x.token)
+		}
+	}
+}
+
+// prepare builds a call's request: with its key, its unique values and its caller's credentials.
+func (t *trial) prepare(c call) *exchange {
+	request, key := c.request, t.contract.Key
+	header := request.Header.Clone()
+	maps.Copy(header, c.extra)
+	switch spelt := t.keys.spell(c.key); {
+	case c.keyless:
+	case key.In == spec.InHeader:
+		header.Set(key.Name, spelt)
+	case key.In == spec.InQuery:
+		request = request.With(payload.Query, key.Name, spelt)
+	case request.Has(payload.Body):
+		request = request.With(payload.Body, key.Name, spelt)
+	}
+	if c.keyless && key.In != spec.InHeader {
+		request = request.WithoutNamed(key.Name)
+	}
+	address, body := request.URL(), request.Body()
+	if request.HasUniques() {
+		fill := func(text string) string { return request.Fill(text, c.ledgerKey()) }
+		address, _ = url.Parse(fill(address.String())) // one valid segment takes another's place
+		body = []byte(fill(string(body)))
+		replaceIn(header, fill)
+	}
+	return t.signed(c, wire.Request{Method: request.Method, URL: address, Header: header, Body: body, Cut: c.cut})
+}
+
+func (t *trial) signed(c call, outgoing wire.Request) *exchange {
+	token, err := t.token.current(t.ctx)
+	if err != nil {
+		t.proceed()
+		t.giveUp("%v", err)
+	}
+	replaceIn(outgoing.Header, func(value string) string { return strings.ReplaceAll(value, tokenPlaceholder, token) })
+	t.signIn(c.as, outgoing.URL, outgoing.Header)
+	if outgoing.Timeout = t.config.Timeout; c.timeout > 0 {
+		outgoing.Timeout = min(outgoing.Timeout, c.timeout)
+	}
+	return &exchange{call: c, outgoing: outgoing, token: token}
+}
+
+func replaceIn(header http.Header, change func(string) string) {
+	for _, values := range header {
+		for i := range values {
+			values[i] = change(values[i])
+		}
+	}
+}
+
+// visit makes a request that is no execution: to a counter, or to clean up. Credentials go along only to
+// the endpoint's own host.
+func (t *trial) visit(method string, address *url.URL, as *caller, extra http.Header) *exchange {
+	return t.insist(func() *exchange {
+		_ = t.pacer.Wait(t.ctx, 1) // proceed reports the interruption
+		t.proceed()
+		there, header := *address, http.Header{"User-Agent": {"idemspec"}}
+		if there.Hostname() == t.sample.URL().Hostname() {
+			header = t.sample.Header.Clone()
+			header.Del("Content-Type")
+		}
+		if password, _ := there.User.Password(); there.User != nil {
+			(&http.Request{Header: header}).SetBasicAuth(there.User.Username(), password)
+		}
+		there.User, there.Fragment = nil, ""
+		maps.Copy(header, extra)
+		x := t.signed(call{as: as, keyless: true}, wire.Request{Method: method, URL: &there, Header: header})
+		t.dispatch(x)
+		return x
+	})
+}
+
+// How often a request is sent again before its obstacle is taken to be lasting.
+const (
+	limitedTries = 6
+	tokenTries   = 3
+)
+
+// insist repeats a request that was not admitted, until a rate limit lets it in or a new token does.
+func (t *trial) insist(once func() *exchange) *exchange {
+	for limits, refusals := 0, 0; ; {
+		x := once()
+		retryAfter, _ := x.RetryAfter()
+		switch {
+		case t.limited(x) && retryAfter > t.longestPause():
+			t.giveUp("the target's rate limit asks for a pause of %s; run again later, or raise --max-wait", retryAfter.Round(time.Second))
+		case t.limited(x):
+			if limits++; limits == limitedTries {
+				return x
+			}
+			t.pacer.SlowDown(x.Sent, retryAfter)
+		case x.Status == http.StatusUnauthorized && x.as == nil && t.given.Token != nil:
+			if refusals++; refusals == tokenTries {
+				return x
+			}
+		default:
+			return x
+		}
+	}
+}
+
+// longestPause is the longest Retry-After that is waited out. Limits are often by the minute.
+func (s *session) longestPause() time.Duration {
+	return max(s.config.MaxWait, time.Minute) + time.Second
+}
+
+// silencesToGiveUp is how many requests in a row may go unanswered. A time-out counts double.
+const silencesToGiveUp = 4
+
+// unanswered ends a trial whose request got no answer, and the session if that has become the rule.
+func (t *trial) unanswered(x *exchange) {
+	t.proceed()
+	weight := int32(1)
+	if errors.Is(x.Err, wire.ErrTimeout) {
+		weight = 2
+	}
+	if t.silences.Add(weight) >= silencesToGiveUp {
+		t.giveUp("the target has stopped answering: %v", x.Err)
+	}
+	t.disturbed("a request got no answer: %v", x.Err)
+}

@@ -1,0 +1,133 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/idemspec/idemspec/spec"
+)
+
+// essential checks must pass, unless they are deselected: without them a pass would mean nothing.
+var essential = []string{"replay.executes-once", "concurrency.executes-once"}
+
+// weigh marks a result as known, or as one that gates.
+func (g Gate) weigh(result *Result) {
+	if i := slices.IndexFunc(g.Known, func(k Known) bool { return k.covers(result) }); i >= 0 && result.broken() {
+		result.Known = cmp.Or(g.Known[i].Reason, "no reason given")
+		return
+	}
+	mustRun := matchesAny(result.ID, g.MustRun) || slices.Contains(essential, result.ID)
+	switch result.Status {
+	case Fail:
+		result.Gates = true
+	case Warn:
+		result.Gates = g.Strict
+	case Inconclusive:
+		result.Gates = mustRun || result.Level == spec.Required
+	case Skip:
+		result.Gates = mustRun
+	}
+}
+
+func (k Known) names(result *Result) bool {
+	return matchesAny(result.ID, []string{k.ID}) && (k.Operation == "" || k.Operation == result.Operation)
+}
+
+// covers reports whether every finding of a result is known: a further field that breaks is news.
+func (k Known) covers(result *Result) bool {
+	return k.names(result) && (len(k.Subjects) == 0 ||
+		!slices.ContainsFunc(result.Findings, func(f Finding) bool { return !slices.Contains(k.Subjects, f.Subject) }))
+}
+
+// decide gives a report its verdict.
+func (r *run) decide(ctx context.Context, report *Report) {
+	var failures, doubts []string
+	decided := false
+	for i := range report.Results {
+		result := &report.Results[i]
+		r.config.Gate.weigh(result)
+		result.Known = r.line(result.Known)
+		decided = decided || result.Status == Pass || result.broken()
+		switch {
+		case !result.Gates:
+		case result.broken():
+			failures = append(failures, result.ID)
+		case result.Status == Skip:
+			doubts = append(doubts, fmt.Sprintf("%s must run, but was skipped: %s", result.ID, result.Message))
+		default:
+			doubts = append(doubts, result.Message)
+		}
+	}
+	if r.budget.cutShort() {
+		doubts = append(doubts, r.budget.complaint())
+	}
+	if !decided && len(doubts) == 0 {
+		doubts = append(doubts, "no check came to a decision: "+report.Results[0].Message)
+	}
+	r.reconcile(report)
+
+	switch {
+	case ctx.Err() != nil:
+		report.Verdict, report.Reasons = Interrupted, []string{"the run was interrupted"}
+	case len(failures) > 0:
+		report.Verdict, report.Reasons = Failed, []string{list(unique(failures)) + " did not hold"}
+	case len(doubts) > 0:
+		report.Verdict, report.Reasons = Undecided, unique(doubts)
+	default:
+		report.Verdict = Passed
+	}
+}
+
+// reconcile lists the known failures that are no longer needed.
+func (r *run) reconcile(report *Report) {
+	for _, known := range r.config.Gate.Known {
+		named := count(report.Results, func(result Result) bool { return known.names(&result) })
+		passed := count(report.Results, func(result Result) bool { return known.names(&result) && result.Status == Pass })
+		known.Reason = r.line(known.Reason)
+		switch named {
+		case 0:
+			report.Unmatched = append(report.Unmatched, known)
+		case passed:
+			report.NowPassing = append(report.NowPassing, known)
+		}
+	}
+}
+
+// finish cleans up after a session, and sums it up.
+func (s *session) finish(ctx context.Context, results []Result) TargetReport {
+	summary := TargetReport{
+		Name: s.name, Method: s.sample.Method, URL: s.line(s.sample.URL().String()), Profile: cmp.Or(s.contract.Profile, spec.DefaultProfile),
+		Witness: s.line(s.witness.String()), Executions: len(s.ledger.executions()),
+	}
+	switch {
+	case s.counts() && s.gauge.step != 0:
+		counter := fmt.Sprintf("the counter, which an execution moves by %s", number(s.gauge.step))
+		summary.Witness = strings.TrimPrefix(summary.Witness+", and "+counter, ", and ")
+	case s.counter != nil:
+		summary.Notes = append(summary.Notes, s.line("hidden effects were not fully checked: "+cmp.Or(s.gauge.doubt, "the counter was never calibrated")))
+	default:
+		summary.Notes = append(summary.Notes, "hidden effects, such as a second charge behind a replayed answer, were not checked; needs --counter")
+	}
+	if end := s.halted.Load(); end != nil && end.causedBy != "" {
+		summary.Notes = append(summary.Notes, "the run stopped early, to spare the target: "+end.causedBy+" does not hold")
+	}
+	for _, area := range spec.Areas() {
+		if !slices.ContainsFunc(results, func(r Result) bool { return r.Area == area && (r.Status == Pass || r.broken()) }) {
+			summary.Untested = append(summary.Untested, area)
+		}
+	}
+	summary.CleanedUp, summary.Remaining = s.cleanUp(ctx)
+	return summary
+}
+
+func unique(items []string) (kept []string) {
+	for _, item := range items {
+		if !slices.Contains(kept, item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
