@@ -2,11 +2,13 @@ package config
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"mime"
 	"os"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -49,7 +51,8 @@ func (b Body) given() bool { return b.tree != nil || b.parts != nil }
 // encode returns the bytes to send under a Content-Type, which may be empty.
 func (b Body) encode(contentType string, read func(name string) ([]byte, error)) ([]byte, error) {
 	mediaType, _, _ := mime.ParseMediaType(contentType)
-	isJSON := mediaType == "" || strings.HasSuffix(mediaType, "json")
+	statesJSON := strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
+	isJSON := statesJSON || mediaType == ""
 	var body bytes.Buffer
 	switch {
 	case b.tree != nil && isJSON:
@@ -61,6 +64,17 @@ func (b Body) encode(contentType string, read func(name string) ([]byte, error))
 	case b.tree != nil:
 		return nil, fmt.Errorf("a structure can be sent as JSON or as a form, but not as %s; give text, '@FILE' or form", mediaType)
 	}
+	text, err := b.text(isJSON || mediaType == formType, read)
+	if err != nil || len(text) == 0 {
+		return text, err
+	}
+	if statesJSON || isJSON && (startsAsJSON.Match(text) || strings.HasSuffix(b.parts[0], ".json") && b.parts[0][0] == '@') {
+		err = checkJSON(text)
+	}
+	return text, err
+}
+
+func (b Body) text(typed bool, read func(name string) ([]byte, error)) ([]byte, error) {
 	parts := make([][]byte, len(b.parts))
 	for i, part := range b.parts {
 		parts[i] = []byte(part)
@@ -73,11 +87,24 @@ func (b Body) encode(contentType string, read func(name string) ([]byte, error))
 				return nil, fmt.Errorf("%s is empty", name)
 			}
 		}
-		if isJSON || mediaType == formType {
+		if typed {
 			parts[i] = asTyped(parts[i])
 		}
 	}
 	return bytes.Join(parts, []byte("&")), nil
+}
+
+// startsAsJSON also matches JSON whose quotes a shell has left on.
+var startsAsJSON = regexp.MustCompile(`^\s*'?(\[|\{[^{])`)
+
+// checkJSON finds a slip in a sample, which would otherwise come back as the target's refusal.
+func checkJSON(text []byte) error {
+	text = bytes.ReplaceAll(text, []byte(numberPlaceholder), []byte("1"))
+	if slip, found := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); found {
+		return fmt.Errorf("line %d is not valid JSON: %w; mend it, or give the Content-Type that it has",
+			bytes.Count(text[:slip.Offset], []byte("\n"))+1, slip)
+	}
+	return nil
 }
 
 // asTyped removes what an editor adds to a text: a byte-order mark, and the line end after the last line.

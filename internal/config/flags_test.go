@@ -69,6 +69,7 @@ paths:
 		Entry("a byte-order mark", "\uFEFF{\"a\":1}\r\n", "", `{"a":1}`),
 		Entry("UTF-16, from PowerShell", "\xff\xfe{\x00}\x00\r\x00\n\x00", "application/json", `{}`),
 		Entry("a form with a line end", "a=1&b=2\n", "", "a=1&b=2"),
+		Entry("lines of JSON", "{}\n{}\n", "application/x-ndjson", "{}\n{}\n"),
 		Entry("bytes", "\xff\xfe\x00\n", "application/octet-stream", "\xff\xfe\x00\n"),
 	)
 
@@ -100,6 +101,9 @@ paths:
 		Entry("a header with no name", "'Name: value'", endpoint, "-H", "Bearer s3cr3t"),
 		Entry("a header with no quotes", "put quotes", endpoint, "-H", "Authorization:", "Bearer", "s3cr3t"),
 		Entry("a header with a line break", "line break", endpoint, "-H", "A: s3cr3t\r\nB: c"),
+		Entry("a header with a no-break space", "no-break", endpoint, "-H", "Authorization: Bearer\u00a0s3cr3t"),
+		Entry("broken JSON", "--data: line 2 is not valid JSON", endpoint, "-d", "{\"a\":1,\n}"),
+		Entry("JSON that a shell has mangled", "not valid JSON", endpoint, "-d", "'{a:1}'"),
 		Entry("a broken proxy", "--proxy", endpoint, "--proxy", "ftp://ann:s3cr3t@127.0.0.1"),
 		Entry("a URL beside --mock", "not both", endpoint, "--mock"),
 		Entry("a fault without --mock", "--fault", endpoint, "--fault", "ignores-key"),

@@ -18,6 +18,8 @@ type Headers http.Header
 // authScheme matches what stands before the credential in an Authorization header.
 var authScheme = regexp.MustCompile(`(?i)^(bearer|basic|token|apikey|api-key|oauth|dpop)(\s+|$)`)
 
+var invisible = regexp.MustCompile(`[\x{A0}\x{2000}-\x{200B}\x{202F}\x{FEFF}]`)
+
 // Set adds one header. Its errors never quote a value, which may be a credential.
 func (h *Headers) Set(line string) error {
 	name, value, found := strings.Cut(line, ":")
@@ -27,6 +29,8 @@ func (h *Headers) Set(line string) error {
 		return errors.New("write a header as 'Name: value', in quotes")
 	case !httpguts.ValidHeaderFieldValue(value):
 		return fmt.Errorf("the value of %s holds a line break or another control character", name)
+	case invisible.MatchString(value):
+		return fmt.Errorf("the value of %s holds a no-break or invisible space, as text copied from a page may; type it again", name)
 	case value == "" || strings.EqualFold(name, "Authorization") && authScheme.FindString(value) == value:
 		return fmt.Errorf("%s has no value; is a variable unset?", name)
 	}

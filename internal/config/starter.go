@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -123,7 +124,7 @@ func (f *Flags) starterValue(field Field, credentials variables, dir string) (*y
 }
 
 func withVariables(pieces []piece, field Field) string {
-	_, isCommand := field.value.Interface().(Command)
+	_, isCommand := reflect.TypeAssert[Command](field.value)
 	var text strings.Builder
 	for _, p := range pieces {
 		switch {

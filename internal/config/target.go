@@ -8,7 +8,9 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/idemspec/idemspec/internal/faults"
 	"github.com/idemspec/idemspec/internal/selftest"
+	"github.com/idemspec/idemspec/mockserver"
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite"
 )
@@ -89,7 +91,15 @@ func (r *Run) startFromMock(o Operation, profile *spec.Contract) ([]suite.Target
 	if err != nil {
 		return nil, err
 	}
-	mock, err := selftest.Start(selftest.Options{Document: document})
+	options := selftest.Options{Document: document}
+	if name := r.Settings.SelfTest.Fault; name != "" {
+		fault, err := faults.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		options.Tune = func(mock *mockserver.Config) { mock.Seams = fault.Seed }
+	}
+	mock, err := selftest.Start(options)
 	if err != nil {
 		return nil, err
 	}
