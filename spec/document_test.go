@@ -154,6 +154,13 @@ var _ = Describe("A document", func() {
 		}(), "aliases unfold into more than"),
 	)
 
+	DescribeTable("takes only the path from a server", func(server string, paths ...string) {
+		Expect(operationOf(`servers: [{url: "` + server + `"}]`).BasePaths).To(HaveExactElements(paths))
+	},
+		Entry(nil, "http://gateway/api/v1/", "/api/v1"), Entry(nil, "example.com/v1", "/v1"), Entry(nil, "{host}/v1", "/v1"),
+		Entry(nil, "./v1", "/v1"), Entry(nil, "https://example.com"), Entry(nil, "/"),
+	)
+
 	It("applies aliases and merges", func() {
 		document := documentOf(`
 openapi: 3.0.0

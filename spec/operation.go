@@ -57,11 +57,12 @@ func newOperation(document *oasread.Document, source *oasread.Operation) *Operat
 
 // basePath returns the path of a server's URL, which may lack its scheme or have a variable for its host.
 func basePath(server string) string {
-	if _, rest, hasHost := strings.Cut(server, "//"); hasHost {
-		server = rest
-	}
 	server, _, _ = strings.Cut(server, "?")
-	if first, rest, _ := strings.Cut(server, "/"); strings.ContainsAny(first, ".:{") || first == "localhost" {
+	_, afterScheme, hasHost := strings.Cut(server, "//")
+	if hasHost {
+		server = afterScheme
+	}
+	if first, rest, _ := strings.Cut(server, "/"); hasHost || strings.ContainsAny(first, ".:{") {
 		server = rest
 	}
 	if server = strings.Trim(server, "/"); server == "" || strings.ContainsAny(server, "{}") {

@@ -24,7 +24,7 @@ func isStructured(mediaType string) bool {
 }
 
 func encodeBody(mediaType string, media *openapi3.MediaType, value any, layout *schemas.Layout) (contentType string, body []byte, err error) {
-	schema := schemaOf(media)
+	schema := schemas.Flatten(schemaOf(media), value)
 	object, isObject := value.(map[string]any)
 	text, isText := value.(string)
 	switch {
@@ -60,6 +60,7 @@ type formStyle struct {
 }
 
 func (f formStyle) write(name string, value any, schema *openapi3.Schema, layout *schemas.Layout) {
+	schema = schemas.Flatten(schema, value)
 	switch value := value.(type) {
 	case nil:
 		f.add(name, "")
@@ -89,7 +90,8 @@ func (f formStyle) write(name string, value any, schema *openapi3.Schema, layout
 
 // addEmpty writes an empty object or array, for which brackets have no spelling: with a member if it may have one.
 func (f formStyle) addEmpty(name string, empty any, schema *openapi3.Schema) {
-	if filled, _ := Invent(schema, name, 1); isNested(filled) && !schemas.Equal(filled, empty) && schemas.Text(filled) != "{}" && strings.Count(name, "[") < 8 {
+	const deepest = 8 // ends a cycle
+	if filled, _ := Invent(schema, name, 1); isNested(filled) && len(schemas.Text(filled)) > len("{}") && strings.Count(name, "[") < deepest {
 		f.write(name, filled, schema, nil)
 		return
 	}

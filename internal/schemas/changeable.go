@@ -44,6 +44,7 @@ type changeable struct {
 
 // present finds the worth of the fields that a value has.
 func (c *changeable) present(schema *openapi3.Schema, value any, path, name string) {
+	schema = Flatten(schema, value)
 	switch value := value.(type) {
 	case map[string]any:
 		for inner, member := range value {
@@ -55,7 +56,7 @@ func (c *changeable) present(schema *openapi3.Schema, value any, path, name stri
 		}
 	default:
 		if path != "."+c.key {
-			c.worth = max(c.worth, worthOf(Flatten(schema, value), name))
+			c.worth = max(c.worth, worthOf(schema, name))
 		}
 	}
 }

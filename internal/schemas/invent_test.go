@@ -64,6 +64,7 @@ var _ = Describe("Making up a value", func() {
 		Entry(nil, `{type: object, required: [a, b], properties: {a: {$ref: '#/S'}, b: {$ref: '#/S'}}}`),
 		Entry(nil, `{type: string, minLength: 2000000000}`),
 		Entry(nil, `{type: array, minItems: 2000000000}`),
+		Entry(nil, `{type: array, minItems: 15000, items: {type: string, minLength: 60000}}`),
 		Entry(nil, `{type: integer, minimum: 3, maximum: 2}`),
 	)
 

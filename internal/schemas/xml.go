@@ -28,6 +28,7 @@ func xmlOf(schema *openapi3.Schema, value any) openapi3.XML {
 }
 
 func writeElement(out *bytes.Buffer, name string, value any, schema *openapi3.Schema) {
+	schema = Flatten(schema, value)
 	out.WriteString("<" + name)
 	var content bytes.Buffer
 	switch value := value.(type) {
