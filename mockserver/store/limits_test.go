@@ -67,9 +67,17 @@ var _ = onEveryStore("A storage limit", func() {
 	})
 
 	It("holds for all accounts together", func() {
-		Expect(atOnce(12, func(i int) error {
-			return fiveBytes(replica(i), "k", store.Limits{Total: 15}, from(strconv.Itoa(i)))
-		})).To(Equal(map[error]int{nil: 3, store.ErrFull: 9}))
+		outcome := answer("12345")
+		for round := range 4 {
+			// Each round has room for one more, and all its commits start together.
+			outcome.Limits.Total += 5
+			var executions []string
+			for i := range 8 {
+				executions = append(executions, begin(a, strconv.Itoa(round), from(strconv.Itoa(i))))
+			}
+			Expect(atOnce(8, func(i int) error { return errorOf(replica(i).Commit(ctx, executions[i], outcome)) })).
+				To(Equal(map[error]int{nil: 1, store.ErrFull: 7}))
+		}
 	})
 
 	It("leaves unkeyed executions alone", func() {
