@@ -40,10 +40,11 @@ and serves OpenAPI documents as mocks that do.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
+		newCheckCommand(),
+		newInitCommand(),
+		newListCommand(),
 		newMockCommand(),
 		newAuditCommand(),
 	)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/idemspec/idemspec/internal/faults"
@@ -71,6 +72,9 @@ func (r *Run) startFromURL(o Operation, profile *spec.Contract) ([]suite.Target,
 	return targets, err
 }
 
+// maxMocks is how many operations are checked side by side. Those on one mock share its clock, and so take turns.
+const maxMocks = 8
+
 func (r *Run) startFromMock(o Operation, profile *spec.Contract) ([]suite.Target, error) {
 	if o.Request.URL != "" {
 		return nil, errors.New("--mock starts a target of its own; give it or a URL, not both")
@@ -99,14 +103,17 @@ func (r *Run) startFromMock(o Operation, profile *spec.Contract) ([]suite.Target
 		}
 		options.Tune = func(mock *mockserver.Config) { mock.Seams = fault.Seed }
 	}
-	mock, err := selftest.Start(options)
-	if err != nil {
-		return nil, err
-	}
-	r.closers = append(r.closers, mock)
 	var targets []suite.Target
-	for _, operation := range operations {
-		target, err := mock.Target(operation.ID)
+	var mocks []*selftest.Mock
+	for i, operation := range operations {
+		if i < maxMocks {
+			mock, err := selftest.Start(options)
+			if err != nil {
+				return nil, err
+			}
+			mocks, r.closers = append(mocks, mock), append(r.closers, mock)
+		}
+		target, err := mocks[i%maxMocks].Target(operation.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -116,7 +123,7 @@ func (r *Run) startFromMock(o Operation, profile *spec.Contract) ([]suite.Target
 }
 
 func (p Promises) apply(target *suite.Target, source string) error {
-	target.Identity, target.TTL = p.Identity, p.TTL
+	target.Identity, target.TTL = p.Identity, cmp.Or(p.TTL, target.TTL)
 	contract, err := spec.Profile(spec.DefaultProfile)
 	if target.Contract != nil {
 		contract = *target.Contract
@@ -142,7 +149,7 @@ func (p Promises) apply(target *suite.Target, source string) error {
 
 func (r *Run) applyRequest(request Request, target *suite.Target) (err error) {
 	target.Name, target.Method = request.Name, strings.ToUpper(request.Method)
-	target.Vary, target.Keep, target.Cleanup = request.Vary, request.Keep, request.Cleanup
+	target.Vary, target.Keep, target.Cleanup = slices.Concat(target.Vary, request.Vary), request.Keep, request.Cleanup
 	target.Header = http.Header(merged(Headers(target.Header), request.Headers))
 	if target.Header == nil {
 		target.Header = http.Header{}

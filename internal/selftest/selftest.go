@@ -2,6 +2,7 @@
 package selftest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -47,6 +48,7 @@ type Mock struct {
 	URL, ReplicaURL string
 
 	document *spec.Document
+	ttl      time.Duration
 	server   *mockserver.Server
 	stop     context.CancelFunc
 	serving  errgroup.Group
@@ -63,7 +65,7 @@ func Start(options Options) (*Mock, error) {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	m := &Mock{document: config.Document, server: server, stop: stop}
+	m := &Mock{document: config.Document, ttl: config.TTL, server: server, stop: stop}
 	for _, address := range []*string{&m.URL, &m.ReplicaURL} {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
@@ -95,11 +97,16 @@ func (m *Mock) Close() error {
 }
 
 // bundled holds what the owner of each bundled API would know of it, by the path that it serves.
-var bundled = map[string]struct{ path, counter, otherURL string }{
+var bundled = map[string]struct {
+	path, counter, otherURL string
+	vary                    []string
+	// ttl is the mock's default, where the contract states none.
+	ttl time.Duration
+}{
 	Screenshots:    {path: "/take", counter: "/v1/usage#/used"},
 	PDFs:           {path: "/api/v1/convert", counter: "/api/v1/me#/usage/pages_used"},
-	Orders:         {path: "/orders", counter: "/orders#", otherURL: "/refunds"},
-	"createRefund": {path: "/refunds", counter: "/refunds#", otherURL: "/orders"},
+	Orders:         {path: "/orders", counter: "/orders#", otherURL: "/refunds", vary: []string{"reference"}, ttl: 24 * time.Hour},
+	"createRefund": {path: "/refunds", counter: "/refunds#", otherURL: "/orders", vary: []string{"reference"}, ttl: 24 * time.Hour},
 }
 
 // Target describes one operation, with every input that the mock can supply.
@@ -120,7 +127,10 @@ func (m *Mock) Target(id string) (suite.Target, error) {
 		FailingBody: special("failing"), SlowBody: special("slow"), OversizedBody: special("oversized"),
 	}
 	if known := bundled[operation.ID]; known.path == operation.Path && operation.OpenAPI.Extensions["x-idemspec-mock"] != nil {
-		target.Counter, target.OtherURL = known.counter, known.otherURL
+		target.Counter, target.OtherURL, target.Vary = known.counter, known.otherURL, known.vary
+		if operation.Contract != nil && operation.Contract.Retention.TTL == 0 {
+			target.TTL = cmp.Or(m.ttl, known.ttl)
+		}
 	}
 	return target, nil
 }

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/idemspec/idemspec/internal/config"
+	"github.com/idemspec/idemspec/internal/report"
+	"github.com/idemspec/idemspec/suite"
+)
+
+func newCheckCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check [URL]",
+		Short: "Tell whether an API honours its idempotency keys",
+		Long: `Tell whether an API honours its idempotency keys, by sending it real requests.
+
+Each execution creates something and may be billed. Before it calls another machine, check shows its
+plan and asks. With no URL it reads ` + config.DefaultFile + `, which can hold whatever flags can.
+
+Exit codes: 0 passed, 1 a check failed, 2 wrong usage, 3 undecided, 130 interrupted.`,
+		Example: `  # One endpoint, as with curl
+  idemspec check https://staging.example.com/orders -H "Authorization: Bearer $TOKEN" -d '{"item":"book","qty":1}'
+
+  # Samples and contract from an OpenAPI document
+  idemspec check https://staging.example.com --openapi api.yaml --operation createOrder --token-cmd ./login.sh
+
+  # A CI gate, from idemspec.yaml
+  idemspec check --yes --baseline known.yaml --junit report.xml --html report.html
+
+  # See it at work on the mock, and on a broken one
+  idemspec check --mock
+  idemspec check --mock --fault check-then-act`,
+	}
+	flags := config.NewCheckFlags(cmd.Flags())
+	describeFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		run, err := flags.Load(args, cmd.InOrStdin())
+		if err != nil {
+			return err
+		}
+		defer run.Close()
+		return check(cmd, run)
+	}
+	return cmd
+}
+
+func check(cmd *cobra.Command, run *config.Run) error {
+	files, err := newOutputs(run, cmd.OutOrStdout())
+	if err != nil {
+		return err
+	}
+	out := cmd.OutOrStdout()
+	if files.takeStdout {
+		out = cmd.ErrOrStderr()
+	}
+	warn(cmd, run)
+	plan, err := suite.NewPlan(run.Suite)
+	if err != nil {
+		return run.Redacted(err)
+	}
+	run.Suite.Seed = plan.Seed
+	if safety := run.Settings.Safety; safety.DryRun || !config.OnLoopback(plan) {
+		report.NewTerminal(out).Plan(plan)
+		if safety.DryRun {
+			return nil
+		}
+		if err := consent(cmd, safety.Yes); err != nil {
+			return err
+		}
+	}
+
+	var stopProgress func()
+	run.Suite.Progress, stopProgress = report.NewTerminal(cmd.ErrOrStderr()).Progress(cmd.Context())
+	found, err := suite.Run(cmd.Context(), run.Suite)
+	stopProgress()
+	if err != nil {
+		return run.Redacted(err)
+	}
+	found.Targets = append(found.Targets, run.LeftOut...)
+	// The files come first: they must be written even if the terminal is a pipe that has closed.
+	written, writeErr := files.write(found)
+	report.NewTerminal(out).Report(found, run.Settings.Output.Verbose)
+	for _, line := range written {
+		fmt.Fprintln(out, line)
+	}
+	if found.Verdict == suite.Passed {
+		return writeErr
+	}
+	return exitWith(found.Verdict.ExitCode(), writeErr)
+}
+
+func warn(cmd *cobra.Command, run *config.Run) {
+	for _, warning := range run.Warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
+	}
+}
+
+// consent asks whether to call another machine, unless --yes has answered.
+func consent(cmd *cobra.Command, yes bool) error {
+	if yes {
+		return nil
+	}
+	agreed, err := ask(cmd, "Send these requests?")
+	switch {
+	case errors.Is(err, errNoTerminal):
+		return errors.New("nothing was sent: the target is another machine, and there is no terminal to ask on; add --yes to go ahead")
+	case err == nil && !agreed:
+		return errors.New("nothing was sent")
+	}
+	return err
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/idemspec/idemspec/internal/config"
+	"github.com/idemspec/idemspec/internal/faults"
+	"github.com/idemspec/idemspec/internal/strictyaml"
+	"github.com/idemspec/idemspec/spec"
+)
+
+const helpWidth = 120
+
+// describeFlags gives a command that takes settings its help and its completions.
+func describeFlags(cmd *cobra.Command) {
+	cmd.Flags().SortFlags = false
+	cmd.SetUsageFunc(writeUsage)
+	completions := map[string]cobra.CompletionFunc{
+		"only": completeChecks, "skip": completeChecks, "require": completeChecks,
+		"profile": cobra.FixedCompletions(spec.Profiles(), cobra.ShellCompDirectiveDefault),
+		"fault":   completeFaults,
+	}
+	for name, complete := range completions {
+		_ = cmd.RegisterFlagCompletionFunc(name, complete) // fails for a flag that this command lacks
+	}
+}
+
+// writeUsage lists flags under the headings of their settings.
+func writeUsage(cmd *cobra.Command) error {
+	var headings []string
+	groups := map[string]*pflag.FlagSet{}
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		heading := "Other flags"
+		if group := flag.Annotations[config.GroupAnnotation]; group != nil {
+			heading = group[0]
+		}
+		if groups[heading] == nil {
+			headings, groups[heading] = append(headings, heading), &pflag.FlagSet{}
+		}
+		groups[heading].AddFlag(flag)
+	})
+	fmt.Fprintf(cmd.OutOrStderr(), "Usage:\n  %s\n\nExamples:\n%s\n", cmd.UseLine(), cmd.Example)
+	for _, heading := range headings {
+		fmt.Fprintf(cmd.OutOrStderr(), "\n%s:\n%s", heading, groups[heading].FlagUsagesWrapped(helpWidth))
+	}
+	return nil
+}
+
+func explainFlagError(cmd *cobra.Command, err error) error {
+	if unknown, isUnknown := errors.AsType[*pflag.NotExistError](err); isUnknown && unknown.GetSpecifiedShortnames() == "" {
+		var names []string
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+		err = fmt.Errorf("%w; %s", err, strictyaml.Suggest(unknown.GetSpecifiedName(), names))
+	}
+	return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
+}
+
+func completeChecks(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	earlier := typed[:strings.LastIndex(typed, ",")+1]
+	var choices []cobra.Completion
+	for _, area := range spec.Areas() {
+		choices = append(choices, earlier+area)
+	}
+	for _, r := range spec.Requirements() {
+		choices = append(choices, cobra.CompletionWithDesc(earlier+r.ID, r.Text))
+	}
+	return slices.DeleteFunc(choices, func(choice string) bool { return !strings.HasPrefix(choice, typed) }), cobra.ShellCompDirectiveNoFileComp
+}
+
+func completeFaults(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var names []cobra.Completion
+	for _, fault := range faults.All() {
+		names = append(names, fault.Name)
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

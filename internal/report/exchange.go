@@ -1,0 +1,50 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/idemspec/idemspec/suite"
+)
+
+func requestText(e suite.Exchange) string {
+	return message(e.Method+" "+e.URL, e.RequestHeader, e.RequestBody)
+}
+
+func responseText(e suite.Exchange) string {
+	var parts []string
+	if e.Status != 0 {
+		parts = append(parts, message(fmt.Sprint(e.Status, " ", http.StatusText(e.Status)), e.ResponseHeader, e.ResponseBody))
+	}
+	if e.Cut != "" {
+		parts = append(parts, "(connection cut: "+e.Cut+")")
+	}
+	if e.Error != "" {
+		parts = append(parts, "("+e.Error+")")
+	}
+	return strings.Join(parts, "\n")
+}
+
+func message(firstLine string, header http.Header, body string) string {
+	lines := []string{firstLine}
+	for _, name := range slices.Sorted(maps.Keys(header)) {
+		for _, value := range header[name] {
+			lines = append(lines, name+": "+value)
+		}
+	}
+	return strings.TrimSpace(strings.Join(append(lines, "", body), "\n"))
+}
+
+// answerOf says in a word or two how an exchange ended.
+func answerOf(e suite.Exchange) string {
+	switch {
+	case e.Cut != "":
+		return "cut"
+	case e.Status == 0:
+		return "no answer"
+	}
+	return fmt.Sprint(e.Status)
+}

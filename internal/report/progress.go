@@ -1,0 +1,91 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/fatih/color"
+
+	"github.com/idemspec/idemspec/suite"
+)
+
+const (
+	eraseLine = "\r\x1b[K"
+	frameTime = 100 * time.Millisecond
+)
+
+var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+
+// Progress shows a run as it goes: one live line on a terminal, and a plain line for each check elsewhere.
+// Call stop before writing anything else.
+func (t Terminal) Progress(ctx context.Context) (note func(suite.Result), stop func()) {
+	if t.width == 0 {
+		return t.plainLine, func() {}
+	}
+	live := &liveLine{terminal: t, started: time.Now(), tally: tally{}}
+	stopping := make(chan struct{})
+	var drawing sync.WaitGroup
+	drawing.Go(func() {
+		for frames := time.Tick(frameTime); ; {
+			select {
+			case <-frames:
+				fmt.Fprint(t.out, eraseLine, live.text(ctx.Err() != nil))
+			case <-stopping:
+				fmt.Fprint(t.out, eraseLine)
+				return
+			}
+		}
+	})
+	return live.note, func() {
+		close(stopping)
+		drawing.Wait()
+	}
+}
+
+func (t Terminal) plainLine(result suite.Result) {
+	if result.Status != "" && result.Status != suite.Skip {
+		t.line("%-12s %-34s %s (%s)", result.Status, result.ID, result.Operation, span(result.DurationMS))
+	}
+}
+
+type liveLine struct {
+	terminal Terminal
+	started  time.Time
+
+	mu      sync.Mutex
+	running []suite.Result
+	tally   tally
+}
+
+func (l *liveLine) note(result suite.Result) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.running = slices.DeleteFunc(l.running, func(r suite.Result) bool { return r.ID == result.ID && r.Operation == result.Operation })
+	if result.Status == "" {
+		l.running = append(l.running, result)
+	} else if result.Status != suite.Skip {
+		l.tally[outcomeOf(result)]++
+	}
+}
+
+func (l *liveLine) text(interrupted bool) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	elapsed := time.Since(l.started)
+	parts := []string{elapsed.Truncate(time.Second).String(), l.tally.String()}
+	for _, result := range l.running {
+		parts = append(parts, result.ID)
+	}
+	if interrupted {
+		parts = []string{"stopping and cleaning up; Ctrl-C again to quit at once"}
+	}
+	text := []rune(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · "))
+	// A line that wraps cannot be erased.
+	text = text[:min(len(text), max(l.terminal.width-3, 0))]
+	frame := string(spinner[int(elapsed/frameTime)%len(spinner)])
+	return l.terminal.paint(frame, colours[l.tally.Worst()]) + " " + l.terminal.paint(string(text), color.Faint)
+}
