@@ -36,6 +36,12 @@ var _ = Describe("pdfapi", func() {
 		Expect(m.pages()).To(Equal("2"))
 	})
 
+	It("gives a larger PDF for a longer text, at the same price", func() {
+		m := start(mockserver.Config{})
+		Expect(len(m.send(html(strings.Repeat("a", 300_000))).Body)).To(BeNumerically("~", 300_000, 2000))
+		Expect(m.pages()).To(Equal("1"))
+	})
+
 	It("replays to the whole account, with the quota as it was", func() {
 		m := start(mockserver.Config{Plan: mockserver.Plan{Quota: 2}})
 		first := m.send(convert.as("test-alice-1"))

@@ -2,9 +2,10 @@ package mockserver
 
 import (
 	"context"
-	"crypto/rand"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"math/rand/v2"
 	"time"
 
 	"github.com/idemspec/idemspec/internal/seam"
@@ -51,7 +52,7 @@ func (s *Server) claim(r *seam.Request) store.Claim {
 
 func (rt *route) newID() string {
 	var random [8]byte
-	rand.Read(random[:])
+	binary.BigEndian.PutUint64(random[:], rand.Uint64())
 	return rt.settings.IDPrefix + hex.EncodeToString(random[:])
 }
 

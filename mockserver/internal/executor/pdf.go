@@ -17,6 +17,8 @@ import (
 
 const (
 	maxPages = 100
+	// A PDF grows with its source, as a real one would, up to maxGrowth.
+	maxGrowth = 1 << 20
 	// oversize is just past the limit on one stored PDF.
 	oversize = 20<<20 + 1
 )
@@ -36,6 +38,7 @@ func estimatePDF(c *Call) (seam.Work, error) {
 func convert(c *Call) (store.Outcome, error) {
 	paper := placeholder.Paper{
 		Width: points(c.text("options.paperWidth")), Height: points(c.text("options.paperHeight")), Pages: int(c.Work.Cost),
+		Padding: min(len(c.Raw), maxGrowth),
 	}
 	if c.field("options.landscape") == true {
 		paper.Width, paper.Height = paper.Height, paper.Width

@@ -87,7 +87,7 @@ func (p *parser) object() (any, error) {
 	// Most bodies are one flat object, with a colon for each member.
 	members := 0
 	if p.StackDepth() == 1 {
-		members = strings.Count(p.text[:min(len(p.text), 1024)], `":`)
+		members = strings.Count(p.text[:min(len(p.text), 1024)], ":")
 	}
 	object := make(map[string]any, members)
 	for p.PeekKind() != '}' {
