@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -82,12 +83,10 @@ func (o *auditOptions) run(cmd *cobra.Command, command []string) error {
 	}
 	// The mock outlives an interrupt, to serve the command while that ends.
 	serving, stop := context.WithCancel(context.WithoutCancel(cmd.Context()))
-	stopped := make(chan error, 1)
-	go func() { stopped <- server.Serve(serving, listener) }()
-	defer func() {
-		stop()
-		<-stopped
-	}()
+	var running sync.WaitGroup
+	running.Go(func() { _ = server.Serve(serving, listener) }) // a mock that broke gives no audit, which is reported
+	defer running.Wait()
+	defer stop()
 
 	base := "http://" + listener.Addr().String()
 	failure := runClient(cmd, command, base)

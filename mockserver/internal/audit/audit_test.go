@@ -34,7 +34,7 @@ var _ = DescribeTable("The audit finds a fault, but not in the history next to i
 		[]call{at(0, k1).lost(), at(100, k2).spelt("BOOK")},
 		[]call{at(0, k1).lost(), at(100, k2).of("lamp")}),
 	Entry("another account", "new-key-on-retry",
-		[]call{at(0, k1).lost().by("bob"), at(100, k2).by("bob")},
+		[]call{at(0, k1).lost().by("carol"), at(100, k2).by("carol")},
 		[]call{at(0, k1).lost(), at(100, k2).by("bob")}),
 	Entry("much later", "new-key-on-retry",
 		[]call{at(0, k1).lost(), at(60_000, k2)},

@@ -75,6 +75,6 @@ var _ = DescribeTable("Cut is an error even for a client that re-sends on a reus
 	request, err := http.NewRequest(http.MethodPost, server.URL, strings.NewReader("order"))
 	Expect(err).NotTo(HaveOccurred())
 	request.Header.Set("Idempotency-Key", "k")
-	Expect(server.Client().Do(request)).Error().To(HaveOccurred()) //nolint:bodyclose // there is none
+	Expect(server.Client().Do(request)).Error().To(HaveOccurred())
 	Expect(posts.Load()).To(BeEquivalentTo(1))
 }, Entry("HTTP/1.1", false), Entry("HTTP/2", true))
