@@ -68,9 +68,10 @@ func (s *Server) authenticate(r *seam.Request) *seam.Response {
 	}
 	r.Credential, r.Account = credential, who.account
 
-	c := callOf(r)
-	c.plan = c.route.settings.resolve(who.plan).or(c.route.settings.resolve(s.config.Plan))
-	c.plan.Burst = cmp.Or(c.plan.Burst, int(min(math.Ceil(c.plan.Rate), math.MaxInt32)))
+	if c := callOf(r); who.plan != (Plan{}) || s.config.Plan != (Plan{}) {
+		c.plan = c.route.settings.resolve(who.plan).or(c.route.settings.resolve(s.config.Plan))
+		c.plan.Burst = cmp.Or(c.plan.Burst, int(min(math.Ceil(c.plan.Rate), math.MaxInt32)))
+	}
 	return nil
 }
 
@@ -130,14 +131,14 @@ func presented(scheme *openapi3.SecurityScheme, request *http.Request) string {
 		return ""
 	case scheme.Type == "apiKey":
 		// Swagger 2 has no other way to declare a bearer token.
-		return strings.TrimPrefix(request.Header.Get(scheme.Name), "Bearer ")
+		return strings.TrimPrefix(first(request.Header[scheme.Name]), "Bearer ")
 	case scheme.Type == "mutualTLS":
 		return anonymous
 	case scheme.Scheme == "basic":
 		user, password, _ := request.BasicAuth()
 		return strings.Trim(user+":"+password, ":")
 	}
-	kind, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	kind, token, _ := strings.Cut(first(request.Header["Authorization"]), " ")
 	if !strings.EqualFold(kind, cmp.Or(scheme.Scheme, "bearer")) {
 		return ""
 	}

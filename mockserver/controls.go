@@ -93,8 +93,8 @@ func placeCredential(sample *spec.Sample, scheme *openapi3.SecurityScheme) {
 func placeKey(sample *spec.Sample, rules *spec.Key, key string) error {
 	key = spell(rules, key)
 	mediaType, parameters, _ := mime.ParseMediaType(sample.ContentType) // without a body it is empty
-	first, rest, nested := strings.Cut(rules.Name, ".")
-	field := first
+	outer, rest, nested := strings.Cut(rules.Name, ".")
+	field := outer
 	if nested {
 		field += "[" + strings.ReplaceAll(rest, ".", "][") + "]"
 	}
@@ -127,8 +127,8 @@ func withMember(value any, name, text string) any {
 	if !isObject {
 		object = map[string]any{}
 	}
-	if first, rest, nested := strings.Cut(name, "."); nested {
-		object[first] = withMember(object[first], rest, text)
+	if outer, rest, nested := strings.Cut(name, "."); nested {
+		object[outer] = withMember(object[outer], rest, text)
 	} else {
 		object[name] = text
 	}

@@ -31,7 +31,7 @@ func sampleValues(operation *spec.Operation) (samples []sampleValue, err error) 
 	}
 	for _, media := range operation.OpenAPI.RequestBody.Value.Content {
 		var ordinary []map[string]any
-		first := len(samples)
+		start := len(samples)
 		for _, name := range slices.Sorted(maps.Keys(media.Examples)) {
 			example := media.Examples[name].Value
 			members, _ := example.Value.(map[string]any)
@@ -54,7 +54,7 @@ func sampleValues(operation *spec.Operation) (samples []sampleValue, err error) 
 			}
 			samples = append(samples, sample)
 		}
-		for i := first; i < len(samples); i++ {
+		for i := start; i < len(samples); i++ {
 			samples[i].keepWhatDiffers(ordinary)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
+	"github.com/idemspec/idemspec/internal/oasread"
 	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/problem"
@@ -59,9 +60,10 @@ func (s *Server) checkBody(r *seam.Request) error {
 	if encoding := r.HTTP.Header["Content-Encoding"]; encoding != nil && !strings.EqualFold(encoding[0], "identity") {
 		return &problem.Problem{Kind: problem.MediaType, Message: "Send the body uncompressed, without Content-Encoding."}
 	}
-	contentType := r.HTTP.Header.Get("Content-Type")
-	bare, _, _ := strings.Cut(contentType, ";")
-	r.MediaType = strings.ToLower(strings.TrimSpace(bare))
+	contentType := first(r.HTTP.Header["Content-Type"])
+	if r.MediaType = contentType; contentType != "application/json" {
+		r.MediaType = oasread.BareMediaType(contentType)
+	}
 	if len(r.Raw) == 0 && r.MediaType != formType {
 		return errors.New("the request needs a body")
 	}
@@ -85,6 +87,14 @@ func (s *Server) checkBody(r *seam.Request) error {
 		return spec.Check(c.schema, withoutUndeclared(r.Body, c.schema, r.Contract.Key.Name))
 	}
 	return spec.Check(c.schema, r.Body)
+}
+
+// first spares a header whose name is canonical already the work of [http.Header.Get].
+func first(values []string) string {
+	if len(values) == 0 {
+		return ""
+	}
+	return values[0]
 }
 
 // withoutUndeclared hides from its schema a key that only the contract has put in the body.

@@ -41,7 +41,7 @@ func normalizeURL(text string) string {
 // and the same for 1, 1.0 and 10e-1.
 func appendNumber(out []byte, literal string) []byte {
 	mantissa, exponent := literal, int64(0)
-	if i := strings.IndexAny(literal, "eE"); i >= 0 {
+	if i := max(strings.LastIndexByte(literal, 'e'), strings.LastIndexByte(literal, 'E')); i >= 0 {
 		var err error
 		if exponent, err = strconv.ParseInt(literal[i+1:], 10, 48); err != nil {
 			return append(append(out, '!'), literal...) // too large to mean anything: it equals only itself
