@@ -10,8 +10,11 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxValues stops a few aliases from unfolding into millions of values.
-const maxValues = 200_000
+// A few aliases could unfold into millions of values, or into themselves.
+const (
+	maxValues = 200_000
+	maxDepth  = 100
+)
 
 // An Enum is a string type with a fixed set of values.
 type Enum interface{ Choices() []string }
@@ -58,7 +61,7 @@ func Decode[T any](source string, node *yaml.Node, target *T) (Places, error) {
 
 type decoder struct {
 	Places
-	values int
+	values, depth int
 }
 
 func (d *decoder) value(node *yaml.Node, target reflect.Value, path string) error {
@@ -128,6 +131,10 @@ func (d *decoder) members(node *yaml.Node, path string, same func(string) string
 	if node.Kind != yaml.MappingNode {
 		return d.errorAt(node, path, errWanted("a mapping (name: value)"))
 	}
+	if d.depth++; d.depth > maxDepth {
+		return d.errorAt(node, "", fmt.Errorf("it nests more than %d levels deep, with aliases unfolded", maxDepth))
+	}
+	defer func() { d.depth-- }()
 	if err := d.count(node); err != nil {
 		return err
 	}

@@ -1,0 +1,88 @@
+package suite_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/idemspec/idemspec/spec"
+	"github.com/idemspec/idemspec/suite"
+)
+
+var _ = Describe("A state file", func() {
+	var (
+		target *till
+		config suite.Config
+	)
+	BeforeEach(func() {
+		target = newTill()
+		contract, err := spec.ParseContract("test", []byte("retention: {ttl: 24h, after: execute}"))
+		Expect(err).NotTo(HaveOccurred())
+		config = target.config("expiry.kept", "expiry.ends", "expiry.not-refreshed")
+		config.StateFile, config.Targets[0].Contract = filepath.Join(GinkgoT().TempDir(), "state.json"), &contract
+	})
+
+	// pass makes every plant older.
+	pass := func(duration time.Duration) {
+		text, err := os.ReadFile(config.StateFile)
+		Expect(err).NotTo(HaveOccurred())
+		text = regexp.MustCompile(`\d{4}-\d\d-\d\dT[^"]+`).ReplaceAllFunc(text, func(stamp []byte) []byte {
+			moment, err := time.Parse(time.RFC3339Nano, string(stamp))
+			Expect(err).NotTo(HaveOccurred())
+			return moment.Add(-duration).AppendFormat(nil, time.RFC3339Nano)
+		})
+		Expect(os.WriteFile(config.StateFile, text, 0o600)).To(Succeed())
+	}
+	statuses := func(ctx context.Context) (found []suite.Status) {
+		for _, result := range run(ctx, config).Results {
+			found = append(found, result.Status)
+		}
+		return found
+	}
+
+	It("lets later runs see a key kept, and then gone", func(ctx context.Context) {
+		Expect(run(ctx, config).Results).To(HaveEach(And(HaveField("Status", suite.Skip), HaveField("Message", ContainSubstring("run again between")))))
+		pass(23 * time.Hour)
+		Expect(statuses(ctx)).To(HaveExactElements(suite.Pass, suite.Skip, suite.Skip))
+		pass(2 * time.Hour)
+		clear(target.records)
+		Expect(statuses(ctx)).To(HaveExactElements(suite.Skip, suite.Pass, suite.Pass))
+	})
+
+	It("catches a key that went early", func(ctx context.Context) {
+		run(ctx, config)
+		pass(23 * time.Hour)
+		clear(target.records)
+		Expect(statuses(ctx)).To(HaveExactElements(suite.Fail, suite.Skip, suite.Skip))
+	})
+
+	It("catches a key that stayed", func(ctx context.Context) {
+		run(ctx, config)
+		pass(25 * time.Hour)
+		Expect(statuses(ctx)).To(HaveExactElements(suite.Skip, suite.Fail, suite.Skip))
+	})
+
+	It("opens version 1, and keeps the plants of other requests whole", func(ctx context.Context) {
+		fixture, err := os.ReadFile("testdata/state-v1.json")
+		Expect(err).NotTo(HaveOccurred())
+		Expect(os.WriteFile(config.StateFile, fixture, 0o600)).To(Succeed())
+		run(ctx, config)
+		Expect(os.ReadFile(config.StateFile)).To(HavePrefix(string(fixture[:len(fixture)-len("\n  ]\n}\n")])))
+	})
+
+	DescribeTable("refuses a file that it does not understand, and leaves it",
+		func(ctx context.Context, text, message string) {
+			Expect(os.WriteFile(config.StateFile, []byte(text), 0o600)).To(Succeed())
+			_, err := suite.Run(ctx, config)
+			Expect(err).To(MatchError(ContainSubstring(message)))
+			Expect(os.ReadFile(config.StateFile)).To(BeEquivalentTo(text))
+		},
+		Entry("a newer one", `{"version":2,"plants":{}}`, "newer idemspec"),
+		Entry("another JSON file", `{"name":"app"}`, "no state file"),
+	)
+})
