@@ -1,6 +1,12 @@
 GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+# Heavy test dependencies live in modules of their own.
+MODULES := $(dir $(shell find . -name go.mod -not -path '*/node_modules/*'))
+TEST_TAGS := interop,accuracy
 
-.PHONY: build run test lint
+.PHONY: help build run test race lint docs interop e2e accuracy corpus soak bench dist
+
+help: ## List the targets
+	@grep -E '^[a-z0-9]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 11
 
 build: ## Build bin/idemspec
 	go build -o bin/idemspec ./cmd/idemspec
@@ -9,8 +15,38 @@ run: build ## Check the bundled APIs on the mock
 	bin/idemspec check --mock
 
 test: ## Run the tests; needs only Go
-	go test ./...
+	go test $(TESTFLAGS) ./...
+	@test -n "$$IDEMSPEC_TEST_POSTGRES" || echo "SKIPPED: the PostgreSQL tests need a server. Run: scripts/with-postgres make test"
 
-lint: ## Vet and lint
-	go vet ./...
-	$(GOLANGCI_LINT) run
+race: ## Run the tests under the race detector; needs a C compiler
+	$(MAKE) test TESTFLAGS='-race -p 1 -timeout 30m'
+
+lint: ## Vet and lint every module
+	set -e; for module in $(MODULES); do \
+		(cd $$module && go vet -tags $(TEST_TAGS) ./... && $(GOLANGCI_LINT) run --build-tags $(TEST_TAGS) --config $(CURDIR)/.golangci.yml); \
+	done
+
+docs: ## Write the generated pages and schemas again
+	go test ./spec ./schemas ./test/verdict -update
+
+interop: ## Check third-party middleware and Stripe's client; needs npm
+	go test -count=1 -tags interop ./test/interop
+	cd test/stripe && go test -count=1 ./...
+
+e2e: ## Test the mock and its dashboard in Chromium
+	cd test/e2e && go test -count=1 .
+
+accuracy: ## Measure how often the suite misses a race or raises a false alarm
+	go test -count=1 -timeout 60m -v -tags accuracy ./test/verdict -run TestAccuracy
+
+corpus: build ## Mock and check each OpenAPI document in DOCS=folder
+	go run ./tools/corpus -idemspec bin/idemspec $(DOCS)
+
+soak: build ## Kill the mock 100 times under retries, on SQLite and on PostgreSQL
+	scripts/with-postgres go run ./tools/soak -binary bin/idemspec
+
+bench: ## Measure the mock beside net/http, Prism and WireMock; needs Linux, wrk, npm and Java
+	go run ./tools/bench $(ARGS)
+
+dist: ## Build release archives and their checksums into dist/
+	go run ./tools/dist

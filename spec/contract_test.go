@@ -1,6 +1,7 @@
 package spec_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"strings"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/idemspec/idemspec/spec"
 )
+
+var update = flag.Bool("update", false, "write the generated files again")
 
 func levelOf(contract spec.Contract, id string) spec.Level {
 	GinkgoHelper()
@@ -105,7 +108,7 @@ var _ = Describe("The catalogue", func() {
 		Expect(err).NotTo(HaveOccurred())
 		introduction, _, _ := strings.Cut(string(page), marker)
 		current := introduction + marker + requirementTables()
-		if os.Getenv("IDEMSPEC_UPDATE") != "" {
+		if *update {
 			Expect(os.WriteFile(file, []byte(current), 0o644)).To(Succeed())
 			return
 		}
