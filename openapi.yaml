@@ -98,6 +98,7 @@ paths:
         "422": {$ref: "#/components/responses/TaskFailed"}
         "429": {$ref: "#/components/responses/ShotlyLater"}
         "503": {$ref: "#/components/responses/ShotlyLater"}
+        default: {$ref: "#/components/responses/ShotlyOther"}
     get:
       tags: [shotly]
       operationId: takeScreenshotByQuery
@@ -126,6 +127,7 @@ paths:
         "422": {$ref: "#/components/responses/TaskFailed"}
         "429": {$ref: "#/components/responses/ShotlyLater"}
         "503": {$ref: "#/components/responses/ShotlyLater"}
+        default: {$ref: "#/components/responses/ShotlyOther"}
   /v1/screenshots:
     post:
       tags: [shotly]
@@ -144,6 +146,7 @@ paths:
         "415": {$ref: "#/components/responses/ShotlyUnreadable"}
         "429": {$ref: "#/components/responses/ShotlyLater"}
         "503": {$ref: "#/components/responses/ShotlyLater"}
+        default: {$ref: "#/components/responses/ShotlyOther"}
   /v1/screenshots/{id}:
     get:
       tags: [shotly]
@@ -164,6 +167,7 @@ paths:
         "404": {$ref: "#/components/responses/ShotlyNotFound"}
         "429": {$ref: "#/components/responses/ShotlyLater"}
         "503": {$ref: "#/components/responses/ShotlyLater"}
+        default: {$ref: "#/components/responses/ShotlyOther"}
   /v1/screenshots/{id}/image:
     get:
       tags: [shotly]
@@ -183,6 +187,7 @@ paths:
         "404": {$ref: "#/components/responses/ShotlyNotFound"}
         "429": {$ref: "#/components/responses/ShotlyLater"}
         "503": {$ref: "#/components/responses/ShotlyLater"}
+        default: {$ref: "#/components/responses/ShotlyOther"}
   /v1/usage:
     get:
       tags: [shotly]
@@ -204,6 +209,7 @@ paths:
         "401": {$ref: "#/components/responses/ShotlyUnauthorized"}
         "429": {$ref: "#/components/responses/ShotlyLater"}
         "503": {$ref: "#/components/responses/ShotlyLater"}
+        default: {$ref: "#/components/responses/ShotlyOther"}
 
   /api/v1/convert:
     post:
@@ -317,6 +323,7 @@ paths:
         "502": {$ref: "#/components/responses/RenderFailed"}
         "503": {$ref: "#/components/responses/PdfUnavailable"}
         "504": {$ref: "#/components/responses/RenderFailed"}
+        default: {$ref: "#/components/responses/PdfOther"}
   /api/v1/me:
     get:
       tags: [pdfapi]
@@ -340,6 +347,7 @@ paths:
         "401": {$ref: "#/components/responses/PdfUnauthorized"}
         "429": {$ref: "#/components/responses/PdfRateLimited"}
         "503": {$ref: "#/components/responses/PdfUnavailable"}
+        default: {$ref: "#/components/responses/PdfOther"}
 
   /orders:
     post:
@@ -371,6 +379,7 @@ paths:
         "429": {$ref: "#/components/responses/Later"}
         "502": {$ref: "#/components/responses/Failed"}
         "503": {$ref: "#/components/responses/Later"}
+        default: {$ref: "#/components/responses/Other"}
     get:
       tags: [orders]
       operationId: listOrders
@@ -387,6 +396,7 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "429": {$ref: "#/components/responses/Later"}
         "503": {$ref: "#/components/responses/Later"}
+        default: {$ref: "#/components/responses/Other"}
   /orders/{id}:
     get:
       tags: [orders]
@@ -407,6 +417,7 @@ paths:
         "404": {$ref: "#/components/responses/NotFound"}
         "429": {$ref: "#/components/responses/Later"}
         "503": {$ref: "#/components/responses/Later"}
+        default: {$ref: "#/components/responses/Other"}
   /refunds:
     post:
       tags: [orders]
@@ -467,6 +478,10 @@ components:
     RetryAfter:
       description: Seconds to wait before sending the same request with the same key.
       schema: {type: integer, minimum: 1}
+    Challenge:
+      required: true
+      description: Says that a credential is needed.
+      schema: {type: string}
     Link:
       description: Leads to documentation.
       schema: {type: string}
@@ -602,6 +617,8 @@ components:
           example: {error: {code: INVALID_REQUEST, message: url is required, field: url}}
     ShotlyUnauthorized:
       description: The API key is missing or revoked.
+      headers:
+        WWW-Authenticate: {$ref: "#/components/headers/Challenge"}
       content:
         application/json:
           schema: {$ref: "#/components/schemas/ShotlyError"}
@@ -632,9 +649,16 @@ components:
         application/json:
           schema: {$ref: "#/components/schemas/ShotlyError"}
           example: {error: {code: RATE_LIMITED, message: The account is over its rate limit.}}
+    ShotlyOther:
+      description: Any other error, such as 408 for a body that stalls, or one that `Idemspec-Scenario` forces.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/ShotlyError"}
 
     PdfUnauthorized:
       description: The API key is missing (`missing_api_key`) or revoked (`invalid_api_key`).
+      headers:
+        WWW-Authenticate: {$ref: "#/components/headers/Challenge"}
       content:
         application/json:
           schema: {$ref: "#/components/schemas/PdfError"}
@@ -671,6 +695,11 @@ components:
         application/json:
           schema: {$ref: "#/components/schemas/PdfError"}
           example: {error: result_storage_full, message: "Nothing was billed, because the storage is full."}
+    PdfOther:
+      description: Any other error, such as 408 for a body that stalls, or one that `Idemspec-Scenario` forces.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/PdfError"}
 
     Invalid:
       description: The request is invalid, or its key is missing or invalid. The key stays free.
@@ -682,6 +711,8 @@ components:
           example: {title: Bad Request, status: 400, code: idempotency_key_missing, detail: Send a key in the header Idempotency-Key.}
     Unauthorized:
       description: The token is missing or revoked.
+      headers:
+        WWW-Authenticate: {$ref: "#/components/headers/Challenge"}
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
@@ -735,6 +766,11 @@ components:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
           example: {title: Too Many Requests, status: 429, code: rate_limit_exceeded, detail: The account is over its rate limit.}
+    Other:
+      description: Any other error, such as 408 for a body that stalls, or one that `Idemspec-Scenario` forces.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
 
   schemas:
     Screenshot:

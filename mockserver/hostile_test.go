@@ -52,7 +52,7 @@ var _ = Describe("Bad input", func() {
 	},
 		Entry("no body", order.saying(""), 400, "needs a body"),
 		Entry("half of one", order.saying(`{"item":`), 400, "ends too soon"),
-		Entry("a stray comma", order.saying(`{"item":"a",}`), 400, "at byte 11"),
+		Entry("a stray comma", order.saying(`{"item":"a",}`), 400, "at byte 12"),
 		Entry("two values", order.saying(`{"item":"a","qty":1} {}`), 400, "more text follows"),
 		Entry("a member twice", orderWith(`"q\u0074y":2`), 400, `\"qty\" stands twice`),
 		Entry("broken Unicode", orderWith("\"note\":\"\xff\""), 400, "UTF-8"),

@@ -189,10 +189,11 @@ func expectToConform(sent *http.Request, got answer) {
 		Status:                 got.Status, Header: got.Header, Options: &openapi3filter.Options{IncludeResponseStatus: true},
 	}
 	Expect(openapi3filter.ValidateResponse(context.Background(), input.SetBodyBytes(got.Body))).To(Succeed(), got.GomegaString())
-	declared := route.Operation.Responses.Status(got.Status).Value.Headers
+	response := route.Operation.Responses.Status(got.Status)
+	Expect(response).NotTo(BeNil(), "%d is left to the default response", got.Status)
 	for name := range got.Header {
-		if !slices.Contains([]string{"Content-Type", "Content-Length", "Date", "Connection", "Vary", "Www-Authenticate"}, name) {
-			Expect(declared).To(HaveKey(WithTransform(http.CanonicalHeaderKey, Equal(name))), "an undeclared header of %d", got.Status)
+		if !slices.Contains([]string{"Content-Type", "Content-Length", "Date", "Connection", "Vary"}, name) {
+			Expect(response.Value.Headers).To(HaveKey(WithTransform(http.CanonicalHeaderKey, Equal(name))), "an undeclared header of %d", got.Status)
 		}
 	}
 }
