@@ -17,10 +17,9 @@ import (
 
 const helpWidth = 120
 
-// describeFlags gives a command that takes settings its help and its completions.
+// describeFlags gives a command that takes settings its order of flags and its completions.
 func describeFlags(cmd *cobra.Command) {
 	cmd.Flags().SortFlags = false
-	cmd.SetUsageFunc(writeUsage)
 	completions := map[string]cobra.CompletionFunc{
 		"only": completeChecks, "skip": completeChecks, "require": completeChecks,
 		"profile": cobra.FixedCompletions(spec.Profiles(), cobra.ShellCompDirectiveDefault),
@@ -31,23 +30,40 @@ func describeFlags(cmd *cobra.Command) {
 	}
 }
 
-// writeUsage lists flags under the headings of their settings.
+// writeUsage lists commands, and flags under the headings of their settings.
 func writeUsage(cmd *cobra.Command) error {
+	out := cmd.OutOrStderr()
+	if cmd.HasAvailableSubCommands() {
+		fmt.Fprintf(out, "Usage:\n  %s COMMAND [--help]\n\nCommands:\n", cmd.CommandPath())
+	} else {
+		fmt.Fprintf(out, "Usage:\n  %s\n", cmd.UseLine())
+	}
+	for _, command := range cmd.Commands() {
+		if command.IsAvailableCommand() {
+			fmt.Fprintf(out, "  %-12s %s\n", command.Name(), command.Short)
+		}
+	}
+	if cmd.HasExample() {
+		fmt.Fprintf(out, "\nExamples:\n%s\n", cmd.Example)
+	}
 	var headings []string
 	groups := map[string]*pflag.FlagSet{}
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		heading := "Other flags"
+		heading := "Flags"
 		if group := flag.Annotations[config.GroupAnnotation]; group != nil {
 			heading = group[0]
 		}
 		if groups[heading] == nil {
 			headings, groups[heading] = append(headings, heading), &pflag.FlagSet{}
 		}
-		groups[heading].AddFlag(flag)
+		shown := *flag
+		if flag.Value.Type() == "bool" {
+			shown.Value = struct{ pflag.Value }{flag.Value} // or pflag adds "[=true|false]" to each switch
+		}
+		groups[heading].AddFlag(&shown)
 	})
-	fmt.Fprintf(cmd.OutOrStderr(), "Usage:\n  %s\n\nExamples:\n%s\n", cmd.UseLine(), cmd.Example)
 	for _, heading := range headings {
-		fmt.Fprintf(cmd.OutOrStderr(), "\n%s:\n%s", heading, groups[heading].FlagUsagesWrapped(helpWidth))
+		fmt.Fprintf(out, "\n%s:\n%s", heading, groups[heading].FlagUsagesWrapped(helpWidth))
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idemspec/idemspec/internal/config"
+	"github.com/idemspec/idemspec/internal/report"
 	"github.com/idemspec/idemspec/suite"
 )
 
@@ -35,7 +36,7 @@ Credentials become ${VARIABLES}. Unsafe behaviour is noted in a comment, and nev
 	}
 	options := initOptions{flags: config.NewFlags(cmd.Flags(), func(field config.Field) bool {
 		return field.PerOperation && field.Key != "all" || field.Group == "Network" ||
-			slices.Contains([]string{"yes", "rate", "maxWait"}, field.Key)
+			slices.Contains([]string{"yes", "rate", "maxWait", "maxExecutions", "seed"}, field.Key)
 	})}
 	cmd.Flags().StringVarP(&options.output, "output", "o", config.DefaultFile, "the `FILE` to write")
 	cmd.Flags().BoolVar(&options.force, "force", false, "overwrite that file if it exists")
@@ -59,7 +60,7 @@ func (o *initOptions) run(cmd *cobra.Command, args []string) error {
 	warn(cmd, run)
 	dir := filepath.Dir(o.output)
 	// Whatever would keep the file from being written shows before anything is sent.
-	if _, _, err := o.flags.Starter(&suite.Observation{}, dir); err != nil {
+	if _, _, err := run.Starter(&suite.Observation{}, dir); err != nil {
 		return err
 	}
 	if err := o.claimOutput(cmd); err != nil {
@@ -69,7 +70,7 @@ func (o *initOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	text, unset, err := o.flags.Starter(seen, dir)
+	text, unset, err := run.Starter(seen, dir)
 	if err != nil {
 		return err
 	}
@@ -99,9 +100,8 @@ func probe(cmd *cobra.Command, run *config.Run) (*suite.Observation, error) {
 		return nil, run.Redacted(err)
 	}
 	run.Suite.Seed = plan.Seed
-	if target := plan.Targets[0]; !target.Loopback {
-		fmt.Fprintf(cmd.OutOrStdout(), "init sends %s %s the sample, its retries, and one small change of it.\n"+
-			"A few of these execute: each creates something, and may be billed.\n", target.Method, target.URL)
+	if !config.OnLoopback(plan) {
+		report.NewTerminal(cmd.OutOrStdout()).Plan(plan)
 		if err := consent(cmd, run.Settings.Safety.Yes); err != nil {
 			return nil, err
 		}

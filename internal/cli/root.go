@@ -40,6 +40,7 @@ and serves OpenAPI documents as mocks that do.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.SetUsageFunc(writeUsage)
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(
 		newCheckCommand(),

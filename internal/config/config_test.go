@@ -21,19 +21,18 @@ func TestConfig(t *testing.T) {
 
 const endpoint = "https://staging.example.com/orders"
 
-func parse(args ...string) (*config.Flags, *config.Run, error) {
+func parse(args ...string) (*config.Run, error) {
 	set := pflag.NewFlagSet("check", pflag.ContinueOnError)
 	flags := config.NewCheckFlags(set)
 	if err := set.Parse(args); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	run, err := flags.Load(set.Args(), strings.NewReader(`{"from":"stdin"}`))
-	return flags, run, err
+	return flags.Load(set.Args(), strings.NewReader(`{"from":"stdin"}`))
 }
 
 func load(args ...string) *config.Run {
 	GinkgoHelper()
-	_, run, err := parse(args...)
+	run, err := parse(args...)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(run.Close)
 	return run
@@ -41,7 +40,7 @@ func load(args ...string) *config.Run {
 
 func failure(args ...string) string {
 	GinkgoHelper()
-	_, _, err := parse(args...)
+	_, err := parse(args...)
 	Expect(err).To(HaveOccurred())
 	return err.Error()
 }

@@ -19,11 +19,7 @@ var _ = Describe("Credentials on the command line", func() {
 
 	starter := func(dir string, args ...string) (text string, unset []string) {
 		GinkgoHelper()
-		flags, _, err := parse(args...)
-		Expect(err).NotTo(HaveOccurred())
-		core, err := spec.Profile(spec.DefaultProfile)
-		Expect(err).NotTo(HaveOccurred())
-		written, unset, err := flags.Starter(&suite.Observation{Contract: core, Unsafe: []string{"ran\nstrict: true"}}, dir)
+		written, unset, err := load(args...).Starter(&suite.Observation{Unsafe: []string{"ran\nstrict: true"}}, dir)
 		Expect(err).NotTo(HaveOccurred())
 		return string(written), unset
 	}
@@ -87,6 +83,16 @@ var _ = Describe("Credentials on the command line", func() {
 			printed, err := exec.Command("sh", "-c", `printf '%s|'`+command).Output()
 			NewWithT(t).Expect(string(printed), err).To(Equal(strings.Join(args, "|") + "|"))
 		})
+	})
+
+	It("start a file in which nothing that was seen overrules the profile", func() {
+		seen := &suite.Observation{Contract: spec.Contract{Identity: "/id", Key: spec.Key{Missing: spec.MissingExecutes}, Conflict: spec.Answer{Status: []int{400}}}}
+		text, _, err := load(endpoint, "--profile", "pdfapi").Starter(seen, ".")
+		Expect(err).NotTo(HaveOccurred())
+		write(config.DefaultFile, string(text))
+		want, err := spec.Profile("pdfapi")
+		want.Identity = "/id"
+		Expect(*target().Contract, err).To(Equal(want))
 	})
 
 	It("leave a new file's paths working from its own folder", func() {

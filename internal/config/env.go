@@ -25,7 +25,8 @@ type expansion struct {
 	unset   []error
 }
 
-func expand(source string, root *yaml.Node) (secrets []string, err error) {
+// Expand replaces the variables in the values of a file, and returns the secrets that so came into it.
+func Expand(source string, root *yaml.Node) (secrets []string, err error) {
 	e := expansion{source: source}
 	e.walk(root)
 	return e.secrets, errors.Join(e.unset...)

@@ -38,7 +38,7 @@ func (f *file) read(name string) error {
 		return err
 	}
 	f.name = name
-	if f.secrets, err = expand(name, root); err != nil {
+	if f.secrets, err = Expand(name, root); err != nil {
 		return err
 	}
 	if f.places, err = strictyaml.Decode(name, root, f); err != nil {

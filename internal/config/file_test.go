@@ -147,7 +147,7 @@ func FuzzConfig(f *testing.F) {
 		if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		_, run, err := parse("--config", name, "--mock=false", "--allow-urls=false")
+		run, err := parse("--config", name, "--mock=false", "--allow-urls=false")
 		switch {
 		case err == nil && len(run.Suite.Targets) == 0:
 			t.Error("accepted, with nothing to check")

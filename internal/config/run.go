@@ -24,6 +24,7 @@ type Run struct {
 	// LeftOut are the operations that --all found, but cannot call with what it was given.
 	LeftOut []suite.TargetReport
 
+	flags    *Flags
 	redactor *redact.Redactor
 	read     func(name string) ([]byte, error)
 	closers  []io.Closer
@@ -35,7 +36,7 @@ var ErrNoTarget = errors.New("nothing to check: give the endpoint's URL, write "
 
 // Load joins the flags, the arguments after them and the config file. Its errors hold no secret.
 func (f *Flags) Load(args []string, stdin io.Reader) (*Run, error) {
-	run := &Run{redactor: redact.New()}
+	run := &Run{flags: f, redactor: redact.New()}
 	readFile := fileReader(stdin)
 	run.read = func(name string) ([]byte, error) {
 		run.Inputs = append(run.Inputs, name)

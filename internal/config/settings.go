@@ -41,15 +41,15 @@ type Request struct {
 	TokenCmd Command  `yaml:"tokenCmd" arg:"CMD" help:"prints a token, and runs again after a 401; sent as a bearer token, or in place of {{token}} in a header"`
 	Data     Body     `yaml:"data" flag:"data,d" arg:"BODY|@FILE" help:"the sample body; {{unique}}, {{uuid}} and {{number}} are new for each key"`
 	Form     Form     `yaml:"form" flag:"form,F" arg:"NAME=VALUE|NAME=@FILE" help:"a part of a multipart sample; repeatable"`
-	Vary     []string `yaml:"vary" arg:"FIELD,…" help:"fields in which an id may be changed or a huge number sent"`
-	Keep     []string `yaml:"keep" arg:"FIELD,…" help:"fields that are never changed"`
+	Vary     []string `yaml:"vary" arg:"FIELD,..." help:"fields in which an id may be changed or a huge number sent"`
+	Keep     []string `yaml:"keep" arg:"FIELD,..." help:"fields that are never changed"`
 	Cleanup  string   `yaml:"cleanup" arg:"'METHOD URL'" help:"removes each thing created, such as 'DELETE /orders/{id}'; also knows {location} and {/json/pointer}"`
 }
 
 // Document takes operations from OpenAPI.
 type Document struct {
 	OpenAPI            Path     `yaml:"openapi" arg:"FILE" help:"the document with the samples and contracts (default: the bundled one)"`
-	IDs                []string `yaml:"operation" arg:"ID,…" help:"operations of the document; with a file that lists operations, the flag picks among those by name"`
+	IDs                []string `yaml:"operation" arg:"ID,..." help:"operations of the document; with a file that lists operations, the flag picks among those by name"`
 	All                bool     `yaml:"all" help:"check every operation of the document that takes a key"`
 	Params             Params   `yaml:"params" flag:"param" arg:"NAME=VALUE" help:"a path, query or header parameter; repeatable"`
 	AllowExternalFiles bool     `yaml:"allowExternalFiles" help:"follow references to files outside the document's folder"`
@@ -84,8 +84,8 @@ type Inputs struct {
 
 // Selection picks checks.
 type Selection struct {
-	Only        []string `yaml:"only" again:"-" arg:"CHECK,…" help:"run only these checks, by id, area or glob"`
-	Skip        []string `yaml:"skip" again:"-" arg:"CHECK,…" help:"leave these checks out"`
+	Only        []string `yaml:"only" again:"-" arg:"CHECK,..." help:"run only these checks, by id, area or glob"`
+	Skip        []string `yaml:"skip" again:"-" arg:"CHECK,..." help:"leave these checks out"`
 	LabelFilter string   `yaml:"labelFilter" again:"-" arg:"EXPR" help:"a Ginkgo label expression over areas and levels, such as 'required && !expiry'"`
 	Quick       bool     `yaml:"quick" help:"only the main faults, in at most 15 executions of a correct target"`
 }
@@ -117,7 +117,7 @@ type Gate struct {
 	Baseline      Path     `yaml:"baseline" again:"-" arg:"FILE" help:"known failures, which still run but do not fail the run"`
 	WriteBaseline Path     `yaml:"writeBaseline" again:"-" arg:"FILE" help:"record this run's failures as known, keeping the reasons that the file has"`
 	Strict        bool     `yaml:"strict" help:"let warnings fail the run"`
-	Require       []string `yaml:"require" again:"-" arg:"CHECK,…" help:"checks that leave the run undecided if they are skipped"`
+	Require       []string `yaml:"require" again:"-" arg:"CHECK,..." help:"checks that leave the run undecided if they are skipped"`
 }
 
 // Output says where reports go.

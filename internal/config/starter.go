@@ -13,7 +13,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite"
 )
 
@@ -29,9 +28,10 @@ var suggestions = []struct{ key, example string }{
 	{"cleanup", "DELETE {location}"},
 }
 
-// Starter returns a config file for the folder dir that holds these flags, which have been loaded, and what a
-// probe saw. Variables stand for the credentials; unset lists those that the environment lacks.
-func (f *Flags) Starter(seen *suite.Observation, dir string) (text []byte, unset []string, err error) {
+// Starter returns a config file for the folder dir that holds the run's flags, and what a probe saw of its
+// first target. Variables stand for the credentials; unset lists those that the environment lacks.
+func (r *Run) Starter(seen *suite.Observation, dir string) (text []byte, unset []string, err error) {
+	f := r.flags
 	credentials := f.credentials()
 	root := &yaml.Node{Kind: yaml.MappingNode}
 	put(root, "version", &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(formatVersion)}).
@@ -39,20 +39,18 @@ func (f *Flags) Starter(seen *suite.Observation, dir string) (text []byte, unset
 	for _, field := range f.fields {
 		if node, err := f.starterValue(field, credentials, dir); err != nil {
 			return nil, nil, err
-		} else if node != nil && field.Key != "yes" {
+		} else if node != nil && field.repeated && field.Key != "maxExecutions" { // that cap is the probe's
 			put(root, field.Key, node)
 		}
 	}
-	contract := seen.Contract
-	if contract.Profile == spec.DefaultProfile || f.has("profile") {
-		contract.Profile = ""
-	}
-	observed := &yaml.Node{}
-	if err := observed.Encode(contract); err != nil {
+	var observed, stated yaml.Node
+	if err := errors.Join(observed.Encode(seen.Contract), stated.Encode(r.Suite.Targets[0].Contract)); err != nil {
 		return nil, nil, err
 	}
-	compact(observed, 0)
-	put(root, "contract", observed).HeadComment = "\nWhat the endpoint was seen to do. Each fact is now checked: delete those that you do not promise."
+	if subtract(&observed, &stated); len(observed.Content) > 0 {
+		compact(&observed, 0)
+		put(root, "contract", &observed).HeadComment = "\nWhat the endpoint was seen to do. Each fact is now checked: delete those that you do not promise."
+	}
 
 	var out bytes.Buffer
 	if err := writeYAML(&out, root); err != nil {
@@ -191,6 +189,24 @@ func movedTo(dir string, g given) (string, error) {
 	to, toErr := filepath.Abs(name)
 	relative, err := filepath.Rel(from, to)
 	return prefix + filepath.ToSlash(relative), errors.Join(fromErr, toErr, err)
+}
+
+// subtract removes the facts on which a contract has spoken, so that what was seen never overrules it.
+func subtract(observed, stated *yaml.Node) {
+	spoken, _ := members(stated) // it was encoded from a struct
+	var kept []*yaml.Node
+	for pair := range slices.Chunk(observed.Content, 2) {
+		if i := slices.IndexFunc(spoken, func(m member) bool { return m.name == pair[0].Value }); i >= 0 {
+			if pair[1].Kind != yaml.MappingNode {
+				continue
+			}
+			if subtract(pair[1], spoken[i].value); len(pair[1].Content) == 0 {
+				continue
+			}
+		}
+		kept = append(kept, pair...)
+	}
+	observed.Content = kept
 }
 
 // compact puts lists, and the mappings within a contract's parts, on one line each.

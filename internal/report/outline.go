@@ -52,7 +52,11 @@ func outlineOf(report *suite.Report) outline {
 	o := outline{Report: report, Tally: tallyOf(report.Results)}
 	for _, target := range report.Targets {
 		results := where(report.Results, func(r suite.Result) bool { return r.Operation == target.Name })
-		o.Sections = append(o.Sections, section{target, results, areasOf(results), problemsOf(results), unlocksOf(results)})
+		s := section{target, results, areasOf(results), problemsOf(results), unlocksOf(results)}
+		if s.Stalled() {
+			s.Unlocks = nil // no flag helps before the target answers
+		}
+		o.Sections = append(o.Sections, s)
 	}
 	return o
 }
@@ -171,6 +175,12 @@ func (s section) Facts() []fact {
 		facts = append(facts, fact{"note", note})
 	}
 	return slices.DeleteFunc(facts, func(f fact) bool { return f.Text == "" })
+}
+
+// Stalled reports whether checks ran, and none of them could decide.
+func (s section) Stalled() bool {
+	t := tallyOf(s.Results)
+	return t[inconclusive] > 0 && t[inconclusive]+t[skipped] == len(s.Results)
 }
 
 // Leads reports whether a result heads one of the section's problems.

@@ -24,7 +24,7 @@ var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 // Call stop before writing anything else.
 func (t Terminal) Progress(ctx context.Context) (note func(suite.Result), stop func()) {
 	if t.width == 0 {
-		return t.plainLine, func() {}
+		return t.plainLines(), func() {}
 	}
 	live := &liveLine{terminal: t, started: time.Now(), tally: tally{}}
 	stopping := make(chan struct{})
@@ -46,9 +46,19 @@ func (t Terminal) Progress(ctx context.Context) (note func(suite.Result), stop f
 	}
 }
 
-func (t Terminal) plainLine(result suite.Result) {
-	if result.Status != "" && result.Status != suite.Skip {
-		t.line("%-12s %-34s %s (%s)", result.Status, result.ID, result.Operation, span(result.DurationMS))
+// plainLines leaves out skips, and checks that stay undecided for a cause that has had its line.
+func (t Terminal) plainLines() func(suite.Result) {
+	doubts := map[string]bool{}
+	return func(result suite.Result) {
+		if result.Status == suite.Inconclusive {
+			if doubts[result.Message] {
+				return
+			}
+			doubts[result.Message] = true
+		}
+		if result.Status != "" && result.Status != suite.Skip {
+			t.line("%-12s %-34s %s (%s)", result.Status, result.ID, result.Operation, span(result.DurationMS))
+		}
 	}
 }
 

@@ -78,8 +78,10 @@ func (t Terminal) Report(report *suite.Report, verbose bool) {
 	o := outlineOf(report)
 	for _, s := range o.Sections {
 		t.heading(s.Name, s.Method, s.URL, s.Profile)
-		t.areas(s.Areas, verbose)
-		t.line("")
+		if len(s.Areas) > 0 && (verbose || !s.Stalled()) {
+			t.areas(s.Areas, verbose)
+			t.line("")
+		}
 		for _, f := range s.Facts() {
 			t.labelled(f.Label, len("executions"), f.Text)
 		}
@@ -98,7 +100,11 @@ func (t Terminal) Report(report *suite.Report, verbose bool) {
 		t.line("  %s", t.hanging(reason, 2))
 	}
 	for _, s := range o.Sections {
-		if len(s.Untested) > 0 && o.Verdict == suite.Passed {
+		switch {
+		case o.Verdict != suite.Passed:
+		case len(s.Results) == 0:
+			t.line("  not checked at all: %s", s.Name)
+		case len(s.Untested) > 0:
 			t.line("  not tested on %s: %s", s.Name, strings.Join(s.Untested, ", "))
 		}
 	}
