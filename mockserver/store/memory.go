@@ -32,7 +32,7 @@ type Memory struct {
 type contents struct {
 	running  map[string]*execution
 	held     map[digest]*execution // the keyed ones among them
-	results  map[digest]result
+	results  table[result]
 	accounts map[string]*account
 
 	size       int64 // all that counts against the capacity
@@ -52,7 +52,7 @@ type execution struct {
 
 type account struct {
 	used, stored int64
-	collections  map[string]collection
+	collections  map[string]*table[object]
 }
 
 // A digest stands for a key or an id. It has one size, and no pointer.
@@ -79,7 +79,6 @@ func newContents() *contents {
 	return &contents{
 		running:    map[string]*execution{},
 		held:       map[digest]*execution{},
-		results:    map[digest]result{},
 		accounts:   map[string]*account{},
 		nextExpiry: never,
 	}
@@ -101,7 +100,7 @@ func (m *Memory) Claim(_ context.Context, claim Claim) (Record, error) {
 		if holder := m.held[key]; m.alive(holder, realNow) {
 			return holder.record(Running), nil
 		}
-		if old, found := m.results[key]; found {
+		if old, found := m.results.get(key); found {
 			if !old.expires.passed(now) || old.refuse {
 				return old.record(now), nil
 			}

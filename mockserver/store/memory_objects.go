@@ -8,8 +8,6 @@ import (
 	"time"
 )
 
-type collection map[digest]object
-
 type object struct {
 	body    []byte
 	place   int64
@@ -20,7 +18,7 @@ type object struct {
 func (m *Memory) Object(_ context.Context, account, collection, id string) ([]byte, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if o, found := m.collection(account, collection)[digestOf(id)]; found && !o.expires.passed(m.now()) {
+	if o, found := m.collection(account, collection).get(digestOf(id)); found && !o.expires.passed(m.now()) {
 		return o.body, nil
 	}
 	if e := m.running[id]; m.alive(e, time.Now()) && e.Account == account {
@@ -40,12 +38,11 @@ func (m *Memory) Objects(_ context.Context, account, collection string) ([][]byt
 	return bodies, nil
 }
 
-func (m *Memory) liveObjects(account, collection string) []object {
+func (m *Memory) liveObjects(account, collection string) (live []object) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	all, now := m.collection(account, collection), m.now()
-	live := make([]object, 0, len(all))
-	for _, o := range all {
+	now := m.now()
+	for _, o := range m.collection(account, collection).all {
 		if !o.expires.passed(now) {
 			live = append(live, o)
 		}
@@ -53,7 +50,7 @@ func (m *Memory) liveObjects(account, collection string) []object {
 	return live
 }
 
-func (c *contents) collection(account, name string) collection {
+func (c *contents) collection(account, name string) *table[object] {
 	if a := c.accounts[account]; a != nil {
 		return a.collections[name]
 	}
@@ -62,18 +59,18 @@ func (c *contents) collection(account, name string) collection {
 
 func (c *contents) put(owner *account, o Object, now time.Time) {
 	objects, id := owner.collections[o.Collection], digestOf(o.ID)
-	old, replaces := objects[id]
+	old, replaces := objects.get(id)
 	if replaces {
-		c.remove(objects, id)
+		c.remove(objects, id, old)
 	}
 	if o.Body == nil {
 		return
 	}
 	if objects == nil {
 		if owner.collections == nil {
-			owner.collections = map[string]collection{}
+			owner.collections = map[string]*table[object]{}
 		}
-		objects = collection{}
+		objects = &table[object]{}
 		owner.collections[strings.Clone(o.Collection)] = objects
 		c.size += collectionOverhead + int64(len(o.Collection))
 	}
@@ -86,15 +83,15 @@ func (c *contents) put(owner *account, o Object, now time.Time) {
 	if o.TTL > 0 {
 		stored.expires = instantOf(now.Add(o.TTL))
 	}
-	objects[id] = stored
+	objects.add(id, stored)
 	c.size += entryOverhead + int64(len(o.Body))
 	c.nextExpiry = min(c.nextExpiry, stored.expires)
 }
 
-// collectionOverhead is about the size of the smallest map of objects, and of the map that holds it.
+// collectionOverhead is about the size of the smallest table of objects, and of the map that holds it.
 const collectionOverhead = 768
 
-func (c *contents) remove(objects collection, id digest) {
-	c.size -= entryOverhead + int64(len(objects[id].body))
-	delete(objects, id)
+func (c *contents) remove(objects *table[object], id digest, o object) {
+	c.size -= entryOverhead + int64(len(o.body))
+	objects.remove(id)
 }

@@ -26,7 +26,7 @@ func (m *Memory) Sweep(context.Context) error {
 	}
 	c.nextExpiry = never
 
-	// A map may change while it is ranged over, so long as each step holds the lock.
+	// A table may change while it is ranged over, so long as each step holds the lock.
 	seen := 0
 	due := func(expires instant) bool {
 		if !expires.passed(now) {
@@ -41,16 +41,16 @@ func (m *Memory) Sweep(context.Context) error {
 			m.mu.Lock()
 		}
 	}
-	for key, r := range c.results {
+	for key, r := range c.results.all {
 		if r.hasResponse() && due(r.expires) {
 			c.expire(key, r)
 		}
 		pause()
 	}
 	for objects := range c.collections {
-		for id, o := range objects {
+		for id, o := range objects.all {
 			if due(o.expires) {
-				c.remove(objects, id)
+				c.remove(objects, id, o)
 			}
 			pause()
 		}
@@ -58,7 +58,7 @@ func (m *Memory) Sweep(context.Context) error {
 	return nil
 }
 
-func (c *contents) collections(yield func(collection) bool) {
+func (c *contents) collections(yield func(*table[object]) bool) {
 	for _, a := range c.accounts {
 		for _, objects := range a.collections {
 			if !yield(objects) {
