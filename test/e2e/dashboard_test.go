@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/idemspec/idemspec/mockserver"
+	"github.com/idemspec/idemspec/spec"
 )
 
 var _ = Describe("The dashboard", func() {
@@ -58,14 +59,23 @@ var _ = Describe("The dashboard", func() {
 		dashboard.shows(".key").Should(Equal("k7x"))
 	})
 
-	It("fits a phone", func() {
+	DescribeTable("cuts nothing off", func(width int) {
 		m := startMock(mockserver.Config{})
 		m.order(strings.Repeat("k", 200), book)
 		m.order(strings.Repeat("k", 200), `{"item":"lamp","qty":1}`)
 		dashboard := m.dashboard()
-		dashboard.do(chromedp.EmulateViewport(360, 740))
+		dashboard.do(chromedp.EmulateViewport(int64(width), 740))
 		dashboard.shows(".finding").ShouldNot(BeEmpty())
 		Expect(dashboard.eval(`[...document.querySelectorAll("html, .card")].some((e) => e.scrollWidth > e.clientWidth)`)).To(Equal("false"))
+	}, Entry("on a phone", 360), Entry("in half a screen", 900))
+
+	It("says why an edit is not served", func() {
+		m := startMock(mockserver.Config{})
+		dashboard := m.dashboard()
+		Expect(m.Config.Handler.(*mockserver.Server).Reload(func() (*spec.Document, error) {
+			return spec.LoadDocument("testdata/missing.yaml", spec.LoadOptions{})
+		})).NotTo(Succeed())
+		dashboard.shows("#problem").Should(ContainSubstring("missing.yaml"))
 	})
 
 	It("asks for the token, and takes it from the address", func() {

@@ -26,7 +26,7 @@ var (
 	doubleSubmit = &Fault{
 		"double-submit",
 		"Equal requests ran at the same time under different keys. That is right only if they were two orders.",
-		"Make the key when the form is shown, not when it is sent, or disable the button while a request is open.",
+		"Disable the button while a request is open, or give a second click the key of the first.",
 	}
 	keyKeptAfterEdit = &Fault{
 		"key-kept-after-edit",

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/idemspec/idemspec/mockserver/internal/journal"
 	"github.com/idemspec/idemspec/spec"
 )
 
@@ -96,8 +95,10 @@ func (a *Auditor) suspect(open *unanswered, retry *attempt) {
 		fault, remark = keyLostOnReload, " "+sign
 	case open.gaveUp:
 		level, remark = spec.Advisory, " The client had given up on the first key, so this is right only if it was another order."
-	case open.outcome == journal.InProgress && open.answered:
+	case open.setback() == busy:
 		fault = newKeyAfterBusy
+	case open.setback() == refused && a.lost.SameKey > 0 && open.retryAt().Sub(retry.start) > slack:
+		level, remark = spec.Advisory, " Keys were kept after lost answers, and this did not wait for Retry-After, so it may be another order."
 	}
 	retry.suspected = true
 	open.suspicion = &occurrence{earlier: open.attempt, later: retry, evidence: func(earlier, later *attempt) string {

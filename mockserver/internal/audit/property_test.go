@@ -2,6 +2,7 @@ package audit_test
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/google/uuid"
 	. "github.com/onsi/ginkgo/v2"
@@ -60,7 +61,12 @@ var _ = Describe("Among random orders of a few items", func() {
 		for seed := range uint64(500) {
 			dice := rand.New(rand.NewPCG(seed, 1))
 			if faulty := order(dice, "book", func(string) string { return uuid.NewString() }); len(faulty) > 1 {
-				Expect(verdictOn(append(shop(dice), faulty...)...)).To(ContainElement(BeElementOf("new-key-on-retry", "new-key-after-busy")), "seed %d", seed)
+				findings := []string{"new-key-on-retry", "new-key-after-busy"}
+				// Where nothing can have run twice, an equal order during Retry-After leaves room for doubt.
+				if !slices.ContainsFunc(faulty[:len(faulty)-1], func(c call) bool { return c.Outcome != journal.Rejected }) {
+					findings = append(findings, "new-key-on-retry?")
+				}
+				Expect(verdictOn(append(shop(dice), faulty...)...)).To(ContainElement(BeElementOf(findings)), "seed %d", seed)
 				found++
 			}
 		}

@@ -52,7 +52,7 @@ function row(group, flags) {
   const charges = requests.reduce((sum, request) => sum + (request.charged ?? 0), 0);
   const title = group.key ? `Key ${group.key}` : "A request without a key";
   return h("li", {}, h("button.row", { onclick: () => openDetails(title, requests.map((request) => request.id)) },
-    h("time.muted", {}, timeOfDay(first.at)),
+    h("time.muted", {}, timeOfDay(requests.at(-1).at)),
     h("span.who", {},
       h("span.route", { title: first.operation ?? "" }, h("b", {}, first.method), ` ${first.path}`),
       h("span.key.mono.muted", { title: group.key ?? "" }, group.key ?? "no key")),
