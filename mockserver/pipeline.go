@@ -106,9 +106,6 @@ func (s *Server) serve(r *seam.Request) *seam.Response {
 func (s *Server) safely(r *seam.Request, step seam.Step) (response *seam.Response) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			if cause == http.ErrAbortHandler { //nolint:errorlint // a panic's value is never wrapped
-				panic(cause)
-			}
 			s.complain("%v\n%s", cause, debug.Stack())
 			response = s.refuse(r, problem.Answer(http.StatusInternalServerError, "internal_error"), fmt.Sprint("The mock has a bug: ", cause))
 		}

@@ -130,6 +130,14 @@ func (rt *route) bodies() openapi3.Content {
 
 func (rt *route) reads() bool { return rt.executor.Reads && rt.operation.Contract == nil }
 
+// hasPending reports whether a caller who has waited long enough gets 202.
+func (rt *route) hasPending() bool {
+	if rt.contract != nil {
+		return rt.contract.InFlight.Pending
+	}
+	return rt.executor.Pending != nil
+}
+
 // ledger is an account's name in the store. Each API keeps books of its own.
 func (rt *route) ledger(account string) string {
 	if rt.settings.api == "" {

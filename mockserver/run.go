@@ -112,7 +112,7 @@ func (s *Server) runInBackground(r *seam.Request, claimed store.Record) *seam.Re
 			return ctx.Err()
 		}
 	}
-	if c.mayBePending() {
+	if c.impatient() || c.route.hasPending() {
 		if s.waitFor(r, await) != nil {
 			return s.pending(r, claimed, false)
 		}

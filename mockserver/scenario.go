@@ -63,12 +63,12 @@ func (s *Server) playExpired(r *seam.Request) *seam.Response {
 
 // impatient reports whether a request gets 202 without waiting.
 func (c *call) impatient() bool {
-	contract, answer := c.route.contract, c.event.Scenario.Answer
-	return c.route.settings.Async || answer == scenario.Pending ||
-		answer == scenario.InProgress && (contract == nil || contract.InFlight.Pending && contract.InFlight.Duplicate == spec.DuplicateWaits)
-}
-
-// mayBePending reports whether the request that began an execution may get 202 in place of its result.
-func (c *call) mayBePending() bool {
-	return c.impatient() || c.route.executor.Pending != nil && c.route.contract == nil || c.route.contract != nil && c.route.contract.InFlight.Pending
+	switch contract := c.route.contract; c.event.Scenario.Answer {
+	case scenario.Pending:
+		return true
+	case scenario.InProgress:
+		// That is what "in progress" looks like where no duplicate is ever refused.
+		return contract == nil || contract.InFlight.Pending && contract.InFlight.Duplicate == spec.DuplicateWaits
+	}
+	return c.route.settings.Async
 }
