@@ -2,6 +2,7 @@ GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 # Heavy test dependencies live in modules of their own.
 MODULES := $(dir $(shell find . -name go.mod -not -path '*/node_modules/*'))
 TEST_TAGS := interop,accuracy
+VERSION ?= $(shell git describe --tags --always --dirty)
 
 .PHONY: help build run test race lint docs interop e2e accuracy corpus soak bench dist
 
@@ -49,4 +50,4 @@ bench: ## Measure the mock beside net/http, Prism and WireMock; needs Linux, wrk
 	go run ./tools/bench $(ARGS)
 
 dist: ## Build release archives and their checksums into dist/
-	go run ./tools/dist
+	go run ./tools/dist -version "$(VERSION)"

@@ -91,7 +91,7 @@ func (t *trial) open(what string) *exchange {
 	}
 	if !x.answered() {
 		t.proceed()
-		t.giveUp("%s got no answer: %v", what, x.Err)
+		t.giveUp("%s got %s", what, t.describe(x))
 	}
 	t.requireAdmission(x)
 	if !x.succeeded() {
@@ -122,7 +122,7 @@ func (t *trial) identify(first, second, retry *exchange) {
 	declared := witness.Witness{t.contract.Identity}
 	isDeclared := t.contract.Identity != "" && len(declared.Read(first.Response)) > 0
 	if t.witness = witness.Infer(first.Response, second.Response, retry.Response, first.echoes()); isDeclared {
-		t.witness = append(declared, slices.DeleteFunc(t.witness, func(place spec.Identity) bool { return place == declared[0] })...)
+		t.witness = unique(slices.Concat(declared, t.witness))
 	}
 	t.acceptedMatchesFinal = isDeclared
 	t.acceptedNamesWork = isDeclared || first.accepted()

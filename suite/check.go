@@ -117,6 +117,3 @@ func catalogue() []*check {
 	})
 	return all
 }
-
-// needsOnly returns a footprint for what builds on this one, and adds nothing to it.
-func (f footprint) needsOnly() footprint { return footprint{needs: f.needs} }

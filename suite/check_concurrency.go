@@ -193,9 +193,9 @@ var concurrencySettles = &check{
 	},
 }
 
-// refusalsInFlight returns the refusals that duplicates got while their key was at work.
-func (t *trial) refusalsInFlight() (refusals []*exchange) {
-	for _, race := range t.racesSeen() {
+// refusalsIn returns the refusals that duplicates got while their key was at work.
+func (t *trial) refusalsIn(races ...episode) (refusals []*exchange) {
+	for _, race := range races {
 		for _, x := range race.others {
 			if t.admitted(x) && (x.refused() || x.deferred()) {
 				refusals = append(refusals, x)
@@ -205,43 +205,49 @@ func (t *trial) refusalsInFlight() (refusals []*exchange) {
 	return refusals
 }
 
-// waiters returns the duplicates that were surely sent into the work, and got its result.
-func (t *trial) waiters() (waiters []*exchange) {
-	for _, race := range t.glance(spread) {
+// waiterIn returns a duplicate that was sent early into the work, and was held or told 202; or else nil.
+func (t *trial) waiterIn(races ...episode) *exchange {
+	for _, race := range races {
 		first := race.others[0]
 		for _, x := range race.others[1:] {
-			early := x.Sent.Sub(first.Sent) < t.timing.work/2 && first.FirstByte.Sub(x.Sent) > t.timing.work/3
-			if x.succeeded() && (early || x.accepted()) && t.relate(first, x) != different {
-				waiters = append(waiters, x)
+			wasHeld := x.Sent.Sub(first.Sent) < t.timing.work/2 && min(first.FirstByte.Sub(x.Sent), x.FirstByte.Sub(x.Sent)) > t.timing.work/3
+			if x.succeeded() && (wasHeld || x.accepted()) && t.relate(first, x) != different {
+				return x
 			}
 		}
 	}
-	return waiters
+	return nil
 }
 
 var concurrencyInFlightAnswer = &check{
 	id: "concurrency.in-flight-answer", quick: true, uses: []*experiment{bursts}, glances: []*experiment{spread},
 	footprint: footprint{needs: []need{promised(func(c *spec.Contract) bool { return c.InFlight.Duplicate != "" })}},
 	run: func(t *trial) {
-		refusals, waiters := t.refusalsInFlight(), t.waiters()
+		refusals, waiter := t.refusalsIn(t.racesSeen()...), t.waiterIn(t.glance(spread)...)
 		if t.contract.InFlight.Duplicate == spec.DuplicateWaits {
 			for _, x := range refusals {
 				t.Expect(x).To(t.satisfy("the result after a wait, or 202", (*exchange).succeeded))
 			}
-			if len(waiters) == 0 {
+			if waiter == nil {
 				t.skip(tooFast)
 			}
 			return
 		}
-		switch {
-		case len(refusals) > 0:
-			for i := 0; i < len(refusals) && len(t.breaches) == 0; i++ {
-				t.expectAnswer(refusals[i], t.contract.InFlight.Refusal, "inFlight.refusal")
+		// A stalled machine makes a plain replay look like a wait, but not time after time.
+		for try := 0; len(refusals) == 0; try++ {
+			if waiter == nil || t.timing.work < plainWork {
+				t.skip(tooFast)
 			}
-		case len(waiters) > 0 && t.timing.work >= plainWork:
-			t.Expect(waiters[0]).To(t.satisfy("a refusal, without a wait", (*exchange).refused))
-		default:
-			t.skip(tooFast)
+			if try == errorTries {
+				t.Expect(waiter).To(t.satisfy("a refusal, without a wait", (*exchange).refused))
+			}
+			calls := t.copies(t.fresh(t.lengthy()))[:2]
+			calls[1].delay = t.timing.work / 4
+			race := t.raceOnce(true, calls)
+			refusals, waiter = t.refusalsIn(race), t.waiterIn(race)
+		}
+		for i := 0; i < len(refusals) && len(t.breaches) == 0; i++ {
+			t.expectAnswer(refusals[i], t.contract.InFlight.Refusal, "inFlight.refusal")
 		}
 	},
 }
@@ -250,7 +256,7 @@ var concurrencyRetryAfter = &check{
 	id: "concurrency.retry-after", quick: true, uses: []*experiment{bursts}, glances: []*experiment{spread},
 	footprint: footprint{needs: []need{promised(func(c *spec.Contract) bool { return c.InFlight.Refusal.RetryAfter > 0 })}},
 	run: func(t *trial) {
-		refusals := t.refusalsInFlight()
+		refusals := t.refusalsIn(t.racesSeen()...)
 		if len(refusals) == 0 {
 			t.skip(tooFast)
 		}

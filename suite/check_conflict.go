@@ -134,7 +134,7 @@ var conflictKeepsRecord = &check{
 
 // refusals repeats the refused request, with nothing executed beside it.
 var refusals = &experiment{
-	footprint: conflicts.footprint.needsOnly(),
+	footprint: footprint{needs: conflicts.needs},
 	after:     []*experiment{conflicts}, counted: true,
 	run: func(t *trial) []episode {
 		changed := t.proof().request

@@ -20,8 +20,9 @@ func (t *trial) answersByKey(experiments ...*experiment) (keys [][]*exchange) {
 	places := map[*keyAccount]int{}
 	for _, x := range t.exchanges {
 		opener := t.ledger.opener(x.account)
-		isStoredError := x.fails && opener != nil && x.Status == opener.Status && !t.saysBusy(x) && t.contract.Errors.Execution == spec.Stored
-		if !x.succeeded() && !(isStoredError && x.Status != http.StatusBadRequest) {
+		isStoredError := x.fails && t.contract.Errors.Execution == spec.Stored && x.Status != http.StatusBadRequest &&
+			opener != nil && x.Status == opener.Status && !t.saysBusy(x)
+		if !x.succeeded() && !isStoredError {
 			continue
 		}
 		if _, known := places[x.account]; !known {

@@ -3,6 +3,7 @@ package suite
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
@@ -167,7 +168,7 @@ func (s *session) describe(x *exchange) string {
 	status := strings.TrimSpace(fmt.Sprint(x.Status, " ", http.StatusText(x.Status)))
 	switch body := s.excerpt(x.Response, 160); {
 	case !x.answered():
-		return "no answer: " + x.Err.Error()
+		return "no answer: " + x.Err.Error() + cureFor(x.Err)
 	case x.succeeded() && len(x.marks) > 0:
 		return fmt.Sprintf("%s, execution %s", status, x.marks)
 	case x.MediaType() == "text/html":
@@ -178,6 +179,18 @@ func (s *session) describe(x *exchange) string {
 		return status + ": " + strings.Join(strings.Fields(body), " ")
 	}
 	return status
+}
+
+func cureFor(err error) string {
+	switch _, isUntrusted := errors.AsType[x509.UnknownAuthorityError](err); {
+	case errors.Is(err, wire.ErrTimeout):
+		return "; if the target is only slow, raise --timeout"
+	case isUntrusted:
+		return "; name its CA with --cacert"
+	case strings.Contains(err.Error(), "remote error: tls:") && strings.Contains(err.Error(), "certificate"):
+		return "; give a client certificate with --cert and --key"
+	}
+	return ""
 }
 
 // dropped reports a request that reached the target, which then broke the connection.

@@ -64,7 +64,7 @@ func (s *session) causeGates(result Result) bool {
 	if result.CausedBy == "" {
 		return false
 	}
-	cause := Result{ID: result.CausedBy, Operation: s.name, Status: Fail}
-	s.config.Gate.weigh(&cause)
-	return cause.Gates && s.contract.Level(requirementOf(cause.ID)) == spec.Required
+	cause := &Result{ID: result.CausedBy, Operation: s.name}
+	isKnown := slices.ContainsFunc(s.config.Gate.Known, func(k Known) bool { return k.names(cause) })
+	return !isKnown && s.contract.Level(requirementOf(cause.ID)) == spec.Required
 }

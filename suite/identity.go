@@ -49,7 +49,7 @@ func (id *identification) relate(a, b *exchange) witness.Relation {
 func (id *identification) distinct(exchanges []*exchange) (found []*exchange) {
 	for _, x := range exchanges {
 		isNew := !slices.ContainsFunc(found, func(earlier *exchange) bool { return id.relate(earlier, x) != different })
-		if isNew && len(x.marks) > 0 && x.Status < 400 && !(x.accepted() && !id.acceptedNamesWork) {
+		if isNew && len(x.marks) > 0 && x.Status < 400 && (!x.accepted() || id.acceptedNamesWork) {
 			found = append(found, x)
 		}
 	}

@@ -187,7 +187,7 @@ func (t *trial) executeOnce() types.GomegaMatcher {
 			ids = append(ids, x.marks.String())
 		}
 		apart := executions[1].Sent.Sub(executions[0].Sent).Abs()
-		return saw(executions[1], executedAgain, "%d: %s, from requests sent %s apart", len(ids), list(ids), inMilliseconds(apart))
+		return saw(executions[1], executedAgain, "%d: %s, from requests sent %s apart", len(ids), listOf(3, ids), inMilliseconds(apart))
 	}}
 }
 

@@ -89,17 +89,9 @@ func (t *trial) observeReplay(contract *spec.Contract) {
 }
 
 func (t *trial) observeInFlight(contract *spec.Contract) {
-	var refusal *exchange
-	for _, race := range t.observe(bursts) {
-		for _, x := range race.others {
-			if t.admitted(x) && (x.refused() || x.deferred()) {
-				refusal = x
-			}
-		}
-	}
 	// A duplicate that is told the same as a conflict may give up, which no contract should ask for.
-	if refusal != nil && !t.saysConflict(refusal) {
-		contract.InFlight = spec.InFlight{Duplicate: spec.DuplicateRefused, Refusal: t.observedAnswer(refusal)}
+	if refusals := t.refusalsIn(t.observe(bursts)...); len(refusals) > 0 && !t.saysConflict(refusals[0]) {
+		contract.InFlight = spec.InFlight{Duplicate: spec.DuplicateRefused, Refusal: t.observedAnswer(refusals[0])}
 	}
 }
 

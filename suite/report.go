@@ -61,7 +61,7 @@ type Report struct {
 	Requests   int            `json:"requests"`
 	Targets    []TargetReport `json:"targets"`
 	Results    []Result       `json:"results"`
-	// NowPassing and Unmatched are the known failures that passed, and that name no check of this run.
+	// NowPassing and Unmatched are the known failures that passed, and that name no check or no target.
 	NowPassing []Known `json:"now_passing,omitempty"`
 	Unmatched  []Known `json:"unmatched,omitempty"`
 }

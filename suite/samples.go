@@ -69,7 +69,7 @@ func (t *target) drafts() ([]spec.Sample, error) {
 	}
 	drafts, err := given.Operation.Samples()
 	if err != nil && given.Body == nil {
-		return nil, fmt.Errorf("%s: %w; give a body with -d", given.Operation.ID, err)
+		return nil, err
 	}
 	if given.Body != nil {
 		drafts = append(drafts, spec.Sample{})[:1]
@@ -105,6 +105,11 @@ func (t *target) withParams(draft spec.Sample) (spec.Sample, error) {
 			query.Set(name, value)
 		default:
 			header.Set(name, value)
+		}
+	}
+	for _, parameter := range operation.Parameters {
+		if name := parameter.Value.Name; parameter.Value.In == openapi3.ParameterInPath && path[name] == "" {
+			return draft, fmt.Errorf("%s needs a value in its path: give it with --param %s=VALUE", operation.ID, name)
 		}
 	}
 	for name := range t.given.Params {

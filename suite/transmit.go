@@ -196,7 +196,7 @@ func (t *trial) unanswered(x *exchange) {
 		weight = 2
 	}
 	if t.silences.Add(weight) >= silencesToGiveUp {
-		t.giveUp("the target has stopped answering: %v", x.Err)
+		t.giveUp("request after request got %s", t.describe(x))
 	}
-	t.disturbed("a request got no answer: %v", x.Err)
+	t.disturbed("a request got %s", t.describe(x))
 }

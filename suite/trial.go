@@ -148,8 +148,9 @@ func (t *trial) sleep(duration time.Duration) {
 	t.proceed()
 }
 
-func list(items []string) string {
-	const most = 8
+func list(items []string) string { return listOf(8, items) }
+
+func listOf(most int, items []string) string {
 	if len(items) > most {
 		items = append(slices.Clone(items[:most]), fmt.Sprintf("%d more", len(items)-most))
 	}

@@ -15,8 +15,7 @@ var essential = []string{"replay.executes-once", "concurrency.executes-once"}
 
 // weigh marks a result as known, or as one that gates.
 func (g Gate) weigh(result *Result) {
-	if i := slices.IndexFunc(g.Known, func(k Known) bool { return k.covers(result) }); i >= 0 && result.broken() {
-		result.Known = cmp.Or(g.Known[i].Reason, "no reason given")
+	if result.Known = g.excuse(result); result.Known != "" {
 		return
 	}
 	mustRun := matchesAny(result.ID, g.MustRun) || slices.Contains(essential, result.ID)
@@ -36,10 +35,19 @@ func (k Known) names(result *Result) bool {
 	return matchesAny(result.ID, []string{k.ID}) && (k.Operation == "" || k.Operation == result.Operation)
 }
 
-// covers reports whether every finding of a result is known: a further field that breaks is news.
-func (k Known) covers(result *Result) bool {
-	return k.names(result) && (len(k.Subjects) == 0 ||
-		!slices.ContainsFunc(result.Findings, func(f Finding) bool { return !slices.Contains(k.Subjects, f.Subject) }))
+// excuse returns why a result's findings are accepted, or "" unless all are: a further field that breaks is news.
+func (g Gate) excuse(result *Result) string {
+	var reasons []string
+	for _, finding := range result.Findings {
+		i := slices.IndexFunc(g.Known, func(k Known) bool {
+			return k.names(result) && (len(k.Subjects) == 0 || slices.Contains(k.Subjects, finding.Subject))
+		})
+		if i < 0 {
+			return ""
+		}
+		reasons = append(reasons, cmp.Or(g.Known[i].Reason, "no reason given"))
+	}
+	return strings.Join(unique(reasons), "; ")
 }
 
 // decide gives a report its verdict.
@@ -87,10 +95,12 @@ func (r *run) reconcile(report *Report) {
 		named := count(report.Results, func(result Result) bool { return known.names(&result) })
 		passed := count(report.Results, func(result Result) bool { return known.names(&result) && result.Status == Pass })
 		known.Reason = r.line(known.Reason)
-		switch named {
-		case 0:
+		hasCheck := slices.ContainsFunc(spec.Requirements(), func(r *spec.Requirement) bool { return matchesAny(r.ID, []string{known.ID}) })
+		hasTarget := slices.ContainsFunc(r.sessions, func(s *session) bool { return known.Operation == "" || known.Operation == s.name })
+		switch {
+		case !hasCheck || !hasTarget:
 			report.Unmatched = append(report.Unmatched, known)
-		case passed:
+		case passed > 0 && passed == named:
 			report.NowPassing = append(report.NowPassing, known)
 		}
 	}
@@ -123,7 +133,7 @@ func (s *session) finish(ctx context.Context, results []Result) TargetReport {
 	return summary
 }
 
-func unique(items []string) (kept []string) {
+func unique[T comparable](items []T) (kept []T) {
 	for _, item := range items {
 		if !slices.Contains(kept, item) {
 			kept = append(kept, item)

@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -142,9 +143,8 @@ func (d *decoder) members(node *yaml.Node, path string, same func(string) string
 		if node.Content[i].ShortTag() != "!!merge" {
 			continue
 		}
-		merged := items(resolve(node.Content[i+1]))
-		for j := len(merged) - 1; j >= 0; j-- {
-			if err := d.members(resolve(merged[j]), path, same, visit); err != nil {
+		for _, merged := range slices.Backward(items(resolve(node.Content[i+1]))) {
+			if err := d.members(resolve(merged), path, same, visit); err != nil {
 				return err
 			}
 		}

@@ -3,6 +3,7 @@ package lexicon
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -20,9 +21,9 @@ func Words(name string) string {
 
 // Leaf returns the words of the last part of a path that is no array index.
 func Leaf(path []string) string {
-	for i := len(path) - 1; i >= 0; i-- {
-		if _, err := strconv.Atoi(path[i]); err != nil {
-			return Words(path[i])
+	for _, name := range slices.Backward(path) {
+		if _, err := strconv.Atoi(name); err != nil {
+			return Words(name)
 		}
 	}
 	return ""

@@ -29,9 +29,7 @@ type Response struct {
 	Body   []byte
 	Size   int64
 	Digest [sha256.Size]byte
-	// Garbled is set if the body claims to be gzip and is not.
-	Garbled bool
-	Err     error
+	Err    error
 	// Connected is false if the request cannot have reached the target.
 	Connected             bool
 	Sent, FirstByte, Done time.Time
@@ -45,8 +43,10 @@ func (r *Response) read(incoming *http.Response) error {
 	if !strings.EqualFold(r.Header.Get("Content-Encoding"), "gzip") || r.Size == 0 || r.Size > KeptBody {
 		return nil
 	}
-	unzipped, err := gzip.NewReader(bytes.NewReader(r.Body))
-	r.Garbled = err != nil || r.keep(unzipped) != nil
+	// A body that only claims to be gzip stays as it came, for the checks to judge.
+	if unzipped, notGzip := gzip.NewReader(bytes.NewReader(r.Body)); notGzip == nil {
+		return r.keep(unzipped)
+	}
 	return nil
 }
 

@@ -137,7 +137,7 @@ func (l Leaf) incidental() bool {
 		return true
 	}
 	// {"request": {"id": …}} is a request id too.
-	return len(l.path) > 1 && lexicon.Trace(lexicon.Words(strings.Join(l.path[len(l.path)-2:], "_")))
+	return len(l.path) > 1 && lexicon.Trace(lexicon.Words(l.path[len(l.path)-2])) && lexicon.IDName(l.Name())
 }
 
 func repeatsAny(value string, echoes []string) bool {
