@@ -185,11 +185,15 @@ func shellWord(pieces []piece) string {
 		return `"` + pieces[0].text + "$" + pieces[1].variable + `"`
 	}
 	var word strings.Builder
-	for _, p := range pieces {
-		if p.variable == "" {
-			word.WriteString(shellescape.Quote(p.text))
-		} else {
+	for i, p := range pieces {
+		switch member, opensString := strings.CutSuffix(p.text, `"`); {
+		case p.variable != "":
 			word.WriteString(`"$` + p.variable + `"`)
+		case opensString && i+1 < len(pieces):
+			// Redaction would take what follows "password":" for the password.
+			word.WriteString(shellescape.Quote(member) + `\"`)
+		default:
+			word.WriteString(shellescape.Quote(p.text))
 		}
 	}
 	return cmp.Or(word.String(), "''")

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/idemspec/idemspec/internal/config"
+	"github.com/idemspec/idemspec/internal/redact"
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite"
 )
@@ -30,6 +31,7 @@ var _ = Describe("Credentials on the command line", func() {
 		}
 		typed := load(args...)
 		Expect(typed.Suite.Command).NotTo(ContainSubstring(secret))
+		Expect(redact.New(typed.Suite.Secrets...).Text(typed.Suite.Command)).To(Equal(typed.Suite.Command), "redaction would break it")
 		Expect(typed.Suite.Secrets).To(ContainElement(ContainSubstring(secret)))
 		text, unset := starter(".", args...)
 		Expect(text).NotTo(ContainSubstring(secret))
@@ -78,7 +80,8 @@ var _ = Describe("Credentials on the command line", func() {
 		rapid.Check(GinkgoT(), func(t *rapid.T) {
 			held := "s" + rapid.StringMatching(`[a-z$'"\\*;]{0,12}`).Draw(t, "secret")
 			GinkgoT().Setenv("HELD", held)
-			args := []string{endpoint, "-H", "X-Key: " + held, "-d", "a" + rapid.StringMatching("[a-z $'\"\\\\`!\n]{0,12}").Draw(t, "body")}
+			GinkgoT().Setenv("PW", "pw")
+			args := []string{endpoint, "-H", "X-Key: " + held, "--slow-data", `{"password":"pw"}`, "-d", "a" + rapid.StringMatching("[a-z $'\"\\\\`!\n]{0,12}").Draw(t, "body")}
 			command := strings.TrimPrefix(load(args...).Suite.Command, "idemspec check")
 			printed, err := exec.Command("sh", "-c", `printf '%s|'`+command).Output()
 			NewWithT(t).Expect(string(printed), err).To(Equal(strings.Join(args, "|") + "|"))

@@ -116,6 +116,13 @@ paths:
 		Entry("a missing sample", "--data: open nothing.json", endpoint, "-d", "@nothing.json"),
 	)
 
+	It("restart with a command that leaves its server running", func(ctx SpecContext) {
+		const server = `(for i in $(seq 200); do test -e stop || sleep 0.05; done; echo log line >&2 && touch survived) &`
+		Expect(target(endpoint, "--restart-cmd", server).Restart(ctx)).To(Succeed())
+		write("stop", "")
+		Eventually("survived").WithTimeout(time.Minute).Should(BeAnExistingFile())
+	})
+
 	DescribeTable("refuse a token command", func(ctx SpecContext, command, cause string) {
 		_, err := target(endpoint, "--token-cmd", command).Token(ctx)
 		Expect(err).To(MatchError(And(ContainSubstring(cause), Not(ContainSubstring("s3cr3t")))))

@@ -90,6 +90,9 @@ func (l *liveLine) text(interrupted bool) string {
 	for _, result := range l.running {
 		parts = append(parts, result.ID)
 	}
+	if len(l.tally)+len(l.running) == 0 {
+		parts = append(parts, "finding out how executions can be told apart")
+	}
 	if interrupted {
 		parts = []string{"stopping and cleaning up; Ctrl-C again to quit at once"}
 	}

@@ -78,7 +78,7 @@ func timelineOf(race []suite.Exchange) timeline {
 		}
 		t.Lanes = append(t.Lanes, lane{e, percent(e.SentMS - start), percent(e.DoneMS - e.SentMS), kind})
 	}
-	for i, step := 0.0, roundStep(length); i*step < length*0.95; i++ {
+	for i, step := 0.0, roundStep(length); i*step < length*0.85; i++ { // a later label would not fit
 		t.Ticks = append(t.Ticks, tick{percent(i * step), span(i * step)})
 	}
 	t.Caption = fmt.Sprintf("%s with %s, sent within %s: %s seen", english.Plural(len(race), "request", ""),
