@@ -16,6 +16,7 @@ import (
 	"github.com/idemspec/idemspec"
 	"github.com/idemspec/idemspec/internal/config"
 	"github.com/idemspec/idemspec/internal/faults"
+	"github.com/idemspec/idemspec/internal/redact"
 	"github.com/idemspec/idemspec/internal/strictyaml"
 	"github.com/idemspec/idemspec/mockserver"
 	"github.com/idemspec/idemspec/spec"
@@ -118,14 +119,21 @@ func (o *mockOptions) readFile() error {
 	if err != nil {
 		return err
 	}
+	secrets, err := config.Expand(o.file, node)
+	if err != nil {
+		return err
+	}
 	places, err := strictyaml.Decode(o.file, node, o)
+	if err != nil {
+		return errors.New(redact.New(secrets...).Text(err.Error()))
+	}
 	for field, value := range map[string]*string{"document": &o.Document, "profile": &o.Profile, "store": &o.Store} {
 		isName := field != "document" && (strings.Contains(*value, "://") || slices.Contains(append(spec.Profiles(), "memory"), strings.ToLower(*value)))
-		if err == nil && places.Has(field) && *value != "" && !isName && !filepath.IsAbs(*value) {
+		if places.Has(field) && *value != "" && !isName && !filepath.IsAbs(*value) {
 			*value = filepath.Join(filepath.Dir(o.file), *value)
 		}
 	}
-	return err
+	return nil
 }
 
 func (o *mockOptions) loadDocument() (*spec.Document, error) {

@@ -67,8 +67,9 @@ var _ = Describe("idemspec mock", func() {
 
 	It("takes its settings from a file, and a flag over them", func() {
 		save("api.yaml", api)
+		GinkgoT().Setenv("OLD_KEY", "gone")
 		base, out := serve("--quota", "1", "--config", save("mock.yaml",
-			"document: api.yaml\nprofile: stripe\nquota: 5\nquiet: true\nport: 1\naccounts: {old: {credentials: gone, revoked: true}}"))
+			"document: api.yaml\nprofile: stripe\nquota: 5\nquiet: true\nport: 1\naccounts: {old: {credentials: '${OLD_KEY}', revoked: true}}"))
 		Expect([]int{
 			status(order(base+"/things", "a", "k")), status(order(base+"/things", "a", "k")),
 			status(order(base+"/things", "a", "next")), status(order(base+"/things", "gone", "k")),
@@ -100,14 +101,15 @@ var _ = Describe("idemspec mock", func() {
 		Expect(err).NotTo(HaveOccurred())
 		defer taken.Close()
 		for complaint, args := range map[string][]string{
-			"is in use; choose another":       {"--port", strconv.Itoa(taken.Addr().(*net.TCPAddr).Port)},
-			`"strip".*stripe`:                 {"--profile", "strip"},
-			`"ignore-key".*ignores-key`:       {"--fault", "ignore-key"},
-			`"lots" is no size`:               {"--max-result", "lots"},
-			`"drop".*drop-`:                   {"--scenario", "drop"},
-			`mock.yaml:2:1.*"latncy".*atency`: {"--config", save("mock.yaml", "quota: 1\nlatncy: 1s")},
-			"none.yaml":                       {filepath.Join(folder, "none.yaml")},
-			"--max-waiters must be at least":  {"--max-waiters", "0"},
+			"is in use; choose another":         {"--port", strconv.Itoa(taken.Addr().(*net.TCPAddr).Port)},
+			`"strip".*stripe`:                   {"--profile", "strip"},
+			`"ignore-key".*ignores-key`:         {"--fault", "ignore-key"},
+			`"lots" is no size`:                 {"--max-result", "lots"},
+			`"drop".*drop-`:                     {"--scenario", "drop"},
+			`mock.yaml:2:1.*"latncy".*atency`:   {"--config", save("mock.yaml", "quota: 1\nlatncy: 1s")},
+			"variable NO_SUCH_STORE is not set": {"--config", save("env.yaml", "store: ${NO_SUCH_STORE}")},
+			"none.yaml":                         {filepath.Join(folder, "none.yaml")},
+			"--max-waiters must be at least":    {"--max-waiters", "0"},
 		} {
 			out := gbytes.NewBuffer()
 			Expect(cli.Main(context.Background(), append([]string{"mock", "--port", "0"}, args...), strings.NewReader(""), out, out)).To(Equal(2))
