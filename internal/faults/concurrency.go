@@ -14,7 +14,7 @@ const (
 	roundTrips = 10 * time.Millisecond
 
 	lockTime = 150 * time.Millisecond
-	saveTime = 60 * time.Millisecond
+	saveTime = 100 * time.Millisecond
 )
 
 var concurrencyFaults = []Fault{

@@ -1,0 +1,91 @@
+//go:build accuracy
+
+package verdict_test
+
+import (
+	"context"
+	"crypto/sha256"
+	"flag"
+	"fmt"
+	"runtime"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/idemspec/idemspec/internal/faults"
+	"github.com/idemspec/idemspec/internal/selftest"
+	"github.com/idemspec/idemspec/suite"
+)
+
+var (
+	repeats = flag.Int("runs", 100, "how often to repeat each measurement")
+	overlap = flag.Int("overlap", 4, "how many runs go on at once")
+)
+
+// TestAccuracy measures the figures of docs/accuracy.md. It is no Ginkgo spec, so that it runs without the matrix.
+func TestAccuracy(t *testing.T) {
+	t.Run("detection", func(t *testing.T) {
+		g := NewWithT(t)
+		fault, err := faults.Find("check-then-act")
+		g.Expect(err).NotTo(HaveOccurred())
+		for _, fault.API = range selftest.APIs() {
+			caught := 0
+			for _, report := range repeat(g, checkFault(fault, suite.Config{Only: []string{fault.Check}})) {
+				if report.Verdict == suite.Failed {
+					caught++
+				}
+			}
+			fmt.Printf("a gap of 1 ms in %s: caught in %d of %d runs\n", fault.API, caught, *repeats)
+			g.Expect(caught * 100).To(BeNumerically(">=", *repeats*99))
+		}
+	})
+
+	for _, api := range selftest.APIs() {
+		t.Run("false alarms/"+api, func(t *testing.T) {
+			g := NewWithT(t)
+			keepBusy(t)
+			verdicts, alarms := map[suite.Verdict]int{}, 0
+			for _, report := range repeat(g, func(ctx context.Context) (*suite.Report, error) {
+				return setting{}.check(ctx, api, suite.Config{}, nil)
+			}) {
+				verdicts[report.Verdict]++
+				if alarms += len(roots(report)); report.Verdict != suite.Passed || len(roots(report)) > 0 {
+					t.Log(describe(report))
+				}
+			}
+			fmt.Printf("the correct %s, with every core busy: verdicts %v, %d failures or warnings\n", api, verdicts, alarms)
+			g.Expect(verdicts).To(Equal(map[suite.Verdict]int{suite.Passed: *repeats}))
+			g.Expect(alarms).To(BeZero())
+		})
+	}
+}
+
+func repeat(g Gomega, run run) []*suite.Report {
+	reports := make([]*suite.Report, *repeats)
+	var group errgroup.Group
+	group.SetLimit(*overlap)
+	for i := range reports {
+		group.Go(func() (err error) {
+			reports[i], err = run(context.Background())
+			return err
+		})
+	}
+	g.Expect(group.Wait()).To(Succeed())
+	return reports
+}
+
+// keepBusy gives each core a thread that hashes until the test ends.
+func keepBusy(t *testing.T) {
+	ctx := t.Context()
+	cores := runtime.GOMAXPROCS(0)
+	runtime.GOMAXPROCS(2 * cores) // so that the kernel shares the cores out, as it does among processes
+	t.Cleanup(func() { runtime.GOMAXPROCS(cores) })
+	for range cores {
+		go func() {
+			for sum := [sha256.Size]byte{}; ctx.Err() == nil; {
+				sum = sha256.Sum256(sum[:])
+			}
+		}()
+	}
+}

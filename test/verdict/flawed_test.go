@@ -1,0 +1,244 @@
+package verdict_test
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/idemspec/idemspec/suite"
+	"github.com/idemspec/idemspec/test/verdict/shop"
+)
+
+const keyHeader = "Idempotency-Key"
+
+// A flawedServer is a shop behind a flawed layer. The suite gets no contract and no schema for it.
+type flawedServer struct {
+	flaw   string
+	visit  visit
+	failed string
+}
+
+var flawedServers = []flawedServer{
+	{"ignores the key, and derives its ids from it", visit{Style: shop.Style{Present: idOfKey}, in: keyInBodyOnly}, "replay.executes-once"},
+	{"ignores the key, and answers 204", visit{Style: shop.Style{Present: noContent}, in: dropKey}, "replay.executes-once"},
+	{"ignores the key, and has a counter that lags", visit{Style: shop.Style{Present: noContent, Lag: 300 * time.Millisecond}, in: dropKey}, "replay.executes-once"},
+	{"ignores the key, and names its orders in XML", visit{Style: shop.Style{Present: inXML}, in: dropKey, flags: withoutCounter}, "replay.executes-once"},
+	{"ignores the key, and is saved by a unique reference", visit{
+		Style: shop.Style{UniqueField: "reference"}, body: `{"item":"book","reference":"order-{{unique}}"}`, in: dropKey,
+	}, "replay.answered"},
+
+	{"races", visit{in: racy, flags: withoutCounter}, "concurrency.executes-once"},
+	{"races, and answers 204", visit{Style: shop.Style{Present: noContent}, in: racy}, "concurrency.executes-once"},
+	{"races, and always answers 202", visit{Style: shop.Style{Background: shop.AlwaysAccepted}, in: racy, flags: withoutCounter}, "concurrency.executes-once"},
+	{"races over HTTP/2", visit{in: racy, protocol: "h2", flags: withoutCounter}, "concurrency.executes-once"},
+	{"races under a rate limit", visit{in: racy, flags: func(config *suite.Config, target *suite.Target) {
+		config.Rate, config.Only, target.Counter = 20, []string{"concurrency.executes-once"}, ""
+	}}, "concurrency.executes-once"},
+	{"races, and gives every racer the winner's answer", visit{in: layer{gap: time.Millisecond, firstWins: true}.around}, "concurrency.executes-once"},
+
+	{"compares the length of the body", visit{in: comparing(func(body []byte) any { return len(body) })}, "conflict.*"},
+	{"compares the names of the members", visit{in: comparing(memberNames)}, "conflict.refused"},
+	{"compares no switches", visit{in: comparing(func(body []byte) any {
+		return strings.NewReplacer("true", "", "false", "").Replace(string(body))
+	})}, "conflict.each-field"},
+	{"compares no arrays", visit{in: comparing(func(body []byte) any {
+		members := membersOf(body)
+		delete(members, "tags")
+		return members
+	})}, "conflict.each-field"},
+	{"compares only the first item of an array", visit{in: comparing(func(body []byte) any {
+		members := membersOf(body)
+		if tags, _ := members["tags"].([]any); len(tags) > 0 {
+			members["tags"] = tags[0]
+		}
+		return members
+	})}, "conflict.each-field"},
+	{"compares amounts without their cents", visit{body: `{"item":"book","amount":19.99}`, in: comparing(func(body []byte) any {
+		members := membersOf(body)
+		amount, _ := members["amount"].(float64)
+		members["amount"] = int(amount)
+		return members
+	})}, "conflict.each-field"},
+	{"compares only JSON, and is sent a form", visit{body: formOrder, in: comparing(func(body []byte) any { return membersOf(body) })}, "conflict.refused"},
+	{"compares only the start of a file", visit{
+		body: strings.Repeat("\xff\x00 bytes", 1000), mediaType: "application/octet-stream",
+		in: comparing(func(body []byte) any { return body[:min(len(body), 4096)] }),
+	}, "conflict.*"},
+
+	{"forgets one key in three", visit{in: losing(3), flags: withoutCounter}, "*"},
+	{"shows another tenant the order that holds a key", visit{in: layer{shared: true, telltale: true}.around}, "scope.tenants"},
+	{"scopes keys by the caller's port", visit{in: func(next http.Handler) http.Handler {
+		return editing(next, func(r *http.Request) { r.Header.Set(keyHeader, r.Header.Get(keyHeader)+r.RemoteAddr) })
+	}}, "replay.executes-once"},
+	{"scopes keys by the second in which they came", visit{in: func(next http.Handler) http.Handler {
+		return editing(next, func(r *http.Request) { r.Header.Set(keyHeader, fmt.Sprint(r.Header.Get(keyHeader), time.Now().Unix())) })
+	}, flags: func(_ *suite.Config, target *suite.Target) { target.TTL = 2500 * time.Millisecond }}, "*"},
+}
+
+var _ = Describe("A flawed server that is not the mock", func() {
+	for _, server := range flawedServers {
+		if !*whole && server.failed != "*" {
+			server.visit.only = []string{server.failed}
+		}
+		await := ahead(server.visit.run)
+
+		It("fails if it "+server.flaw, func() {
+			report := await()
+			Expect(report.Verdict).To(Equal(suite.Failed))
+			Expect(ids(report, suite.Fail)).To(ContainElement(HavePrefix(strings.TrimSuffix(server.failed, "*"))))
+		})
+	}
+
+	await := ahead(visit{Style: shop.Style{Present: noContent}, in: dropKey, flags: withoutCounter}.run)
+	It("does not pass if nothing shows that it ignores the key", func() {
+		Expect(resultOf(await(), "replay.executes-once").Status).To(Equal(suite.Inconclusive))
+	})
+
+	awaitEcho := ahead(visit{Style: shop.Style{Present: idOfKey}, in: keyInBodyOnly, flags: withoutCounter}.run)
+	It("does not pass on an id that only repeats the key", func() {
+		Expect(resultOf(awaitEcho(), "replay.executes-once").Status).To(Equal(suite.Inconclusive))
+	})
+})
+
+func editing(next http.Handler, edit func(*http.Request)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		edit(r)
+		next.ServeHTTP(w, r)
+	})
+}
+
+func dropKey(next http.Handler) http.Handler {
+	return editing(next, func(r *http.Request) { r.Header.Del(keyHeader) })
+}
+
+// keyInBodyOnly hands the key on as an ordinary member, which protects nothing.
+func keyInBodyOnly(next http.Handler) http.Handler {
+	return editing(dropKey(next), func(r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		body = bytes.Replace(body, []byte("{"), fmt.Appendf(nil, `{"key":%q,`, r.Header.Get(keyHeader)), 1)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+	})
+}
+
+func idOfKey(order shop.Order) shop.Answer {
+	return shop.JSON(201, shop.Fields{"id": "ord_" + order.Fields.Text("key")})
+}
+
+// losing drops one key in every so many, for all of its requests.
+func losing(every int64) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		var keys atomic.Int64
+		var numbers sync.Map
+		return editing(next, func(r *http.Request) {
+			key := r.Header.Get(keyHeader)
+			if _, known := numbers.Load(key); !known {
+				numbers.LoadOrStore(key, keys.Add(1))
+			}
+			if number, _ := numbers.Load(key); number.(int64)%every == 0 {
+				r.Header.Del(keyHeader)
+			}
+		})
+	}
+}
+
+func membersOf(body []byte) map[string]any {
+	members := map[string]any{}
+	_ = json.Unmarshal(body, &members) // another kind of body has no members
+	return members
+}
+
+func memberNames(body []byte) any { return slices.Sorted(maps.Keys(membersOf(body))) }
+
+var racy = layer{gap: time.Millisecond}.around
+
+func comparing(fingerprint func([]byte) any) func(http.Handler) http.Handler {
+	return layer{fingerprint: fingerprint}.around
+}
+
+// A layer is idempotency middleware as a hurried team writes it. The zero layer has no flaw.
+type layer struct {
+	// fingerprint is what it compares of a body.
+	fingerprint func([]byte) any
+	// gap is the time between its lookup and its claim.
+	gap time.Duration
+	// firstWins answers those who lost a race, after their work, with the answer of the winner.
+	firstWins bool
+	// shared has one space of keys for all tenants, and telltale names the holder of a key in a conflict.
+	shared, telltale bool
+}
+
+type entry struct {
+	fingerprint [sha256.Size]byte
+	done        chan struct{}
+	answer      *httptest.ResponseRecorder
+}
+
+func (l layer) around(next http.Handler) http.Handler {
+	var entries sync.Map
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		key, caller := r.Header.Get(keyHeader), r.Header.Get("Authorization")
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		r.Header.Del(keyHeader)
+		if key == "" || !strings.HasSuffix(caller, "-token") {
+			next.ServeHTTP(w, r)
+			return
+		}
+		if !l.shared {
+			key += caller
+		}
+		mine := &entry{l.fingerprintOf(r, body), make(chan struct{}), httptest.NewRecorder()}
+		_, seen := entries.Load(key)
+		time.Sleep(l.gap)
+		stored, taken := entries.LoadOrStore(key, mine)
+		held := stored.(*entry)
+		if !taken || !seen && l.gap > 0 {
+			next.ServeHTTP(mine.answer, r)
+			close(mine.done)
+			if !l.firstWins {
+				held = mine
+			}
+		}
+		<-held.done
+		l.answer(w, held, mine)
+	})
+}
+
+func (l layer) fingerprintOf(r *http.Request, body []byte) [sha256.Size]byte {
+	var compared any = body
+	if l.fingerprint != nil {
+		compared = l.fingerprint(body)
+	}
+	return sha256.Sum256(fmt.Appendf(nil, "%s %s %#v", r.Header.Get("Authorization"), r.URL, compared))
+}
+
+func (l layer) answer(w http.ResponseWriter, held, mine *entry) {
+	maps.Copy(w.Header(), held.answer.Header().Clone())
+	switch {
+	case held.fingerprint == mine.fingerprint:
+		w.WriteHeader(held.answer.Code)
+		_, _ = w.Write(held.answer.Body.Bytes())
+	case l.telltale:
+		w.WriteHeader(http.StatusConflict)
+		fmt.Fprintf(w, `{"error":"this key was used","existing":%s}`, held.answer.Body.Bytes())
+	default:
+		clear(w.Header())
+		http.Error(w, "this key was used", http.StatusConflict)
+	}
+}
