@@ -3,6 +3,7 @@ package spec
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"mime/multipart"
 	"net/textproto"
@@ -42,6 +43,8 @@ func encodeBody(mediaType string, media *openapi3.MediaType, value any, layout *
 			style.write(name, object[name], schemas.Member(schema, object, name), layout.Of(name))
 		}
 		return mediaType, []byte(strings.Join(pairs, "&")), nil
+	case isStructured(mediaType):
+		return "", nil, errors.New("only an object can be written as a form")
 	case isText:
 		return mediaType, []byte(text), nil
 	case strings.HasSuffix(mediaType, "xml"):

@@ -198,7 +198,7 @@ func (s subject) check(ctx context.Context, operation *spec.Operation) (suite.Ve
 	}
 	for _, result := range report.Results {
 		if result.Status == suite.Fail || result.Status == suite.Warn {
-			return report.Verdict, fmt.Errorf("%s %s", result.Status, result.ID)
+			return report.Verdict, fmt.Errorf("%s %s: %.300v", result.Status, result.ID, result.Findings[:min(len(result.Findings), 1)])
 		}
 	}
 	if report.Verdict != suite.Passed {
