@@ -4,7 +4,7 @@ MODULES := $(dir $(shell find . -name go.mod -not -path '*/node_modules/*'))
 TEST_TAGS := interop,accuracy
 VERSION ?= $(shell git describe --tags --always --dirty)
 
-.PHONY: help build run test race lint docs interop e2e accuracy corpus soak bench dist
+.PHONY: help build run test race lint docs verdict interop e2e accuracy corpus soak bench dist
 
 help: ## List the targets
 	@grep -E '^[a-z0-9]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 11
@@ -29,6 +29,9 @@ lint: ## Vet and lint every module
 
 docs: ## Write the generated pages and schemas again
 	go test ./spec ./schemas ./test/verdict -update
+
+verdict: ## Run the whole suite against every seeded fault and every correct server
+	go test -count=1 -timeout 30m ./test/verdict -whole
 
 interop: ## Check third-party middleware and Stripe's client; needs npm
 	go test -count=1 -tags interop ./test/interop

@@ -48,6 +48,7 @@ var causes = []cause{
 	{"failure.invalid-takes-no-key", wasRefused, []string{"failure.rate-limit-takes-no-key", "recovery.cut-upload"}},
 	{"failure.rate-limit-takes-no-key", anySymptom, []string{"replay.rate-limited"}},
 	{"recovery.settles", wasRefused | broke, []string{"recovery"}},
+	{"recovery.replica", forgotten, []string{"recovery.restart"}},
 	{"recovery.cut-work", forgotten, []string{"recovery.cut-response"}},
 
 	{"expiry.kept", anySymptom, []string{"expiry.starts-at-completion"}},

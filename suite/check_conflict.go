@@ -238,12 +238,12 @@ var conflictAddedParameter = func() *check {
 		if len(t.policy.Fields) > 0 {
 			return nil
 		}
-		return []sampleChanges{{t.sample, eachAlone(t.sample.Added())}}
+		return []sampleChanges{{t.sample, eachAlone(t.policy.Added(t.sample))}}
 	})
 	c.run = func(t *trial) {
 		proof := t.proofIfAny()
 		t.escalates = false // to a server that looks keys up by URL, this is another operation
-		t.expectAllRefused([]sampleChanges{{t.sample, eachAlone(t.sample.Added())}}, proof)
+		t.expectAllRefused([]sampleChanges{{t.sample, eachAlone(t.policy.Added(t.sample))}}, proof)
 	}
 	return c
 }()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/idemspec/idemspec/spec"
+	"github.com/idemspec/idemspec/suite/internal/payload"
 )
 
 var expiryChecks = []*check{
@@ -88,17 +89,26 @@ var retention = &experiment{
 		}
 
 		t.reach(kept.ready().Add(ttl + expiryMargin(ttl)))
-		episodes := []episode{early, {label: justAfter, first: ended, last: t.tryOld(ended.retry())}}
+		episodes := []episode{early, {label: justAfter, first: ended, last: t.tryExpired(ended)}}
 		if t.contract.Retention.After != "" && t.relate(kept, early.last) == same {
 			episodes = append(episodes, episode{label: afterRetry, first: kept, last: t.tryOld(kept.retry())})
 		}
-		return append(episodes, episode{label: raceAfter, first: raced, others: t.transmit(true, t.copies(raced.retry())...)})
+		return append(episodes, episode{label: raceAfter, first: raced, others: t.transmit(true, t.copies(raced.retry().anew())...)})
 	},
 }
 
 // tryOld retries a key that may have expired.
 func (t *trial) tryOld(c call) *exchange {
 	return t.askUntil(c, func(x *exchange) bool { return x.refused() && !t.saysBusy(x) })
+}
+
+// tryExpired retries a key that may execute again, which its unique values must not prevent.
+func (t *trial) tryExpired(first *exchange) *exchange {
+	x := t.tryOld(first.retry())
+	if x.refused() && t.sample.HasUniques() && t.contract.Retention.After == spec.ExpiredExecutes {
+		return t.tryOld(first.retry().anew())
+	}
+	return x
 }
 
 // expiryCheck makes a check that judges the episodes of a retention with one label.
@@ -187,17 +197,41 @@ var expiryStartsAtCompletion = &check{
 		// result. A busy machine can miss that window, so a refusal is believed only when it repeats.
 		var first, retry *exchange
 		for range errorTries {
-			first = t.execute(request)
-			t.reach(first.account.opened.Add(ttl + t.timing.work/3))
+			var window time.Duration
+			first, window = t.executeAtLength(request)
+			t.reach(first.account.opened.Add(ttl + window/3))
 			if retry = t.tryOld(first.retry()); t.relate(first, retry) == same {
 				return
 			}
-			if retry.age(retry.Sent) > ttl+t.timing.work*2/3 {
+			if retry.age(retry.Sent) > ttl+window*2/3 {
 				t.disturbed("the retry came too late to show when the retention starts")
 			}
 		}
 		t.Expect(retry).To(t.beReplayOf(first))
 	},
+}
+
+// executeAtLength executes a slow request, and says how long that took on the target's clock. If that clock
+// can be moved, hours pass in the middle of the work.
+func (t *trial) executeAtLength(request *payload.Request) (*exchange, time.Duration) {
+	if !hasClock(t.target) {
+		return t.execute(request), t.timing.work
+	}
+	hours := t.contract.Retention.TTL / 4
+	var moved time.Time
+	first := t.sideBySide(2, func(t *trial, i int) episode {
+		if i == 0 {
+			return episode{first: t.execute(request)}
+		}
+		t.sleep(t.timing.work / 3)
+		t.reach(t.now().Add(hours))
+		moved = time.Now()
+		return episode{}
+	})[0].first
+	if opener := t.ledger.opener(first.account); opener.advanced == time.Duration(t.advanced.Load()) || moved.After(first.FirstByte) {
+		t.disturbed("the clock was not moved while the work went on")
+	}
+	return first, hours
 }
 
 // evictionKeys is how many other keys must have been used before an old one is tried.

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -89,7 +90,7 @@ var replayNamesExecution = &check{
 			}
 			t.Expect(x).To(t.showing("the execution named by "+place.String(), func(x *exchange) string {
 				if len(place[:1].Read(x.Response)) == 0 {
-					return "a " + http.StatusText(x.Status) + " without it"
+					return fmt.Sprintf("a %d without it", x.Status)
 				}
 				return ""
 			}))

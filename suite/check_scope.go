@@ -15,6 +15,9 @@ func (t *trial) borrow(flag string, disguise func(call) call) episode {
 	t.requireIdentity()
 	e := episode{first: t.shared(forReplays)}
 	e.last = t.ask(disguise(e.first.retry()))
+	if e.last.refused() && t.sample.HasUniques() && !e.last.leaks(e.first) {
+		e.last = t.ask(e.last.retry().anew()) // it may have been refused for the value that must be unique
+	}
 	switch {
 	case t.relate(e.first, e.last) == same && !t.markedReplay(e.last):
 		// Two sequences of ids can meet by chance, but not twice with the keys in reverse order.
@@ -94,7 +97,7 @@ var scopeCredentials = &check{
 			t.inCase(e.label, func() {
 				first := t.shared(forReplays)
 				t.Expect(t.send(first.retry().by(e.others[0].as))).To(matcher[*exchange]{t, "the refusal that a new key gets", func(x *exchange) *breach {
-					if !x.succeeded() {
+					if !x.succeeded() && !x.leaks(first) {
 						return nil
 					}
 					return saw(x, gotOldResult, "%s", t.describe(x))

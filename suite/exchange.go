@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/idemspec/idemspec/spec"
+	"github.com/idemspec/idemspec/suite/internal/lexicon"
 	"github.com/idemspec/idemspec/suite/internal/payload"
 	"github.com/idemspec/idemspec/suite/internal/wire"
 	"github.com/idemspec/idemspec/suite/internal/witness"
@@ -59,6 +61,14 @@ func (c call) retry() call {
 	return call{request: c.request, key: c.key, keyless: c.keyless, salt: c.salt, as: c.as, fails: c.fails}
 }
 
+// anew returns the call with new unique values, for a key that is expected to execute a second time.
+func (c call) anew() call {
+	if c.request.HasUniques() {
+		c.salt = uuid.NewString()
+	}
+	return c
+}
+
 func (c call) ledgerKey() string { return cmp.Or(c.salt, c.key) }
 
 // echoes returns the values that only this call has, and that an answer may repeat.
@@ -77,6 +87,8 @@ type exchange struct {
 	advanced time.Duration
 	// charged is set while the request counts as an execution.
 	charged bool
+	// contested is set if the key may have been at work, and turnedAway if its 429 was shown to mean that.
+	contested, turnedAway bool
 }
 
 func (x *exchange) answered() bool { return x.Err == nil }
@@ -149,12 +161,24 @@ func (t *target) saysConflict(x *exchange) bool {
 // limited reports a 429 from a rate limit. Some APIs give that status to a duplicate in flight too.
 func (t *target) limited(x *exchange) bool {
 	inFlight := slices.Contains(t.contract.InFlight.Refusal.Status, x.Status) || busyWords.MatchString(x.text()) && !strings.Contains(strings.ToLower(x.text()), "limit")
-	return x.Status == http.StatusTooManyRequests && !inFlight
+	return x.Status == http.StatusTooManyRequests && !inFlight && !x.turnedAway
 }
 
 // admitted reports whether a request got as far as its key.
 func (t *target) admitted(x *exchange) bool {
 	return x.answered() && !t.limited(x) && x.Status != http.StatusUnauthorized
+}
+
+// leaks reports whether a refusal gives the first's result away.
+func (x *exchange) leaks(first *exchange) bool {
+	const unmistakable = 8 // a shorter id could stand in a text by chance
+	id, location := first.marks.String(), first.Header.Get("Location")
+	if len(id) >= unmistakable && strings.Contains(x.text(), id) || location != "" && x.Header.Get("Location") == location {
+		return true
+	}
+	return id != "" && slices.ContainsFunc(witness.Leaves(x.Body), func(leaf witness.Leaf) bool {
+		return leaf.Value == id && strings.HasSuffix(leaf.Name(), lexicon.Words(path.Base(string(first.marks[0].Place))))
+	})
 }
 
 // markedReplay reports whether an answer carries the contract's marker of a replay.

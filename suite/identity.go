@@ -39,7 +39,8 @@ func (id *identification) relate(a, b *exchange) witness.Relation {
 	switch {
 	case a.marks[0].Place == spec.BodyIdentity && (witness.Mangled(a.Body, b.Body) || witness.Mangled(b.Body, a.Body)):
 		return same
-	case a.accepted() != b.accepted() && !id.acceptedMatchesFinal, a.accepted() && b.accepted() && !id.acceptedNamesWork:
+	case a.accepted() != b.accepted() && (!id.acceptedMatchesFinal || a.marks[0].Place != b.marks[0].Place),
+		a.accepted() && b.accepted() && !id.acceptedNamesWork:
 		return witness.Unknown
 	}
 	return different

@@ -138,6 +138,13 @@ func (l *ledger) creations() (all []*exchange) {
 	return slices.DeleteFunc(all, func(x *exchange) bool { return x.Status >= http.StatusBadRequest })
 }
 
+// mayBeAtWork reports whether a request could meet an execution of its key.
+func (l *ledger) mayBeAtWork(account *keyAccount, inRace bool) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return (inRace || account.opener != nil) && !slices.ContainsFunc(account.executions, func(x *exchange) bool { return x.succeeded() && !x.accepted() })
+}
+
 // opener returns the first request with a key that may have reached it, or nil.
 func (l *ledger) opener(account *keyAccount) *exchange {
 	l.mu.Lock()

@@ -163,13 +163,11 @@ func (t *trial) beRefusedAfter(first *exchange, change payload.Change) types.Gom
 // notShare matches an answer that is not the first's result.
 func (t *trial) notShare(first *exchange, expected string) types.GomegaMatcher {
 	return matcher[*exchange]{t, expected, func(x *exchange) *breach {
-		// A refusal can give the result away too, to someone else. A short id could stand in it by chance.
-		id := first.marks.String()
-		isQuoted := x.refused() && x.as != nil && x.as != t.sibling && len(id) >= 8 && strings.Contains(x.text()+x.Header.Get("Location"), id)
+		isQuoted := x.refused() && x.as != nil && x.as != t.sibling && x.leaks(first)
 		if t.relate(first, x) != same && !isQuoted {
 			return nil
 		}
-		b := saw(x, gotOldResult, "the first request's result, %s, in a %d", id, x.Status)
+		b := saw(x, gotOldResult, "the first request's result, %s, in a %d", first.marks, x.Status)
 		b.with = first
 		return b
 	}}

@@ -72,7 +72,7 @@ func (t *trial) tend(p *plant) (e episode, keep bool) {
 	case t.contract.Retention.After == "":
 		// Nothing is promised of an expired key, so it is not tried.
 	case !p.Early:
-		e = episode{label: justAfter, first: first, last: t.tryOld(first.retry())}
+		e = episode{label: justAfter, first: first, last: t.tryExpired(first)}
 	case p.Retried:
 		e = episode{label: afterRetry, first: first, last: t.tryOld(first.retry())}
 	}

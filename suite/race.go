@@ -1,8 +1,8 @@
 package suite
 
 import (
+	"net/http"
 	"slices"
-	"time"
 )
 
 const (
@@ -34,6 +34,13 @@ func (t *trial) raceOnce(lastByte bool, calls []call) episode {
 		}
 	}
 	e.last = t.settle(retry)
+	if e.first != nil && slices.ContainsFunc(e.others, t.limited) && !t.pacer.Paced() {
+		// A 429 may be how this target turns a duplicate away. If it were a rate limit, as many replays would meet it.
+		turnedAway := !slices.ContainsFunc(t.transmit(lastByte, slices.Repeat([]call{retry}, len(calls))...), t.limited)
+		for _, x := range e.others {
+			x.turnedAway = turnedAway && !t.pacer.Paced() && x.Status == http.StatusTooManyRequests
+		}
+	}
 	return e
 }
 
@@ -48,7 +55,8 @@ func (t *trial) rounds(wanted int, lineUp func(round int) []call) (episodes []ep
 			episodes = append(episodes, e)
 		} else if i := slices.IndexFunc(e.others, t.limited); i >= 0 {
 			retryAfter, _ := e.others[i].RetryAfter()
-			t.pacer.SlowDown(time.Now(), retryAfter)
+			t.pacer.Pause(min(retryAfter, t.longestPause()))
+			t.pacer.SlowDown(e.others[i].Sent, retryAfter)
 		}
 	}
 	if len(episodes) == 0 {

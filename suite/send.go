@@ -47,7 +47,7 @@ func (t *trial) requireAdmission(x *exchange) {
 			t.giveUp("the target's rate limit does not let up: %s", t.describe(x))
 		}
 		t.undecided("a request was rate-limited %d times in a row: %s", limitedTries, t.describe(x))
-	case x.Status == http.StatusUnauthorized && x.as == nil:
+	case x.Status == http.StatusUnauthorized && x.as == nil && x.request.URL().Path == t.sample.URL().Path:
 		t.giveUp("the credentials were refused: %s; give valid ones with -H, or --token-cmd if they expire", t.describe(x))
 	}
 }

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -36,12 +37,14 @@ func (t *trial) transmit(lastByte bool, calls ...call) []*exchange {
 	}
 	t.proceed()
 
-	exchanges := make([]*exchange, held)
+	exchanges := make([]*exchange, min(held, t.raceWidth())) // a rate limit may have shown up meanwhile
 	for i := range exchanges {
-		exchanges[i] = t.prepare(calls[i])
+		x := t.prepare(calls[i])
+		x.account = t.ledger.account(x.ledgerKey())
+		exchanges[i], x.contested = x, t.ledger.mayBeAtWork(x.account, held > 1)
 	}
 	if held > 1 {
-		gate, race := wire.NewGate(held, lastByte), int(t.races.Add(1))
+		gate, race := wire.NewGate(len(exchanges), lastByte), int(t.races.Add(1))
 		for _, x := range exchanges {
 			x.race, x.outgoing.Start = race, &wire.Start{Gate: gate, Delay: x.delay, OnAnswer: x.onAnswer}
 			x.outgoing.Timeout += x.delay
@@ -49,7 +52,7 @@ func (t *trial) transmit(lastByte bool, calls ...call) []*exchange {
 	}
 	t.dispatch(exchanges...)
 	for _, x := range exchanges {
-		x.marks, x.account = t.witness.Read(x.Response), t.ledger.account(x.ledgerKey())
+		x.marks = t.witness.Read(x.Response)
 		executed += t.enter(x)
 	}
 	t.exchanges = append(t.exchanges, exchanges...)
@@ -71,8 +74,10 @@ func (t *trial) dispatch(exchanges ...*exchange) {
 		if x.answered() {
 			t.silences.Store(0)
 		}
-		if retryAfter, _ := x.RetryAfter(); t.limited(x) {
+		if retryAfter, _ := x.RetryAfter(); t.slowsRun(x) {
 			t.pacer.Pause(min(retryAfter, t.longestPause()))
+		} else if x.answered() && !t.limited(x) {
+			t.pacer.SpeedUp()
 		}
 		if x.Status == http.StatusUnauthorized && x.as == nil {
 			t.token.expire(x.token)
@@ -169,7 +174,11 @@ func (t *trial) insist(once func() *exchange) *exchange {
 			if limits++; limits == limitedTries {
 				return x
 			}
-			t.pacer.SlowDown(x.Sent, retryAfter)
+			if t.slowsRun(x) {
+				t.pacer.SlowDown(x.Sent, retryAfter)
+			} else {
+				t.sleep(cmp.Or(retryAfter, longPause))
+			}
 		case x.Status == http.StatusUnauthorized && x.as == nil && t.given.Token != nil:
 			if refusals++; refusals == tokenTries {
 				return x
@@ -178,6 +187,11 @@ func (t *trial) insist(once func() *exchange) *exchange {
 			return x
 		}
 	}
+}
+
+// slowsRun reports a 429 that speaks for the whole run. A duplicate's may speak only of its key.
+func (s *session) slowsRun(x *exchange) bool {
+	return s.limited(x) && (!x.contested || s.pacer.Paced())
 }
 
 // longestPause is the longest Retry-After that is waited out. Limits are often by the minute.

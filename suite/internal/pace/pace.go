@@ -2,6 +2,7 @@
 package pace
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -20,9 +21,10 @@ type Pacer struct {
 
 	mu       sync.Mutex
 	interval time.Duration
-	last     time.Time // when the latest turn was given
-	resume   time.Time // when the target wants to hear from us again
-	slowed   time.Time // when the interval last grew
+	least    time.Duration // the interval that the user set, or that a target which limits may expect
+	last     time.Time     // when the latest turn was given
+	resume   time.Time     // when the target wants to hear from us again
+	slowed   time.Time     // when the interval last grew
 }
 
 // New returns a pacer for an average of perSecond requests. Zero sets no limit of its own.
@@ -30,6 +32,7 @@ func New(perSecond float64) *Pacer {
 	p := &Pacer{turn: make(chan struct{}, 1)}
 	if perSecond > 0 {
 		p.interval = time.Duration(float64(time.Second) / perSecond)
+		p.least = p.interval
 	}
 	return p
 }
@@ -94,7 +97,14 @@ func (p *Pacer) SlowDown(sent time.Time, retryAfter time.Duration) {
 	}
 	enough := max(retryAfter, unstatedWait) * 21 / 20
 	p.interval = max(p.interval, min(max(2*p.interval, firstInterval), enough))
-	p.slowed = time.Now()
+	p.slowed, p.least = time.Now(), cmp.Or(p.least, firstInterval/4)
+}
+
+// SpeedUp narrows the spacing a little, because a request was admitted. So a few early 429s do not set the pace for good.
+func (p *Pacer) SpeedUp() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.interval = max(p.least, p.interval-p.interval/50)
 }
 
 // Sleep waits for a duration, unless the context ends first.

@@ -47,3 +47,16 @@ func TestLimitsSlowItDownToWhatTheTargetAsks(t *testing.T) {
 		g.Expect(waited(g, pacer, 1)).To(Equal(1050 * time.Millisecond))
 	})
 }
+
+func TestAdmissionsSpeedItUpButNeverPastTheUsersRate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, pacer := NewWithT(t), pace.New(10)
+		pacer.SlowDown(time.Now(), time.Second)
+		waited(g, pacer, 1)
+		g.Expect(waited(g, pacer, 1)).To(Equal(200 * time.Millisecond))
+		for range 100 {
+			pacer.SpeedUp()
+		}
+		g.Expect(waited(g, pacer, 1)).To(Equal(100 * time.Millisecond))
+	})
+}

@@ -3,6 +3,7 @@ package payload
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -11,8 +12,18 @@ import (
 )
 
 // Added returns the request with a query parameter, and with a body member, that it did not have.
-func (r *Request) Added() []Change {
-	changes := []Change{{Subject: "?idemspec", From: Omitted, To: "1", Request: r.With(Query, "idemspec", "1")}}
+// A parameter that the operation declares comes first, since a strict server refuses any other.
+func (p Policy) Added(r *Request) (changes []Change) {
+	for _, name := range slices.Sorted(maps.Keys(r.parameters)) {
+		field := Field{Name: name, Part: Query, Absent: true, path: []string{name}, schema: r.parameters[name]}
+		if field.HasDefault() {
+			field.Value = field.Default()
+		}
+		if alternatives := p.Changes(r, field); len(changes) == 0 && len(alternatives) > 0 && len(field.Choices()) > 0 && !r.URL().Query().Has(name) {
+			changes = append(changes, alternatives[len(alternatives)-1])
+		}
+	}
+	changes = append(changes, Change{Subject: "?idemspec", From: Omitted, To: "1", Request: r.With(Query, "idemspec", "1")})
 	if r.Has(Body) {
 		changes = append(changes, Change{Subject: "idemspec", From: Omitted, To: "1", Request: r.With(Body, "idemspec", "1")})
 	}
