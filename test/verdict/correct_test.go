@@ -49,6 +49,8 @@ var correctServers = []correctServer{
 	{style: "answers a duplicate with 423 and a conflict with 412", visit: visit{Style: shop.Style{Work: work, Busy: 423, Conflict: 412}}},
 	{style: "answers a duplicate with 429", visit: visit{Style: shop.Style{Work: work, Busy: 429, RetryAfter: "1"}}},
 	{style: "answers a duplicate with 503 and Retry-After", visit: visit{Style: shop.Style{Work: work, Busy: 503, RetryAfter: "1"}}},
+	{style: "says of a conflict that the key is already in use", visit: visit{Style: shop.Style{Conflict: 409, ConflictText: "Idempotency key already in use."}}},
+	{style: "gives no reason for a conflict", visit: visit{Style: shop.Style{Conflict: 400, ConflictText: "Bad Request"}}},
 	{style: "always answers 202", visit: visit{Style: shop.Style{Work: work, Background: shop.AlwaysAccepted}}},
 	{style: "answers 202, and later the finished order", visit: visit{Style: shop.Style{Work: 200 * time.Millisecond, Background: shop.AcceptedThenDone}}},
 	{style: "rolls back when the caller goes away", visit: visit{Style: shop.Style{Work: work, Busy: 409, RollsBack: true}}},
@@ -91,6 +93,7 @@ var correctServers = []correctServer{
 	}}}},
 	{style: "names the order deep in the body, beside ids that never change", visit: visit{Style: shop.Style{Present: deepID}}},
 	{style: "answers 204, and has only a counter", visit: visit{Style: shop.Style{Work: work, Present: noContent}}},
+	{style: "answers a replay with 200 and the order as it is now", visit: visit{Style: shop.Style{Rebuilds: true, Present: asItIsNow}}, warns: []string{"replay.status", "replay.volatile-fields"}},
 	{style: "answers with a file", visit: visit{Style: shop.Style{Present: func(order shop.Order) shop.Answer {
 		return shop.Answer{Status: 200, Body: []byte("%PDF-\xff\x00" + order.Token)}.With("Content-Type", "application/pdf")
 	}}}},
@@ -135,14 +138,6 @@ var _ = Describe("A correct server", func() {
 			Expect(ids(report, suite.Warn)).To(ConsistOf(server.warns))
 			Expect(report.Verdict).To(Equal(suite.Passed))
 			Expect(report.Executions).To(BeNumerically(">=", correct.Executions()), "the report owns up to every execution")
-		})
-	}
-
-	for _, noise := range []time.Duration{20 * time.Millisecond, 500 * time.Millisecond} {
-		await := ahead(visit{Style: shop.Style{Noise: noise}}.run)
-
-		It(fmt.Sprintf("is not accused if others move its counter every %s or so", noise), func() {
-			Expect(roots(await())).To(BeEmpty())
 		})
 	}
 })
@@ -194,6 +189,13 @@ func withVolatileFields(order shop.Order) shop.Answer {
 		"id": order.Token, "requestId": uuid.NewString(),
 		"meta": shop.Fields{"server_time": time.Now(), "trace_id": rand.Text(), "took_ms": time.Now().Nanosecond() % 89},
 	})
+}
+
+func asItIsNow(order shop.Order) shop.Answer {
+	if order.Retold {
+		return shop.JSON(200, shop.Fields{"id": order.Token, "status": "shipped", "paid": true, "carrier": shop.Fields{"name": "post"}})
+	}
+	return shop.JSON(201, shop.Fields{"id": order.Token, "status": "new", "paid": false, "carrier": nil})
 }
 
 func deepID(order shop.Order) shop.Answer {

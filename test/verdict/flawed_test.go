@@ -17,6 +17,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/idemspec/idemspec/suite"
 	"github.com/idemspec/idemspec/test/verdict/shop"
@@ -78,6 +79,10 @@ var flawedServers = []flawedServer{
 		in: comparing(func(body []byte) any { return body[:min(len(body), 4096)] }),
 	}, "conflict.*"},
 
+	{"bills a failed execution, and bills its retry again", visit{Style: shop.Style{ReleaseErrors: true}, in: billingOn(http.StatusBadGateway)}, "failure.*"},
+	{"bills a duplicate that it refuses", visit{Style: shop.Style{Work: work, Busy: 423}, in: billingOn(http.StatusLocked)}, "concurrency.*"},
+	{"merges the requests in flight by their key alone, across tenants", visit{Style: shop.Style{Work: work}, in: merging(keyHeader)}, "scope.tenants"},
+	{"merges the requests in flight by their caller alone, across keys", visit{Style: shop.Style{Work: work}, in: merging("Authorization")}, "*"},
 	{"forgets one key in three", visit{in: losing(3), flags: withoutCounter}, "*"},
 	{"shows another tenant the order that holds a key", visit{in: layer{shared: true, telltale: true}.around}, "scope.tenants"},
 	{"scopes keys by the caller's port", visit{in: func(next http.Handler) http.Handler {
@@ -99,6 +104,20 @@ var _ = Describe("A flawed server that is not the mock", func() {
 			report := await()
 			Expect(report.Verdict).To(Equal(suite.Failed))
 			Expect(ids(report, suite.Fail)).To(ContainElement(HavePrefix(strings.TrimSuffix(server.failed, "*"))))
+		})
+	}
+
+	for _, folding := range []struct {
+		how  string
+		fold func([]byte) any
+	}{
+		{"without their spaces", func(body []byte) any { return bytes.ReplaceAll(body, []byte(" "), nil) }},
+		{"in lower case", func(body []byte) any { return bytes.ToLower(body) }},
+	} {
+		await := ahead(visit{in: comparing(folding.fold), only: []string{"normalization.keeps-differences"}}.run)
+
+		It("is warned of if it compares texts "+folding.how, func() {
+			Expect(ids(await(), suite.Warn)).To(ConsistOf("normalization.keeps-differences"))
 		})
 	}
 
@@ -152,6 +171,44 @@ func losing(every int64) func(http.Handler) http.Handler {
 			}
 		})
 	}
+}
+
+// billingOn makes one more order whenever a request gets this status.
+func billingOn(status int) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			answer := httptest.NewRecorder()
+			if next.ServeHTTP(answer, r); answer.Code == status {
+				bill := httptest.NewRequest(http.MethodPost, "/orders", nil)
+				bill.Header.Set("Authorization", r.Header.Get("Authorization"))
+				next.ServeHTTP(httptest.NewRecorder(), bill)
+			}
+			resend(w, answer)
+		})
+	}
+}
+
+// merging gives one answer to the equal requests in flight that agree in one header.
+func merging(header string) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		var flights singleflight.Group
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			answer, _, _ := flights.Do(fmt.Sprint(r.Header.Get(header), r.URL, string(body)), func() (any, error) {
+				answer := httptest.NewRecorder()
+				next.ServeHTTP(answer, r)
+				return answer, nil
+			})
+			resend(w, answer.(*httptest.ResponseRecorder))
+		})
+	}
+}
+
+func resend(w http.ResponseWriter, answer *httptest.ResponseRecorder) {
+	maps.Copy(w.Header(), answer.Header().Clone())
+	w.WriteHeader(answer.Code)
+	_, _ = w.Write(answer.Body.Bytes())
 }
 
 func membersOf(body []byte) map[string]any {
@@ -229,16 +286,13 @@ func (l layer) fingerprintOf(r *http.Request, body []byte) [sha256.Size]byte {
 }
 
 func (l layer) answer(w http.ResponseWriter, held, mine *entry) {
-	maps.Copy(w.Header(), held.answer.Header().Clone())
 	switch {
 	case held.fingerprint == mine.fingerprint:
-		w.WriteHeader(held.answer.Code)
-		_, _ = w.Write(held.answer.Body.Bytes())
+		resend(w, held.answer)
 	case l.telltale:
 		w.WriteHeader(http.StatusConflict)
 		fmt.Fprintf(w, `{"error":"this key was used","existing":%s}`, held.answer.Body.Bytes())
 	default:
-		clear(w.Header())
 		http.Error(w, "this key was used", http.StatusConflict)
 	}
 }

@@ -30,6 +30,9 @@ var (
 		"lost-on-restart":      instances,
 		"error-pinned":         {needs: "`--profile paypal`", contract: "profile: paypal"},
 		"ignored-compared":     {needs: "a contract with `compare.ignore`", contract: "{profile: ietf, compare: {ignore: [note]}}"},
+		"query-ignored": {needs: "a sample with a query", target: func(target *suite.Target) {
+			target.Params = map[string]string{"priority": "high"}
+		}},
 		"big-int-rounded": {needs: "`--vary reference`", target: func(target *suite.Target) {
 			target.Vary = []string{"reference"}
 		}},

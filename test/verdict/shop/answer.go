@@ -17,6 +17,8 @@ type Order struct {
 	Token   string
 	Created time.Time
 	Fields  Fields
+	// Retold is set when the order is worded again, for a replay.
+	Retold bool
 }
 
 // An Answer is a whole response.

@@ -1,6 +1,7 @@
 package shop
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -39,7 +40,7 @@ func (s *Shop) once(ctx context.Context, request request) (answer Answer, replay
 		s.execute(ctx, request, record)
 		return record.answer, false
 	case record.fingerprint != request.fingerprint:
-		return refusal(s.Conflict, "this key was used for another request"), false
+		return refusal(s.Conflict, cmp.Or(s.ConflictText, "this key was used for another request")), false
 	case s.Background == AlwaysAccepted, record.running() && (s.Background != 0 || s.Busy == http.StatusAccepted):
 		return accepted(record.order), true
 	case record.running() && s.Busy != 0:
@@ -54,7 +55,9 @@ func (s *Shop) once(ctx context.Context, request request) (answer Answer, replay
 	case record.released:
 		return s.once(ctx, request)
 	case s.Rebuilds && record.answer.Status < http.StatusBadRequest:
-		return s.Present(record.order), true
+		order := record.order
+		order.Retold = true
+		return s.Present(order), true
 	}
 	return record.answer, true
 }
@@ -93,6 +96,8 @@ func (s *Shop) execute(ctx context.Context, request request, record *record) {
 		record.answer, record.released = refusal(http.StatusBadGateway, "the warehouse is down"), s.ReleaseErrors
 	case s.UniqueField != "" && s.taken[reference]:
 		record.answer, record.released = refusal(http.StatusConflict, "this reference is taken"), true
+	case s.Stock > 0 && len(s.executions) == s.Stock:
+		record.answer, record.released = refusal(http.StatusConflict, "out of stock"), true
 	default:
 		s.taken[reference] = true
 		s.executions = append(s.executions, execution{request.account, time.Now()})

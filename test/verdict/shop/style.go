@@ -27,10 +27,13 @@ type Style struct {
 	Validate func(Fields) error
 	// UniqueField names a field whose value no two orders may share.
 	UniqueField string
+	// Stock is how many orders can be made. Zero is no limit.
+	Stock int
 	// CompareBytes takes the fingerprint of the body as it was sent.
 	CompareBytes bool
 	// Conflict is the status for a used key with another request.
-	Conflict int
+	Conflict     int
+	ConflictText string
 	// Busy is the status for a duplicate in flight, which otherwise waits.
 	Busy int
 	// RetryAfter is sent with Busy.
