@@ -106,9 +106,9 @@ func quotaFigure(header string, bill store.Bill) int64 {
 
 // own returns a response whose header may be changed.
 func own(response store.Response) store.Response {
-	header := make(http.Header, len(response.Header))
-	maps.Copy(header, response.Header)
-	response.Header = header
+	if response.Header = maps.Clone(response.Header); response.Header == nil {
+		response.Header = http.Header{}
+	}
 	return response
 }
 

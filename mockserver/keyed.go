@@ -49,7 +49,9 @@ func (s *Server) keyed(r *seam.Request) *seam.Response {
 // The answer, the charge and what was created are one commit, and the client hears only of what is committed.
 func (s *Server) complete(r *seam.Request, claimed store.Record) *seam.Response {
 	// If this process dies, the lease runs out and the key is free again, unbilled.
-	defer store.KeepAlive(s.steps.Store, claimed.Execution, leaseOf(r))()
+	if lease, renewed := s.leaseOf(r); renewed {
+		defer store.KeepAlive(s.steps.Store, claimed.Execution, lease)()
+	}
 	committed := false
 	defer func() {
 		if !committed {

@@ -28,9 +28,10 @@ func (s *Server) fingerprint(r *seam.Request) store.Fingerprint {
 
 func (s *Server) claim(r *seam.Request) store.Claim {
 	c := callOf(r)
+	lease, _ := s.leaseOf(r)
 	claim := store.Claim{
 		Execution: c.route.newID(),
-		Lease:     leaseOf(r),
+		Lease:     lease,
 		Account:   c.route.ledger(r.Account),
 		Reserve:   r.Work.Cost,
 		Quota:     c.plan.Quota,
@@ -56,11 +57,15 @@ func (rt *route) newID() string {
 	return rt.settings.IDPrefix + hex.EncodeToString(random[:])
 }
 
-func leaseOf(r *seam.Request) time.Duration {
-	if r.Contract == nil {
-		return store.DefaultLease
+func (s *Server) leaseOf(r *seam.Request) (lease time.Duration, renewed bool) {
+	_, inMemory := s.config.Store.(*store.Memory)
+	switch {
+	case inMemory && r.Work.Delay == 0:
+		return time.Hour, false // such a claim dies with the process, so instant work is spared a timer
+	case r.Contract == nil:
+		return store.DefaultLease, true
 	}
-	return r.Contract.InFlight.Lease
+	return r.Contract.InFlight.Lease, true
 }
 
 // unkeyed executes a request that nothing protects. It still needs a claim, to reserve and bill its quota.
