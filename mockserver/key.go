@@ -51,7 +51,7 @@ func (rt *route) sentKey(r *seam.Request) (key string, sent bool, err error) {
 			if !isText {
 				return "", true, errors.New("it must be a string")
 			}
-			values = []string{text}
+			values = []string{strings.Clone(text)} // or the journal would keep the whole body alive
 		}
 	}
 	if len(values) == 0 {
