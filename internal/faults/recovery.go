@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/idemspec/idemspec/internal/seam"
@@ -43,7 +44,7 @@ var recoveryFaults = []Fault{
 		Symptom: "After an upload broke off, the whole retry is refused.",
 		Cause:   "The key is claimed before the body is read.",
 		Cure:    "Read the body first.",
-		Seed:    func(s *seam.Steps) { burning(s, &s.Read) },
+		Seed:    uploadBurnsKey,
 	},
 	{
 		Name: "per-process-store", Check: "recovery.any-connection", API: orders,
@@ -83,6 +84,21 @@ func onDisconnect(s *seam.Steps, then func(store.Key)) {
 		}
 		return response
 	}
+}
+
+func uploadBurnsKey(s *seam.Steps) {
+	// Each key has the outcome of its first upload, for which the later ones wait.
+	var uploads notes[string, func() *seam.Response]
+	around(&s.Read, func(r *seam.Request, read seam.Step) *seam.Response {
+		key, mine := headerKey(r), sync.OnceValue(func() *seam.Response { return read(r) })
+		if key == "" || uploads.add(key, mine) {
+			return mine()
+		}
+		if first, _ := uploads.get(key); first() != nil {
+			return refuse(s, r, seam.InProgress, r.Contract.InFlight.Refusal, stillRunning)
+		}
+		return mine()
+	})
 }
 
 func undeliveredUnsaved(s *seam.Steps) {

@@ -17,9 +17,12 @@ import (
 )
 
 var (
-	rateLimited = setting{needs: "a rate limit", mock: func(config *mockserver.Config) {
-		config.Plan.Rate, config.Plan.Burst = 4, 8
-	}, only: []string{"replay.executes-once", "replay.rate-limited", "failure.rate-limit-takes-no-key"}}
+	rateLimited = setting{
+		needs:  "a rate limit",
+		mock:   func(config *mockserver.Config) { config.Plan.Rate, config.Plan.Burst = 1, 16 },
+		target: func(target *suite.Target) { target.Counter = "" },
+		only:   []string{"replay.executes-once", "replay.rate-limited", "failure.rate-limit-takes-no-key"},
+	}
 	instances = setting{needs: "a shared store, with `--replica` and `--restart-cmd`", instances: true}
 
 	// settings are for the faults that do not show without one.
@@ -33,14 +36,11 @@ var (
 		"query-ignored": {needs: "a sample with a query", target: func(target *suite.Target) {
 			target.Params = map[string]string{"priority": "high"}
 		}},
-		"big-int-rounded": {needs: "`--vary reference`", target: func(target *suite.Target) {
-			target.Vary = []string{"reference"}
-		}},
 		"boundary-hashed": {needs: "a multipart sample", target: func(target *suite.Target) {
 			target.Header.Set("Content-Type", partsType)
 			target.Body = []byte("--cut\r\nContent-Disposition: form-data; name=\"item\"\r\n\r\nbook\r\n" +
 				"--cut\r\nContent-Disposition: form-data; name=\"qty\"\r\n\r\n1\r\n--cut--\r\n")
-			target.FailingBody, target.SlowBody = nil, nil
+			target.FailingBody, target.SlowBody, target.Vary = nil, nil, nil
 		}},
 	}
 )
