@@ -14,7 +14,7 @@ import (
 
 const (
 	workers      = 2
-	deliveryTime = 50 * time.Millisecond
+	deliveryTime = 150 * time.Millisecond
 )
 
 var recoveryFaults = []Fault{

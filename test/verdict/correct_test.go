@@ -130,7 +130,7 @@ var correctServers = []correctServer{
 var _ = Describe("A correct server", func() {
 	for _, server := range correctServers {
 		correct := shop.New(server.visit.Style)
-		await := ahead(func(ctx context.Context) (*suite.Report, error) { return server.visit.check(ctx, correct) })
+		await := crowd.add(func(ctx context.Context) (*suite.Report, error) { return server.visit.check(ctx, correct) })
 
 		It("passes if it "+server.style, func() {
 			report := await()

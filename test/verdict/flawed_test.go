@@ -98,7 +98,7 @@ var _ = Describe("A flawed server that is not the mock", func() {
 		if !*whole && server.failed != "*" {
 			server.visit.only = []string{server.failed}
 		}
-		await := ahead(server.visit.run)
+		await := waveFor(server.failed).add(server.visit.run)
 
 		It("fails if it "+server.flaw, func() {
 			report := await()
@@ -114,19 +114,19 @@ var _ = Describe("A flawed server that is not the mock", func() {
 		{"without their spaces", func(body []byte) any { return bytes.ReplaceAll(body, []byte(" "), nil) }},
 		{"in lower case", func(body []byte) any { return bytes.ToLower(body) }},
 	} {
-		await := ahead(visit{in: comparing(folding.fold), only: []string{"normalization.keeps-differences"}}.run)
+		await := crowd.add(visit{in: comparing(folding.fold), only: []string{"normalization.keeps-differences"}}.run)
 
 		It("is warned of if it compares texts "+folding.how, func() {
 			Expect(ids(await(), suite.Warn)).To(ConsistOf("normalization.keeps-differences"))
 		})
 	}
 
-	await := ahead(visit{Style: shop.Style{Present: noContent}, in: dropKey, flags: withoutCounter}.run)
+	await := crowd.add(visit{Style: shop.Style{Present: noContent}, in: dropKey, flags: withoutCounter}.run)
 	It("does not pass if nothing shows that it ignores the key", func() {
 		Expect(resultOf(await(), "replay.executes-once").Status).To(Equal(suite.Inconclusive))
 	})
 
-	awaitEcho := ahead(visit{Style: shop.Style{Present: idOfKey}, in: keyInBodyOnly, flags: withoutCounter}.run)
+	awaitEcho := crowd.add(visit{Style: shop.Style{Present: idOfKey}, in: keyInBodyOnly, flags: withoutCounter}.run)
 	It("does not pass on an id that only repeats the key", func() {
 		Expect(resultOf(awaitEcho(), "replay.executes-once").Status).To(Equal(suite.Inconclusive))
 	})

@@ -19,7 +19,7 @@ import (
 var (
 	rateLimited = setting{
 		needs:  "a rate limit",
-		mock:   func(config *mockserver.Config) { config.Plan.Rate, config.Plan.Burst = 1, 16 },
+		mock:   func(config *mockserver.Config) { config.Plan.Rate, config.Plan.Burst = 1, 8 },
 		target: func(target *suite.Target) { target.Counter = "" },
 		only:   []string{"replay.executes-once", "replay.rate-limited", "failure.rate-limit-takes-no-key"},
 	}
@@ -74,7 +74,7 @@ var _ = Describe("The matrix", func() {
 		if !*whole && !slices.Contains(farReaching, fault.Name) {
 			config.Only = []string{fault.Check}
 		}
-		await := ahead(checkFault(fault, config))
+		await := waveFor(fault.Check).add(checkFault(fault, config))
 		reports[fault.Name] = await
 
 		It(fault.Name+" is caught by "+fault.Check+", and reads as one finding", func() {
@@ -109,7 +109,7 @@ var _ = Describe("The matrix", func() {
 
 var _ = Describe("The mock without a fault", func() {
 	passes := func(how string, run run) {
-		await := ahead(run)
+		await := crowd.add(run)
 
 		It("passes "+how, func() {
 			report := await()

@@ -38,7 +38,7 @@ var troubledServers = []struct {
 
 var _ = Describe("A correct server in trouble", func() {
 	for _, server := range troubledServers {
-		await := ahead(server.visit.run)
+		await := crowd.add(server.visit.run)
 
 		It("is not accused if "+server.trouble, func() {
 			Expect(ids(await(), suite.Fail)).To(BeEmpty())
