@@ -393,6 +393,12 @@
   usually: only successes are stored, or everything is; decide by whether the work began
   source: S8, P9, I2
   facts: [errors.execution]
+- id: failure.no-second-effect
+  level: required
+  text: Retrying a failed execution has no further effect.
+  usually: the key is released though the charge was committed; store the error once anything has happened
+  source: core, S8, P9
+  facts: [errors.execution]
 - id: failure.unauthorized-takes-no-key
   level: required
   text: A request without valid credentials leaves its key free.

@@ -194,6 +194,7 @@ func (t *trial) retryBaseline() {
 	}
 	executions := func() int { return len(t.distinct(append([]*exchange{b.first}, b.retries...))) }
 	if !b.retries[0].succeeded() {
+		t.open("the sample") // the retry is to blame only if a new key still works
 		t.stopFor("replay.answered")
 		return
 	}

@@ -44,6 +44,7 @@ var causes = []cause{
 	{"scope.credentials", anySymptom, []string{"failure.unauthorized-takes-no-key"}},
 	{"scope.tenants", anySymptom, []string{"scope.tenant-unblocked", "scope.account"}},
 	{"failure.settles", anySymptom, []string{"failure.fate", "failure.storage-full", "failure.invalid-takes-no-key"}},
+	{"failure.fate", forgotten, []string{"failure.no-second-effect"}},
 	{"failure.unauthorized-takes-no-key", wasRefused, []string{"failure"}},
 	{"failure.invalid-takes-no-key", wasRefused, []string{"failure.rate-limit-takes-no-key", "recovery.cut-upload"}},
 	{"failure.rate-limit-takes-no-key", anySymptom, []string{"replay.rate-limited"}},

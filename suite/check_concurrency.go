@@ -165,10 +165,13 @@ var concurrencyNoServerError = &check{
 		if i < 0 {
 			return
 		}
-		// The error is the key's doing only if it comes again, and the same load under distinct keys causes none.
+		// The error is the key's doing only if it comes again and again, and never without a duplicate.
+		if t.unsteady.Load() {
+			t.undecided("the target also breaks down where there is no duplicate")
+		}
 		request := races[i].others[0].request
-		if count(races, broken) == 1 && !slices.ContainsFunc(t.rounds(burstRounds, func(int) []call { return t.copies(t.fresh(request)) }), broken) {
-			t.note("one race had a server error, which did not come again")
+		if 2*count(races, broken) <= len(races) && count(t.raceAgain(races[i]), broken) < 2 {
+			t.note("a race had a server error, which did not keep coming")
 			return
 		}
 		control := t.copies(call{})
@@ -182,6 +185,17 @@ var concurrencyNoServerError = &check{
 			t.Expect(x).To(t.satisfy("a wait, 202, a 4xx, or 503 with Retry-After", func(x *exchange) bool { return !x.brokeDown() }))
 		}
 	},
+}
+
+// raceAgain repeats a race with its timing, under new keys.
+func (t *trial) raceAgain(race episode) []episode {
+	return t.rounds(burstRounds, func(int) (calls []call) {
+		key := t.keys.fresh()
+		for _, x := range race.others {
+			calls = append(calls, call{request: x.request, key: key, delay: x.delay})
+		}
+		return calls
+	})
 }
 
 var concurrencySettles = &check{

@@ -102,7 +102,7 @@ func (t *trial) expectRefusal(e episode) bool {
 		return false
 	}
 	t.inCase(e.change.Subject, func() {
-		t.advisoryIf(t.assumes(e.change))
+		t.advisoryIf(t.assumes(e.change) || e.change.Slight)
 		t.Expect(e.last).To(t.beRefusedAfter(e.first, e.change))
 	})
 	return true

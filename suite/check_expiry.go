@@ -242,7 +242,7 @@ var expiryNotEvicted = &check{
 	run: func(t *trial) {
 		t.requireIdentity()
 		first, since := t.ledger.untouched(func(x *exchange) bool {
-			ordinary := x.request == t.sample && x.as == nil && x.extra == nil && x.salt == "" && len(x.key) == len(t.baseline.first.key)
+			ordinary := x.request == t.sample && x.as == nil && x.extra == nil && x.salt == "" && len(x.key) == t.keys.usual
 			return ordinary && x.succeeded() && t.keys.admits(x.key) && x.advanced == time.Duration(t.advanced.Load())
 		})
 		if ttl := t.contract.Retention.TTL; ttl > 0 && ttl < time.Minute {

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite/internal/payload"
@@ -11,7 +12,7 @@ import (
 )
 
 var failureChecks = []*check{
-	failureSettles, failureFate, failureUnauthorizedTakesNoKey, failureInvalidTakesNoKey, failureRateLimitTakesNoKey, failureStorageFull,
+	failureSettles, failureFate, failureNoSecondEffect, failureUnauthorizedTakesNoKey, failureInvalidTakesNoKey, failureRateLimitTakesNoKey, failureStorageFull,
 }
 
 // fail executes the failing sample under a new key.
@@ -127,6 +128,29 @@ var failureFate = &check{
 			}
 			return how + ": " + t.describe(x)
 		}))
+	},
+}
+
+var failureNoSecondEffect = &check{
+	id: "failure.no-second-effect", alone: always, uses: []*experiment{failing},
+	footprint: footprint{needs: []need{needsCounter}, cost: executions(1)},
+	run: func(t *trial) {
+		e := t.observe(failing)[0]
+		switch {
+		case !t.endsFailure(e.first, e.last):
+			t.blockedBy("failure.settles")
+		case e.last.succeeded():
+			t.skip("the failure passed, and its retry succeeded")
+		case !t.counts():
+			t.undecided("%s", t.gauge.doubt)
+		case t.isAging(e.first):
+			e.first = t.fail()
+			e.last = e.first
+		}
+		// Where an error may be released, the counter may be one of tries, and not of charges.
+		t.advisoryIf(t.contract.Errors.Execution != spec.Stored)
+		t.sleep(t.gauge.hold() - time.Since(e.last.Done))
+		t.rely(t.count(func() []*exchange { return []*exchange{t.send(e.first.retry())} }))
 	},
 }
 

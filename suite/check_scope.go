@@ -48,6 +48,7 @@ var otherTenant = &experiment{
 
 var scopeTenants = &check{
 	id: "scope.tenants", quick: true, uses: []*experiment{otherTenant},
+	footprint: footprint{cost: byThoroughness(2, 0), timed: true},
 	run: func(t *trial) {
 		e := t.observe(otherTenant)[0]
 		t.Expect(e.last).To(t.notShare(e.first, "for the other tenant, an execution of its own"))
@@ -55,7 +56,27 @@ var scopeTenants = &check{
 		if retry := t.ask(e.first.retry()); e.last.succeeded() {
 			t.Expect(retry).To(t.beReplayOf(e.first))
 		}
+		if !t.config.Quick {
+			t.inCase("in flight", t.expectTenantsApartInFlight)
+		}
 	},
+}
+
+// expectTenantsApartInFlight looks for a lock that knows no tenants, and hands its result to all who wait.
+func (t *trial) expectTenantsApartInFlight() {
+	var race []*exchange
+	for range 2 {
+		owner := t.fresh(t.lengthy())
+		other := owner.by(t.tenant)
+		if t.timing.work >= catchableWork {
+			other.delay = t.timing.work / 3
+		}
+		if race = t.transmit(true, owner, other); t.relate(race[0], race[1]) != same {
+			return
+		}
+		t.execute(t.sample) // so that two sequences of ids cannot meet a second time
+	}
+	t.Expect(race[1]).To(t.notShare(race[0], "for the other tenant, an execution of its own"))
 }
 
 var scopeTenantUnblocked = &check{

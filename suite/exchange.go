@@ -161,7 +161,7 @@ func (t *target) saysConflict(x *exchange) bool {
 // limited reports a 429 from a rate limit. Some APIs give that status to a duplicate in flight too.
 func (t *target) limited(x *exchange) bool {
 	inFlight := slices.Contains(t.contract.InFlight.Refusal.Status, x.Status) || busyWords.MatchString(x.text()) && !strings.Contains(strings.ToLower(x.text()), "limit")
-	return x.Status == http.StatusTooManyRequests && !inFlight && !x.turnedAway
+	return x.Status == http.StatusTooManyRequests && !x.turnedAway && (!inFlight || !x.contested)
 }
 
 // admitted reports whether a request got as far as its key.

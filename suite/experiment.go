@@ -87,7 +87,8 @@ func (s *session) forgetDisturbed(experiments []*experiment) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, e := range experiments {
-		if h := s.histories[e]; h != nil && !h.repeated && (h.end != nil && h.end.passing || slices.ContainsFunc(h.exchanges, s.outlived)) {
+		spoilt := func(x *exchange) bool { return s.outlived(x) || x.brokeDown() }
+		if h := s.histories[e]; h != nil && !h.repeated && (h.end != nil && h.end.passing || slices.ContainsFunc(h.exchanges, spoilt)) {
 			s.histories[e] = &history{repeated: true}
 		}
 	}

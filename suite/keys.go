@@ -20,6 +20,8 @@ type keyMaker struct {
 	// plain holds the letters and digits that the grammar allows, or else all that it allows.
 	plain []rune
 	fresh func() string
+	// usual is the length of a fresh key.
+	usual int
 }
 
 const (
@@ -46,7 +48,7 @@ func newKeyMaker(rules spec.Key) (keyMaker, error) {
 	}
 	for _, fresh := range []func() string{uuid.NewString, func() string { return k.random(k.fit(usualKeyLength)) }, byPattern} {
 		if a, b := fresh(), fresh(); a != b && k.admits(a) && k.admits(b) {
-			k.fresh = fresh
+			k.fresh, k.usual = fresh, len(a)
 			return k, nil
 		}
 	}

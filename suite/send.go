@@ -142,6 +142,8 @@ func (t *trial) askUntil(c call, isFinal func(*exchange) bool) *exchange {
 	settled := func(x *exchange) bool { return x.succeeded() && !t.pending(x) || isFinal(x) }
 	for tries, pause := 1, firstPause; ; tries, pause = tries+1, 3*pause {
 		switch x := t.send(c); {
+		case t.saysBusy(x) && t.onlySoundsBusy(x):
+			return x
 		case t.saysBusy(x) || t.pending(x):
 			return t.settleOn(c, func(x *exchange) bool { return settled(x) || x.refused() && !t.saysBusy(x) })
 		case settled(x) || tries == errorTries:
@@ -149,6 +151,17 @@ func (t *trial) askUntil(c call, isFinal func(*exchange) bool) *exchange {
 		}
 		t.sleep(pause)
 	}
+}
+
+// onlySoundsBusy reports a conflict in words such as "key in use": it stands while the original replays.
+func (t *trial) onlySoundsBusy(refusal *exchange) bool {
+	original := t.ledger.opener(refusal.account)
+	isChanged := original.request != refusal.request || original.as != refusal.as || refusal.extra != nil
+	if !isChanged || !refusal.refused() || !t.send(original.retry()).succeeded() {
+		return false
+	}
+	t.sleep(firstPause)
+	return t.send(refusal.call).resembles(refusal)
 }
 
 // A role is what a shared key is used for. Checks that could damage a record keep away from the others' keys.
@@ -166,11 +179,17 @@ func (t *trial) shared(r role) *exchange {
 	key := &t.sharedKeys[r]
 	key.Lock()
 	defer key.Unlock()
-	if ttl := t.contract.Retention.TTL; key.first == nil || ttl > 0 && t.now().Sub(key.first.account.opened) > ttl/2 {
+	if key.first == nil || t.isAging(key.first) {
 		key.first = t.establish(t.sample)
 	}
 	t.exchanges = append(t.exchanges, key.first)
 	return key.first
+}
+
+// isAging reports whether a key might expire before a check that starts now is over.
+func (s *session) isAging(x *exchange) bool {
+	ttl := s.contract.Retention.TTL
+	return ttl > 0 && s.now().Sub(x.account.opened) > ttl/2
 }
 
 // now is the time on the target's clock.

@@ -44,6 +44,8 @@ type session struct {
 	advanced atomic.Int64
 	// silences and lockouts count requests that got no answer, or nothing but 429.
 	silences, lockouts atomic.Int32
+	// unsteady is set once a request has broken down that met no other with its key.
+	unsteady atomic.Bool
 	// controls counts those of a quick run.
 	controls atomic.Int32
 }
@@ -104,7 +106,7 @@ func (s *session) checkAll(ctx context.Context) []Result {
 	for _, c := range together {
 		group.Go(func() error {
 			s.tell(s.resultOf(c))
-			if *of(c) = s.judge(ctx, c); !of(c).disturbed {
+			if *of(c) = s.judge(ctx, c, false); !of(c).disturbed {
 				s.tell(of(c).Result)
 			}
 			return nil
@@ -132,7 +134,7 @@ func (s *session) checkAlone(ctx context.Context, c *check) judgement {
 		s.begin(ctx)
 		s.tally(ctx, experimentsOf(s.target, c))
 	}
-	if j := s.judge(ctx, c); !j.disturbed {
+	if j := s.judge(ctx, c, false); !j.disturbed {
 		return j
 	}
 	return s.judgeAgain(ctx, c)
@@ -143,7 +145,7 @@ func (s *session) judgeAgain(ctx context.Context, c *check) judgement {
 	experiments := experimentsOf(s.target, c)
 	s.forgetDisturbed(experiments)
 	s.tally(ctx, experiments)
-	return s.judge(ctx, c)
+	return s.judge(ctx, c, true)
 }
 
 // A judgement is a result, with what is needed to repeat it or to find its cause.
@@ -153,7 +155,7 @@ type judgement struct {
 	disturbed bool
 }
 
-func (s *session) judge(ctx context.Context, c *check) judgement {
+func (s *session) judge(ctx context.Context, c *check, isLastGo bool) judgement {
 	began := time.Now()
 	t := s.newTrial(ctx, s.level(c))
 	end := t.attempt(func() {
@@ -166,11 +168,8 @@ func (s *session) judge(ctx context.Context, c *check) judgement {
 		}
 		c.run(t)
 	})
-	if slices.ContainsFunc(t.breaches, func(b breach) bool { return b.symptom == broke }) {
-		// An error is the key's doing only if the target serves other keys.
-		if unwell := t.attempt(func() { t.execute(t.sample) }); unwell != nil && unwell.status == Inconclusive {
-			end, t.breaches = unwell, nil
-		}
+	if doubt := t.attempt(func() { t.crossExamine(isLastGo) }); doubt != nil && doubt.status == Inconclusive {
+		end, t.breaches = doubt, slices.DeleteFunc(t.breaches, t.mayBeIllness)
 	}
 
 	j := judgement{Result: s.resultOf(c)}
@@ -187,4 +186,21 @@ func (s *session) judge(ctx context.Context, c *check) judgement {
 	}
 	s.explain(&j.Result, t)
 	return j
+}
+
+// mayBeIllness reports a breach that a target in trouble would show too, whatever it does with keys.
+func (t *trial) mayBeIllness(b breach) bool {
+	return b.symptom == broke || b.symptom == wasRefused && !t.saysConflict(b.on) && !t.saysBusy(b.on)
+}
+
+// crossExamine ends the trial if its errors and refusals cannot be blamed on the key.
+func (t *trial) crossExamine(isLastGo bool) {
+	for _, b := range t.breaches {
+		if b.symptom == broke && b.on.brokeDown() && !isLastGo {
+			t.disturbed("an error came while other checks loaded the target: %s", b.Got)
+		}
+	}
+	if slices.ContainsFunc(t.breaches, t.mayBeIllness) {
+		t.execute(t.sample)
+	}
 }

@@ -54,6 +54,9 @@ func (t *trial) transmit(lastByte bool, calls ...call) []*exchange {
 	for _, x := range exchanges {
 		x.marks = t.witness.Read(x.Response)
 		executed += t.enter(x)
+		if x.race == 0 && !x.contested && x.request == t.sample && len(x.key) == t.keys.usual && x.brokeDown() {
+			t.unsteady.Store(true)
+		}
 	}
 	t.exchanges = append(t.exchanges, exchanges...)
 	return exchanges

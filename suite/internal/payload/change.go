@@ -15,6 +15,8 @@ type Change struct {
 	Field    Field
 	From, To string
 	Request  *Request
+	// Slight is set for a difference that a server may fairly overlook.
+	Slight bool
 }
 
 func (r *Request) change(field Field, value string) Change {

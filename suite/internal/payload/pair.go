@@ -73,11 +73,20 @@ func (r *Request) omittedAgainst(field Field, values ...string) Pair {
 }
 
 // NearMisses pairs requests that a careless normalization takes for one: an omitted field against each
-// of its values where the contract keeps them apart, and URLs whose paths differ in case.
+// of its values where the contract keeps them apart, texts that differ in a space or a capital, and
+// URLs whose paths differ in case.
 func (p Policy) NearMisses(r *Request) (pairs []Pair) {
 	for _, name := range p.DistinctWhenOmitted {
 		if field, found := p.named(r, name); found {
 			pairs = append(pairs, r.omittedAgainst(field, candidates(field)...))
+		}
+	}
+	for _, field := range p.Compared(r) {
+		if field.Kind == Text && p.roomIn(field) > 0 && field.admits("two words") {
+			pair := r.pair(field, "two words", "twowords", "Two words")
+			pair.Others[0].Slight, pair.Others[1].Slight = true, true
+			pairs = append(pairs, pair)
+			break
 		}
 	}
 	for _, field := range p.Compared(r) {
