@@ -130,7 +130,11 @@ var correctServers = []correctServer{
 var _ = Describe("A correct server", func() {
 	for _, server := range correctServers {
 		correct := shop.New(server.visit.Style)
-		await := crowd.add(func(ctx context.Context) (*suite.Report, error) { return server.visit.check(ctx, correct) })
+		wave := crowd
+		if server.visit.Retention > 0 {
+			wave = calm
+		}
+		await := wave.add(func(ctx context.Context) (*suite.Report, error) { return server.visit.check(ctx, correct) })
 
 		It("passes if it "+server.style, func() {
 			report := await()

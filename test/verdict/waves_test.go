@@ -2,7 +2,7 @@ package verdict_test
 
 import (
 	"context"
-	"strings"
+	"regexp"
 	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -27,8 +27,10 @@ var (
 	crowd = &wave{width: 64}
 )
 
+var timed = regexp.MustCompile(`^(concurrency|recovery)\.|^expiry\.(race|starts)|rate-limit`)
+
 func waveFor(check string) *wave {
-	if strings.HasPrefix(check, "concurrency.") || strings.HasPrefix(check, "recovery.") || check == "expiry.race" {
+	if timed.MatchString(check) {
 		return calm
 	}
 	return crowd

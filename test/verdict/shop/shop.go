@@ -18,6 +18,8 @@ const (
 	longestBody = 1 << 20
 )
 
+var accounts = map[string]string{"ann-first-token": "ann", "ann-second-token": "ann", "bob-first-token": "bob"}
+
 // A Shop is the API in one style.
 type Shop struct {
 	Style
@@ -53,7 +55,7 @@ func (s *Shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Shop) route(r *http.Request) (answer Answer, replay bool) {
-	account, _, _ := strings.Cut(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), "-")
+	account := accounts[strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")]
 	if s.Public {
 		account = "ann"
 	}

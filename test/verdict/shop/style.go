@@ -1,8 +1,8 @@
 // Package shop is a correct order API that comes in many styles. It shares no code with the mock
 // or the suite, so a failure that the suite reports of it is a false alarm.
 //
-// It serves POST /orders and /refunds, and GET /count. A bearer token is "ACCOUNT-ANYTHING", for the
-// accounts ann and bob. The item "broken" fails after its work began, and the item "slow" takes its time.
+// It serves POST /orders and /refunds, and GET /count. The item "broken" fails after its work began,
+// and the item "slow" takes its time.
 package shop
 
 import (
