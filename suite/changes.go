@@ -43,11 +43,6 @@ func (t *target) comparedChanges(wanted func(payload.Field) bool) (all []sampleC
 	return all
 }
 
-func (t *target) fieldChanges() []sampleChanges {
-	t.changesOnce.Do(func() { t.changes = t.comparedChanges(func(f payload.Field) bool { return !f.Volatile() }) })
-	return t.changes
-}
-
 func (t *target) volatileChanges() []sampleChanges { return t.comparedChanges(payload.Field.Volatile) }
 
 // mainChanges returns the main sample's few changes that are surest to be valid and to matter.

@@ -81,11 +81,11 @@ var spread = &experiment{
 
 // onFirstByte sends a duplicate the moment that the answer begins.
 var onFirstByte = &experiment{
-	footprint: footprint{cost: byThoroughness(2, 1)},
+	footprint: footprint{cost: byThoroughness(3, 1)},
 	counted:   true,
 	run: func(t *trial) []episode {
 		t.requireWitness()
-		return t.rounds(byThoroughness(2, 1)(t.target), func(int) []call {
+		return t.rounds(byThoroughness(3, 1)(t.target), func(int) []call {
 			calls := t.copies(t.fresh(t.sample))[:2]
 			calls[1].onAnswer = true
 			return calls

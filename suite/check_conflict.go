@@ -213,7 +213,7 @@ func (t *trial) established(request *payload.Request, r role) *exchange {
 }
 
 var conflictEachField = func() *check {
-	c := subtleCheck("conflict.each-field", "the sample has no value that is safe to change; name one with --vary", (*target).fieldChanges)
+	c := subtleCheck("conflict.each-field", "the sample has no value that is safe to change; name one with --vary", func(t *target) []sampleChanges { return t.fieldChanges() })
 	changeAll := c.run
 	c.quick, c.run = true, func(t *trial) {
 		changeAll(t)

@@ -235,15 +235,15 @@ func (t *trial) executeAtLength(request *payload.Request) (*exchange, time.Durat
 }
 
 // evictionKeys is how many other keys must have been used before an old one is tried.
-const evictionKeys = 32
+const evictionKeys = 40
 
 var expiryNotEvicted = &check{
 	id: "expiry.not-evicted", alone: always,
 	run: func(t *trial) {
 		t.requireIdentity()
 		first, since := t.ledger.untouched(func(x *exchange) bool {
-			ordinary := x.request == t.sample && x.as == nil && x.extra == nil && x.salt == "" && len(x.key) == t.keys.usual
-			return ordinary && x.succeeded() && t.keys.admits(x.key) && x.advanced == time.Duration(t.advanced.Load())
+			ordinary := x.request == t.sample && x.extra == nil && len(x.key) == t.keys.usual
+			return ordinary && t.keys.admits(x.key) && x.advanced == time.Duration(t.advanced.Load())
 		})
 		if ttl := t.contract.Retention.TTL; ttl > 0 && ttl < time.Minute {
 			t.skip("the retention is too short to tell eviction from expiry")
@@ -254,8 +254,11 @@ var expiryNotEvicted = &check{
 		for ; since < evictionKeys; since += min(raceWidth, evictionKeys-since) {
 			t.sideBySide(min(raceWidth, evictionKeys-since), func(t *trial, _ int) episode { return episode{first: t.execute(t.sample)} })
 		}
-		t.exchanges = []*exchange{first}
 		t.note("after %d other keys", since)
-		t.Expect(t.ask(first.retry())).To(t.beReplayOf(first))
+		// A cache drops what it has not been asked for in the longest time, or else what came first.
+		for _, old := range []*exchange{first, t.shared(forReplays)} {
+			t.exchanges = append(t.exchanges, old)
+			t.Expect(t.ask(old.retry())).To(t.beReplayOf(old))
+		}
 	},
 }

@@ -29,7 +29,7 @@ var atRateLimit = &experiment{
 			unless("--rate forbids meeting the rate limit", func(t *target) bool { return t.config.Rate == 0 }),
 			needsInvalidRequest,
 		},
-		cost:    executions(1),
+		cost:    executions(errorTries),
 		changes: (*target).invalidRequests,
 	},
 	run: func(t *trial) []episode {
@@ -41,15 +41,22 @@ var atRateLimit = &experiment{
 			}
 			return t.limited(x)
 		}
-		for sent := 1; !isLimited(); sent++ {
-			if sent == drainRequests {
-				t.skip("no rate limit was met in %d quick requests", drainRequests)
+		drain := func() {
+			for sent := 1; !isLimited(); sent++ {
+				if sent == drainRequests {
+					t.skip("no rate limit was met in %d quick requests", drainRequests)
+				}
 			}
 		}
-		key := episode{label: limitedKey, first: t.unpaced(t.fresh(t.sample))}
+		// The limit may let up at any moment, so each of these has several tries.
+		key, replays := episode{label: limitedKey}, episode{label: limitedReplays}
+		for try := 0; try < errorTries && (key.first == nil || !t.limited(key.first)); try++ {
+			drain()
+			key.first = t.unpaced(t.fresh(t.sample))
+		}
 		// A replay shows that it passes the limit only between requests that do not.
-		replays := episode{label: limitedReplays}
-		for range errorTries {
+		for try := 0; try < drainRequests && len(replays.others) < errorTries; try++ {
+			drain()
 			if x := t.unpaced(first.retry()); t.limited(x) || isLimited() {
 				replays.others = append(replays.others, x)
 			}

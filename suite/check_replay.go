@@ -247,9 +247,6 @@ var replayEncoding = &check{
 	},
 }
 
-// longValues returns the long texts for the first sample that has room for them.
-func (t *target) longValues() []payload.Pair { return firstOf(t, t.policy.Long) }
-
 // longValue executes the longest text that the target accepts, retries it, and changes its end.
 var longValue = &experiment{
 	footprint: footprint{

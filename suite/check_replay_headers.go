@@ -121,8 +121,11 @@ var replayExpiresHeader = &check{
 		_, replay := t.replayPair()
 		name := t.contract.Replay.ExpiresHeader
 		t.Expect(replay).To(t.satisfy("the header "+name, func(x *exchange) bool { return x.Header.Get(name) != "" }))
-		if latest := t.baseline.retries[len(t.baseline.retries)-1]; t.relate(replay, latest) == same {
-			t.Expect(latest).To(t.haveHeader(name, replay.Header.Get(name)))
+		if !t.isAging(replay) {
+			t.sleep(time.Second - time.Since(replay.Done)) // a time that slides shows only in the next second
+			if later := t.ask(replay.retry()); t.relate(replay, later) == same {
+				t.Expect(later).To(t.haveHeader(name, replay.Header.Get(name)))
+			}
 		}
 		t.advisoryIf(true) // the format is only usual
 		t.Expect(replay).To(t.showing("a time to come, as in RFC 3339", func(x *exchange) string {

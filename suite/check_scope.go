@@ -116,8 +116,12 @@ var scopeCredentials = &check{
 		t.proceed()
 		for _, e := range t.observe(strangers) {
 			t.inCase(e.label, func() {
-				first := t.shared(forReplays)
-				t.Expect(t.send(first.retry().by(e.others[0].as))).To(matcher[*exchange]{t, "the refusal that a new key gets", func(x *exchange) *breach {
+				first, rejection := t.shared(forReplays), e.others[0]
+				x := t.send(first.retry().by(rejection.as))
+				if x.succeeded() && rejection.Status != http.StatusUnauthorized {
+					t.execute(t.sample) // the rejection was for the credentials only if the owner is still served
+				}
+				t.Expect(x).To(matcher[*exchange]{t, "the refusal that a new key gets", func(x *exchange) *breach {
 					if !x.succeeded() && !x.leaks(first) {
 						return nil
 					}

@@ -173,11 +173,9 @@ func (s *session) showsFault(e episode) bool {
 // repeat returns an act that runs an experiment anew.
 func (t *trial) repeat(e *experiment) act {
 	return func() []*exchange {
-		var h history
-		if t.conduct(t.ctx, e, &h); h.end != nil {
-			panic(h.end)
-		}
-		return h.exchanges
+		t.exchanges, t.repeating = nil, true
+		e.run(t)
+		return t.exchanges
 	}
 }
 

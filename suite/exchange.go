@@ -128,7 +128,7 @@ var (
 
 // hasCode looks for an error code as a whole word anywhere in the body.
 func (x *exchange) hasCode(code string) bool {
-	return code != "" && regexp.MustCompile(`(^|[^\w-])`+regexp.QuoteMeta(code)+`($|[^\w-])`).MatchString(x.text())
+	return code != "" && strings.Contains(x.text(), code) && regexp.MustCompile(`(^|[^\w-])`+regexp.QuoteMeta(code)+`($|[^\w-])`).MatchString(x.text())
 }
 
 func (x *exchange) documented() bool {
@@ -160,8 +160,11 @@ func (t *target) saysConflict(x *exchange) bool {
 
 // limited reports a 429 from a rate limit. Some APIs give that status to a duplicate in flight too.
 func (t *target) limited(x *exchange) bool {
+	if x.Status != http.StatusTooManyRequests || x.turnedAway {
+		return false
+	}
 	inFlight := slices.Contains(t.contract.InFlight.Refusal.Status, x.Status) || busyWords.MatchString(x.text()) && !strings.Contains(strings.ToLower(x.text()), "limit")
-	return x.Status == http.StatusTooManyRequests && !x.turnedAway && (!inFlight || !x.contested)
+	return !inFlight || !x.contested
 }
 
 // admitted reports whether a request got as far as its key.

@@ -67,19 +67,17 @@ func (s *session) history(e *experiment) *history {
 // perform runs an experiment, unless that has been done.
 func (s *session) perform(ctx context.Context, e *experiment) *history {
 	h := s.history(e)
-	h.once.Do(func() { s.conduct(ctx, e, h) })
-	return h
-}
-
-func (s *session) conduct(ctx context.Context, e *experiment, h *history) {
-	t := s.newTrial(ctx, spec.Required)
-	h.end = t.attempt(func() {
-		if reason := e.unmet(s.target); reason != "" {
-			t.skip("%s", reason)
-		}
-		h.episodes = e.run(t)
+	h.once.Do(func() {
+		t := s.newTrial(ctx, spec.Required)
+		h.end = t.attempt(func() {
+			if reason := e.unmet(s.target); reason != "" {
+				t.skip("%s", reason)
+			}
+			h.episodes = e.run(t)
+		})
+		h.exchanges, h.notes = t.exchanges, t.notes
 	})
-	h.exchanges, h.notes = t.exchanges, t.notes
+	return h
 }
 
 // forgetDisturbed lets the experiments that were spoilt be run once more.

@@ -152,14 +152,14 @@ func (l *ledger) opener(account *keyAccount) *exchange {
 	return account.opener
 }
 
-// untouched returns the oldest plain success of the owner that was never retried, and how many keys have
-// executed since.
+// untouched returns the oldest plain success of the owner that was never retried, and how many of the
+// owner's keys have executed since.
 func (l *ledger) untouched(fit func(*exchange) bool) (oldest *exchange, since int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, account := range l.opened {
 		switch {
-		case len(account.executions) == 0:
+		case len(account.executions) == 0 || !account.executions[0].succeeded() || account.executions[0].salt != "" || account.executions[0].as != nil:
 		case oldest != nil:
 			since++
 		case account.uses == 1 && fit(account.executions[0]):

@@ -85,6 +85,10 @@ func (t *target) needsTiming() bool {
 	return slices.ContainsFunc(t.footprints(), func(f footprint) bool { return f.timed })
 }
 
+// uncountedKeys is how many executions of a run may be no step toward eviction: those before the key that
+// is tried, those without a key, and another tenant's.
+const uncountedKeys = 8
+
 // plannedExecutions is how many executions a correct target sees at most, if nothing disturbs the run.
 func (t *target) plannedExecutions() int {
 	footprints := t.footprints()
@@ -101,7 +105,7 @@ func (t *target) plannedExecutions() int {
 		}
 	}
 	if t.selects("expiry.not-evicted") {
-		total = max(total, evictionKeys+4)
+		total = max(total, evictionKeys+4) + uncountedKeys
 	}
 	return total
 }
@@ -111,6 +115,9 @@ func (t *target) plannedExecutions() int {
 func (r *run) defaultCap() (limit int) {
 	for _, s := range r.sessions {
 		limit += 2*s.plannedExecutions() + burstRounds*raceWidth + 3*raceWidth
+		if s.counter != nil {
+			limit += excessesToBelieve * repeatedRounds * raceWidth
+		}
 	}
 	return limit
 }

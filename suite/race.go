@@ -10,6 +10,8 @@ const (
 	raceWidth, pacedRaceWidth = 8, 3
 	// spareRounds replace those in which fewer than two requests were admitted.
 	spareRounds = 3
+	// repeatedRounds is how many are run to isolate a counter's excess, where every request may execute.
+	repeatedRounds = 2
 )
 
 const noRace = "no race had two admitted requests; a rate limit must allow bursts of two"
@@ -46,6 +48,9 @@ func (t *trial) raceOnce(lastByte bool, calls []call) episode {
 
 // rounds runs races, each with a new key, until enough were real or one has shown a fault.
 func (t *trial) rounds(wanted int, lineUp func(round int) []call) (episodes []episode) {
+	if t.repeating {
+		wanted = min(wanted, repeatedRounds)
+	}
 	for round := 0; len(episodes) < wanted && round < wanted+spareRounds; round++ {
 		e := t.raceOnce(len(episodes)%2 == 0, lineUp(len(episodes)))
 		if len(t.distinct(e.all())) > 1 || t.wasRace(e) && !e.last.succeeded() {

@@ -32,8 +32,9 @@ type target struct {
 	tenant, sibling          *caller
 	anonymous, impostor      *caller
 
-	changesOnce sync.Once
-	changes     []sampleChanges
+	// fieldChanges and longValues are worked out once, since needs, plan and checks all ask for them.
+	fieldChanges func() []sampleChanges
+	longValues   func() []payload.Pair
 
 	// checks are those selected for this target, and loopback serves its Handler.
 	checks   []*check
@@ -49,6 +50,10 @@ func newTarget(given Target, config *Config) (*target, error) {
 			return nil, err
 		}
 	}
+	t.fieldChanges = sync.OnceValue(func() []sampleChanges {
+		return t.comparedChanges(func(field payload.Field) bool { return !field.Volatile() })
+	})
+	t.longValues = sync.OnceValue(func() []payload.Pair { return firstOf(t, t.policy.Long) })
 	t.name = given.Name
 	if t.name == "" && given.Operation != nil {
 		t.name = given.Operation.ID

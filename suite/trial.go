@@ -36,6 +36,8 @@ type trial struct {
 	showsRace bool
 	// hurried is set while the trial means to meet the rate limit.
 	hurried bool
+	// repeating is set while an experiment is run again for the counter.
+	repeating bool
 }
 
 // An ending is why a trial stopped before its verdict.

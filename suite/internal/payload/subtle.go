@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/idemspec/idemspec/suite/internal/lexicon"
 )
@@ -106,7 +107,7 @@ func (p Policy) Long(r *Request) (pairs []Pair) {
 			continue
 		}
 		previous = length
-		long := roomiest.Value + filler(length-1)
+		long := roomiest.Value + filler()[:length-1]
 		if roomiest.admits(long + "a") {
 			pair := r.pair(roomiest, long+"a", long+"b")
 			pair.First.To = fmt.Sprintf("%d characters of filler text", length)
@@ -129,15 +130,15 @@ func (p Policy) roomIn(field Field) int {
 }
 
 // filler is words that do not compress to nothing, so that an answer made of them is large too.
-func filler(length int) string {
+var filler = sync.OnceValue(func() string {
 	random := rand.New(rand.NewPCG(1, 1))
 	var text strings.Builder
-	for i := range length {
-		if i%8 == 0 && i < length-1 {
+	for i := range longLengths[0] {
+		if i%8 == 0 {
 			text.WriteByte(' ')
 		} else {
 			text.WriteByte(byte('a' + random.IntN(26)))
 		}
 	}
 	return text.String()
-}
+})
