@@ -7,6 +7,8 @@ import (
 	"github.com/idemspec/idemspec/spec"
 )
 
+var releasingErrors = obeying(func(c *spec.Contract) { c.Errors.Execution = spec.Released })
+
 var failureFaults = []Fault{
 	{
 		Name: "stuck-after-error", Check: "failure.settles", API: orders,
@@ -23,7 +25,7 @@ var failureFaults = []Fault{
 		Symptom: "The retry of a failed execution runs again, where the error should be replayed.",
 		Cause:   "Only successes are stored.",
 		Cure:    "Store whatever comes after the work began.",
-		Seed:    obeying(func(c *spec.Contract) { c.Errors.Execution = spec.Released }),
+		Seed:    releasingErrors,
 	},
 	{
 		Name: "error-pinned", Check: "failure.fate", API: orders,
@@ -31,6 +33,13 @@ var failureFaults = []Fault{
 		Cause:   "Every answer is stored.",
 		Cure:    "Release the key of an error that left no effect.",
 		Seed:    obeying(func(c *spec.Contract) { c.Errors.Execution = spec.Stored }),
+	},
+	{
+		Name: "error-after-effect", Check: "failure.no-second-effect", API: orders,
+		Symptom: "A request fails after its charge, and each retry is charged again.",
+		Cause:   "Any error frees the key, also one that came after the effect was committed.",
+		Cure:    "Free a key only if its work was rolled back.",
+		Seed:    both(releasingErrors, billing(seam.Failed)),
 	},
 	{
 		Name: "rejection-burns-key", Check: "failure.unauthorized-takes-no-key", API: orders,

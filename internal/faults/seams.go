@@ -128,7 +128,7 @@ func billing(outcome seam.Outcome) seed {
 
 func bill(s *seam.Steps, r *seam.Request) {
 	again := *r
-	again.Key, again.Work.Delay = "", 0
+	again.Key, again.Work = "", seam.Work{Cost: r.Work.Cost}
 	s.Unkeyed(&again)
 }
 

@@ -27,9 +27,10 @@ const keyHeader = "Idempotency-Key"
 
 // A flawedServer is a shop behind a flawed layer. The suite gets no contract and no schema for it.
 type flawedServer struct {
-	flaw   string
-	visit  visit
-	failed string
+	flaw  string
+	visit visit
+	// check is the id, or a glob, of the one that must catch it.
+	check string
 }
 
 var flawedServers = []flawedServer{
@@ -79,7 +80,6 @@ var flawedServers = []flawedServer{
 		in: comparing(func(body []byte) any { return body[:min(len(body), 4096)] }),
 	}, "conflict.*"},
 
-	{"bills a failed execution, and bills its retry again", visit{Style: shop.Style{ReleaseErrors: true}, in: billingOn(http.StatusBadGateway)}, "failure.*"},
 	{"bills a duplicate that it refuses", visit{Style: shop.Style{Work: work, Busy: 423}, in: billingOn(http.StatusLocked)}, "concurrency.*"},
 	{"merges the requests in flight by their key alone, across tenants", visit{Style: shop.Style{Work: work}, in: merging(keyHeader)}, "scope.tenants"},
 	{"merges the requests in flight by their caller alone, across keys", visit{Style: shop.Style{Work: work}, in: merging("Authorization")}, "*"},
@@ -93,31 +93,33 @@ var flawedServers = []flawedServer{
 	}, flags: func(_ *suite.Config, target *suite.Target) { target.TTL = 2500 * time.Millisecond }}, "*"},
 }
 
+// doubtfulServers have flaws that the profile core only warns of.
+var doubtfulServers = []flawedServer{
+	{"compares texts without their spaces", visit{in: comparing(func(body []byte) any { return bytes.ReplaceAll(body, []byte(" "), nil) })}, "normalization.keeps-differences"},
+	{"compares texts in lower case", visit{in: comparing(func(body []byte) any { return bytes.ToLower(body) })}, "normalization.keeps-differences"},
+	{"bills a failed execution, and bills its retry again", visit{Style: shop.Style{ReleaseErrors: true}, in: billingOn(http.StatusBadGateway)}, "failure.no-second-effect"},
+}
+
 var _ = Describe("A flawed server that is not the mock", func() {
 	for _, server := range flawedServers {
-		if !*whole && server.failed != "*" {
-			server.visit.only = []string{server.failed}
+		if !*whole && server.check != "*" {
+			server.visit.only = []string{server.check}
 		}
-		await := waveFor(server.failed).add(server.visit.run)
+		await := waveFor(server.check).add(server.visit.run)
 
 		It("fails if it "+server.flaw, func() {
 			report := await()
 			Expect(report.Verdict).To(Equal(suite.Failed))
-			Expect(ids(report, suite.Fail)).To(ContainElement(HavePrefix(strings.TrimSuffix(server.failed, "*"))))
+			Expect(ids(report, suite.Fail)).To(ContainElement(HavePrefix(strings.TrimSuffix(server.check, "*"))))
 		})
 	}
 
-	for _, folding := range []struct {
-		how  string
-		fold func([]byte) any
-	}{
-		{"without their spaces", func(body []byte) any { return bytes.ReplaceAll(body, []byte(" "), nil) }},
-		{"in lower case", func(body []byte) any { return bytes.ToLower(body) }},
-	} {
-		await := crowd.add(visit{in: comparing(folding.fold), only: []string{"normalization.keeps-differences"}}.run)
+	for _, server := range doubtfulServers {
+		server.visit.only = []string{server.check}
+		await := crowd.add(server.visit.run)
 
-		It("is warned of if it compares texts "+folding.how, func() {
-			Expect(ids(await(), suite.Warn)).To(ConsistOf("normalization.keeps-differences"))
+		It("is warned of if it "+server.flaw, func() {
+			Expect(ids(await(), suite.Warn)).To(ConsistOf(server.check))
 		})
 	}
 
