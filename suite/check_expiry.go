@@ -241,10 +241,7 @@ var expiryNotEvicted = &check{
 	id: "expiry.not-evicted", alone: always,
 	run: func(t *trial) {
 		t.requireIdentity()
-		first, since := t.ledger.untouched(func(x *exchange) bool {
-			ordinary := x.request == t.sample && x.extra == nil && len(x.key) == t.keys.usual
-			return ordinary && t.keys.admits(x.key) && x.advanced == time.Duration(t.advanced.Load())
-		})
+		first, since := t.ledger.leastRecent(func(x *exchange) bool { return x.succeeded() && len(x.key) == t.keys.usual && !t.isAging(x) })
 		if ttl := t.contract.Retention.TTL; ttl > 0 && ttl < time.Minute {
 			t.skip("the retention is too short to tell eviction from expiry")
 		}

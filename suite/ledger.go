@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/idemspec/idemspec/suite/internal/wire"
 )
 
 // A ledger knows what became of each key: which requests executed, as far as anyone can tell.
@@ -23,7 +25,9 @@ type keyAccount struct {
 	opened time.Time
 
 	opener *exchange
-	uses   int
+	// latest is the last request with the key, and meddled is set once one was cut or was not the plain sample.
+	latest  *exchange
+	meddled bool
 	// executions holds one answer for each execution seen, and each request that may have been one.
 	executions []*exchange
 	// planted keeps what the key created from being cleaned up, since a later run needs it.
@@ -50,9 +54,10 @@ func (s *session) enter(x *exchange) int {
 	s.ledger.mu.Lock()
 	defer s.ledger.mu.Unlock()
 	account := x.account
-	if account.uses++; account.opener == nil && (s.admitted(x) || !x.answered()) {
+	if account.latest = x; account.opener == nil && (s.admitted(x) || !x.answered()) {
 		account.opener = x
 	}
+	account.meddled = account.meddled || x.request != s.sample || x.as != nil || x.extra != nil || x.salt != "" || x.cut != wire.Cut{}
 	if account.opened.IsZero() {
 		account.opened = x.Sent.Add(x.advanced)
 	}
@@ -152,19 +157,20 @@ func (l *ledger) opener(account *keyAccount) *exchange {
 	return account.opener
 }
 
-// untouched returns the oldest plain success of the owner that was never retried, and how many of the
-// owner's keys have executed since.
-func (l *ledger) untouched(fit func(*exchange) bool) (oldest *exchange, since int) {
+// leastRecent returns the plain execution whose key has rested the longest, if any fits, and how many of
+// the owner's keys have executed meanwhile.
+func (l *ledger) leastRecent(fits func(*exchange) bool) (oldest *exchange, since int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, account := range l.opened {
-		switch {
-		case len(account.executions) == 0 || !account.executions[0].succeeded() || account.executions[0].salt != "" || account.executions[0].as != nil:
-		case oldest != nil:
-			since++
-		case account.uses == 1 && fit(account.executions[0]):
+		isPlain := !account.meddled && len(account.executions) == 1 && account.latest.succeeded() && fits(account.executions[0])
+		if isPlain && (oldest == nil || account.latest.number < oldest.account.latest.number) {
 			oldest = account.executions[0]
 		}
 	}
-	return oldest, since
+	return oldest, count(l.opened, func(account *keyAccount) bool {
+		return oldest != nil && slices.ContainsFunc(account.executions, func(x *exchange) bool {
+			return x.succeeded() && x.salt == "" && x.as == nil && x.number > oldest.account.latest.number
+		})
+	})
 }
