@@ -43,7 +43,7 @@ var expiryFaults = []Fault{
 		Symptom: "The result of slow work is kept for less than the promised time.",
 		Cause:   "The expiry is set with the claim.",
 		Cure:    "Set it again with the result.",
-		Seed:    obeying(func(c *spec.Contract) { c.Retention.From = spec.FromRequest }),
+		Seed:    both(workingFor(300*time.Millisecond), obeying(func(c *spec.Contract) { c.Retention.From = spec.FromRequest })),
 	},
 	{
 		Name: "never-expires", Check: "expiry.ends", API: pdfapi,
