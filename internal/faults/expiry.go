@@ -126,22 +126,23 @@ func refreshing(s *seam.Steps) {
 }
 
 func expiredRace(s *seam.Steps) {
-	var expiries notes[store.Key, time.Time]
-	presenting(func(r *seam.Request, record store.Record, _ *seam.Response) {
-		if !record.Expires.IsZero() {
-			expiries.add(slotOf(s, r), record.Expires)
+	var (
+		latest   notes[store.Key, store.Record]
+		replaced notes[string, bool]
+	)
+	presenting(func(r *seam.Request, record store.Record, response *seam.Response) {
+		if response.Outcome == seam.Executed {
+			latest.set(slotOf(s, r), store.Record{Execution: record.Execution, Expires: record.Expires})
 		}
 	})(s)
 	around(&s.Keyed, func(r *seam.Request, keyed seam.Step) *seam.Response {
-		slot := slotOf(s, r)
-		expires, known := expiries.get(slot)
-		if now, err := s.Store.Now(r.Context); err != nil || !known || now.Before(expires) || r.Contract.Retention.After == spec.ExpiredRefused {
+		old, known := latest.get(slotOf(s, r))
+		if now, err := s.Store.Now(r.Context); err != nil || !known || now.Before(old.Expires) || r.Contract.Retention.After == spec.ExpiredRefused {
 			return keyed(r)
 		}
-		time.Sleep(roundTrips)
-		if expiries.remove(slot) {
-			return keyed(r)
+		if time.Sleep(roundTrips); !replaced.add(old.Execution, true) {
+			return s.Unkeyed(r)
 		}
-		return s.Unkeyed(r)
+		return keyed(r)
 	})
 }

@@ -31,12 +31,6 @@ func (n *notes[K, V]) add(key K, value V) bool {
 	return !found
 }
 
-// remove reports whether the key was there.
-func (n *notes[K, V]) remove(key K) bool {
-	_, found := n.all.LoadAndDelete(key)
-	return found
-}
-
 // slotOf returns the place of a keyed request's record.
 func slotOf(s *seam.Steps, r *seam.Request) store.Key {
 	return store.Key{Owner: s.Scope(r), Operation: r.Operation.ID, Value: r.Key}
