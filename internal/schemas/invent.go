@@ -267,7 +267,7 @@ func (m *inventor) add(object map[string]any, shape *openapi3.Schema, name strin
 func startsNull(parent, member *openapi3.Schema, name string) bool {
 	flat := Flatten(member, nil)
 	return flat != nil && flat.Example == nil && flat.Default == nil && len(parent.Properties) > 3 &&
-		!slices.Contains([]string{"id", "data", "result"}, name) && !mentions(name, "created", "updated") &&
+		!slices.Contains([]string{"id", "url", "data", "result"}, name) && !mentions(name, "created", "updated", "secret") &&
 		(flat.Nullable || isCombined(member) && flat.Type != nil) && Response.Accepts(member, nil)
 }
 
