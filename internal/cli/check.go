@@ -50,7 +50,7 @@ Exit codes: 0 passed, 1 a check failed, 2 wrong usage, 3 undecided, 130 interrup
 func check(cmd *cobra.Command, run *config.Run) error {
 	files, err := newOutputs(run, cmd.OutOrStdout())
 	if err != nil {
-		return err
+		return run.Redacted(err)
 	}
 	out := cmd.OutOrStdout()
 	if files.takeStdout {
@@ -84,12 +84,12 @@ func check(cmd *cobra.Command, run *config.Run) error {
 	written, writeErr := files.write(found)
 	report.NewTerminal(out).Report(found, run.Settings.Output.Verbose)
 	for _, line := range written {
-		fmt.Fprintln(out, line)
+		fmt.Fprintln(out, run.Safe(line))
 	}
 	if found.Verdict == suite.Passed {
-		return writeErr
+		return run.Redacted(writeErr)
 	}
-	return exitWith(found.Verdict.ExitCode(), writeErr)
+	return exitWith(found.Verdict.ExitCode(), run.Redacted(writeErr))
 }
 
 func warn(cmd *cobra.Command, run *config.Run) {

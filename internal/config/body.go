@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,6 +30,8 @@ type Body struct {
 	// parts are joined with "&", as curl does when -d is repeated.
 	parts []string
 	tree  *yaml.Node
+	// dir is where the names of files start from.
+	dir string
 }
 
 // Set adds one part.
@@ -50,7 +53,7 @@ func (b Body) given() bool { return b.tree != nil || b.parts != nil }
 
 // encode returns the bytes to send under a Content-Type, which may be empty.
 func (b Body) encode(contentType string, read func(name string) ([]byte, error)) ([]byte, error) {
-	mediaType, _, _ := mime.ParseMediaType(contentType)
+	mediaType, parameters, _ := mime.ParseMediaType(contentType)
 	statesJSON := strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
 	isJSON := statesJSON || mediaType == ""
 	var body bytes.Buffer
@@ -61,8 +64,10 @@ func (b Body) encode(contentType string, read func(name string) ([]byte, error))
 	case b.tree != nil && mediaType == formType:
 		err := writeForm(&body, "", b.tree)
 		return body.Bytes(), err
+	case mediaType == "multipart/form-data" && (b.tree != nil || startsAsPart.MatchString(b.parts[0])):
+		return b.multipart(parameters["boundary"], read)
 	case b.tree != nil:
-		return nil, fmt.Errorf("a structure can be sent as JSON or as a form, but not as %s; give text, '@FILE' or form", mediaType)
+		return nil, fmt.Errorf("a structure can be sent as JSON or as a form, but not as %s; give text or '@FILE'", mediaType)
 	}
 	text, err := b.text(isJSON || mediaType == formType, read)
 	if err != nil || len(text) == 0 {
@@ -74,13 +79,36 @@ func (b Body) encode(contentType string, read func(name string) ([]byte, error))
 	return text, err
 }
 
+var startsAsPart = regexp.MustCompile(`^\w[^=\n]*=`)
+
+// multipart reads the body as a [Form], with "&" between the parts of a text.
+func (b Body) multipart(boundary string, read func(name string) ([]byte, error)) ([]byte, error) {
+	if boundary == "" {
+		return nil, errors.New("give a multipart sample with --form, which also sets its Content-Type")
+	}
+	var form Form
+	var err error
+	if b.tree != nil {
+		err = form.UnmarshalYAML(b.tree)
+	} else {
+		for pair := range strings.SplitSeq(strings.Join(b.parts, "&"), "&") {
+			err = cmp.Or(err, form.Set(pair))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	form.rebase(b.dir)
+	return form.encode(boundary, read)
+}
+
 func (b Body) text(typed bool, read func(name string) ([]byte, error)) ([]byte, error) {
 	parts := make([][]byte, len(b.parts))
 	for i, part := range b.parts {
 		parts[i] = []byte(part)
 		if name, isFile := strings.CutPrefix(part, "@"); isFile {
 			var err error
-			if parts[i], err = read(name); err != nil {
+			if parts[i], err = read(string(Path(name).from(b.dir))); err != nil {
 				return nil, err
 			}
 			if len(parts[i]) == 0 {

@@ -27,7 +27,7 @@ func (r *Run) open(d Document, profile *spec.Contract) (*spec.Document, error) {
 	}
 	r.Inputs = append(r.Inputs, document.Files...)
 	for _, warning := range document.Warnings {
-		if warning = r.redactor.Text(warning); !slices.Contains(r.Warnings, warning) {
+		if warning = r.Safe(warning); !slices.Contains(r.Warnings, warning) {
 			r.Warnings = append(r.Warnings, warning)
 		}
 	}
@@ -83,10 +83,10 @@ func (r *Run) callable(operations []*spec.Operation, o Operation) ([]*spec.Opera
 			continue
 		}
 		firstLack = cmp.Or(firstLack, operation.ID+" "+lack)
-		r.Warnings = append(r.Warnings, r.redactor.Text(operation.ID+" is not checked: it "+lack))
+		r.Warnings = append(r.Warnings, r.Safe(operation.ID+" is not checked: it "+lack))
 		r.LeftOut = append(r.LeftOut, suite.TargetReport{
-			Name: r.redactor.Text(operation.ID), Method: operation.Method, URL: r.redactor.Text(operation.Path),
-			Profile: operation.Contract.Profile, Untested: spec.Areas(), Notes: []string{r.redactor.Text("not checked: it " + lack)},
+			Name: r.Safe(operation.ID), Method: operation.Method, URL: r.Safe(operation.Path),
+			Profile: operation.Contract.Profile, Untested: spec.Areas(), Notes: []string{r.Safe("not checked: it " + lack)},
 		})
 	}
 	if len(ready) == 0 {

@@ -83,15 +83,9 @@ func rebase(fields []Field, dir string) {
 		case *Command:
 			value.dir = dir
 		case *Form:
-			for i, p := range *value {
-				(*value)[i].file = p.file.from(dir)
-			}
+			value.rebase(dir)
 		case *Body:
-			for i, text := range value.parts {
-				if name, isFile := strings.CutPrefix(text, "@"); isFile {
-					value.parts[i] = "@" + string(Path(name).from(dir))
-				}
-			}
+			value.dir = dir
 		case *string:
 			if field.Key == "profile" && isContractFile(*value) {
 				*value = string(Path(*value).from(dir))

@@ -24,6 +24,9 @@ type part struct {
 	mediaType, filename string
 }
 
+// formBoundary is the same in every run, so that a request planted in the state file is recognized later.
+const formBoundary = "idemspec-7f3c9a1e5b8d4620"
+
 var partOption = regexp.MustCompile(`;\s*(type|filename)=([^;]*)$`)
 
 // Set adds one part.
@@ -57,29 +60,38 @@ func (f *Form) Set(pair string) error {
 // UnmarshalYAML implements [yaml.Unmarshaler].
 func (f *Form) UnmarshalYAML(node *yaml.Node) error { return eachPair(node, "=", f.Set) }
 
-func (f Form) encode(read func(name string) ([]byte, error)) (body []byte, contentType string, err error) {
+func (f Form) rebase(dir string) {
+	for i, p := range f {
+		f[i].file = p.file.from(dir)
+	}
+}
+
+func (f Form) encode(boundary string, read func(name string) ([]byte, error)) (body []byte, err error) {
 	var out bytes.Buffer
 	writer := multipart.NewWriter(&out)
+	if err := writer.SetBoundary(boundary); err != nil {
+		return nil, err
+	}
 	for _, p := range f {
 		content := []byte(p.text)
 		if p.file != "" {
 			if content, err = read(string(p.file)); err != nil {
-				return nil, "", err
+				return nil, err
 			}
 		}
 		if out.Len()+len(content) > maxBodySize {
-			return nil, "", errTooLarge
+			return nil, errTooLarge
 		}
 		destination, err := writer.CreatePart(p.header())
 		if err != nil {
-			return nil, "", err
+			return nil, err
 		}
 		if _, err := destination.Write(content); err != nil {
-			return nil, "", err
+			return nil, err
 		}
 	}
 	err = writer.Close()
-	return out.Bytes(), writer.FormDataContentType(), err
+	return out.Bytes(), err
 }
 
 func (p part) header() textproto.MIMEHeader {

@@ -61,8 +61,16 @@ func (r *Run) Close() {
 	}
 }
 
-// Redacted returns an error that is safe to show, and that wraps nothing.
-func (r *Run) Redacted(err error) error { return errors.New(r.redactor.Text(err.Error())) }
+// Safe returns a text without the run's secrets.
+func (r *Run) Safe(text string) string { return r.redactor.Text(text) }
+
+// Redacted returns an error that is safe to show, and that wraps nothing. Nil stays nil.
+func (r *Run) Redacted(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(r.Safe(err.Error()))
+}
 
 func (r *Run) hide(secrets ...string) {
 	r.redactor.Add(secrets...)

@@ -173,11 +173,10 @@ func (r *Run) applyRequest(request Request, target *suite.Target) (err error) {
 	if request.Data.given() {
 		return errors.New("give the sample as --data or as --form, not both")
 	}
-	var contentType string
-	if target.Body, contentType, err = request.Form.encode(r.read); err != nil {
+	if target.Body, err = request.Form.encode(formBoundary, r.read); err != nil {
 		return fmt.Errorf("--form: %w", err)
 	}
-	target.Header.Set("Content-Type", contentType)
+	target.Header.Set("Content-Type", "multipart/form-data; boundary="+formBoundary)
 	return nil
 }
 

@@ -58,7 +58,8 @@ var _ = Describe("idemspec check", func() {
 	It("checks a multipart endpoint", func() {
 		write("receipt.txt", "one book")
 		run(0, "check", startMock()+"/orders", "-H", alice, "-F", "item=book", "-F", "qty=1", "-F", "file=@receipt.txt",
-			"--only", "replay.executes-once,normalization.boundary", "--require", "normalization.boundary")
+			"--failing-data", "item=fail&qty=1&file=@receipt.txt",
+			"--only", "replay.executes-once,normalization.boundary,failure.settles", "--require", "normalization.boundary,failure.settles")
 	})
 
 	It("carries keys from run to run in a state file", func() {
