@@ -103,7 +103,7 @@ var _ = Describe("A config file", func() {
 		Expect(target().Token(ctx)).To(Equal("a;false"))
 	})
 
-	bomb := "data:\n  a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	bomb := "data:\n  a0: &a0 " + strings.Repeat("x", 200) + "\n"
 	for i := 1; i < 12; i++ {
 		bomb += fmt.Sprintf("  a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
 	}
