@@ -406,9 +406,9 @@
   source: core
 - id: failure.invalid-takes-no-key
   level: required
-  text: An invalid request leaves its key free.
+  text: An invalid request leaves its key free, where that is promised, and never answers for the corrected one.
   usually: the key is claimed before validation; claim it after
-  source: the contract
+  source: core
   facts: [errors.rejectionsTakeNoKey]
 - id: failure.rate-limit-takes-no-key
   level: required

@@ -20,7 +20,7 @@ var causes = []cause{
 	{"expiry.not-evicted", forgotten, []string{"*"}},
 	{"concurrency.whole-execution", forgotten | wrongDetail, []string{"concurrency", "recovery", "expiry.race", "replay.marker"}},
 	{"concurrency.executes-once", forgotten, []string{"concurrency", "recovery", "expiry.race"}},
-	{"concurrency.executes-once", wrongDetail, []string{"replay.marker"}},
+	{"concurrency.executes-once", wrongDetail | gotOldResult, []string{"replay.marker", "concurrency.different-requests"}},
 	{"concurrency.no-server-error", broke, []string{"concurrency", "recovery", "expiry.race"}},
 	{"concurrency.settles", wasRefused | broke, []string{"concurrency", "recovery", "expiry.race"}},
 	{"concurrency.in-flight-answer", anySymptom, []string{"concurrency.retry-after"}},

@@ -14,6 +14,8 @@ const maxFields = 64
 type sampleChanges struct {
 	sample *payload.Request
 	fields [][]payload.Change
+	// lead is how the request itself differs from the user's, if it does.
+	lead payload.Change
 }
 
 // comparedChanges returns the changes of the compared fields that pass a filter. A field that several
@@ -87,7 +89,7 @@ func inFirstSample(find func(payload.Policy, *payload.Request) []payload.Change)
 	return func(t *target) []sampleChanges {
 		for _, sample := range t.samples {
 			if changes := find(t.policy, sample); len(changes) > 0 {
-				return []sampleChanges{{sample, eachAlone(changes)}}
+				return []sampleChanges{{sample: sample, fields: eachAlone(changes)}}
 			}
 		}
 		return nil
@@ -96,7 +98,7 @@ func inFirstSample(find func(payload.Policy, *payload.Request) []payload.Change)
 
 func fromPairs(pairs []payload.Pair) (all []sampleChanges) {
 	for _, pair := range pairs {
-		all = append(all, sampleChanges{pair.First.Request, eachAlone(pair.Others)})
+		all = append(all, sampleChanges{sample: pair.First.Request, fields: eachAlone(pair.Others), lead: pair.First})
 	}
 	return all
 }
@@ -108,7 +110,7 @@ func eachAlone(changes []payload.Change) [][]payload.Change {
 
 func allChanges(all []sampleChanges) (changes []payload.Change) {
 	for _, sample := range all {
-		changes = append(changes, slices.Concat(sample.fields...)...)
+		changes = append(append(changes, sample.lead), slices.Concat(sample.fields...)...)
 	}
 	return changes
 }

@@ -87,7 +87,7 @@ var onFirstByte = &experiment{
 		t.requireWitness()
 		return t.rounds(byThoroughness(3, 1)(t.target), func(int) []call {
 			calls := t.copies(t.fresh(t.sample))[:2]
-			calls[1].onAnswer = true
+			calls[1].onAnswer, calls[1].delay = true, 2*t.timing.whole+longPause
 			return calls
 		})
 	},

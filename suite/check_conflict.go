@@ -6,6 +6,7 @@ import (
 
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite/internal/payload"
+	"github.com/idemspec/idemspec/suite/internal/witness"
 )
 
 var conflictChecks = []*check{
@@ -41,10 +42,12 @@ func (t *trial) isValid(request *payload.Request) bool {
 // quickControls is how many executions a quick run spends on controls.
 const quickControls = 2
 
+const nothingToChange = "the sample has no value that is safe to change; name one with --vary"
+
 // conflicts changes the sample until that is refused, and then retries the original.
 var conflicts = &experiment{
 	footprint: footprint{
-		needs:   []need{unless("the sample has no value that is safe to change; name one with --vary", func(t *target) bool { return len(t.mainChanges()) > 0 })},
+		needs:   []need{unless(nothingToChange, func(t *target) bool { return len(t.mainChanges()) > 0 })},
 		cost:    executions(1),
 		changes: func(t *target) []payload.Change { return slices.Concat(t.mainChanges()...) },
 	},
@@ -161,15 +164,19 @@ var conflictAnswer = &check{
 	run:       func(t *trial) { t.expectAnswer(t.proof(), t.contract.Conflict, "conflict") },
 }
 
-// subtleCheck makes a check which expects each of some changes to be refused.
-func subtleCheck(id, lack string, find func(*target) []sampleChanges) *check {
+// footprintOf is that of trying some changes. Lack says why there may be none.
+func footprintOf(find func(*target) []sampleChanges, lack string) footprint {
+	return footprint{
+		needs:   []need{unless(lack, func(t *target) bool { return len(find(t)) > 0 })},
+		cost:    func(t *target) int { return costOf(t, find(t)) },
+		changes: func(t *target) []payload.Change { return allChanges(find(t)) },
+	}
+}
+
+// refusalCheck makes a check which expects each of some changes to be refused.
+func refusalCheck(id, lack string, find func(*target) []sampleChanges) *check {
 	return &check{
-		id: id, uses: []*experiment{conflicts},
-		footprint: footprint{
-			needs:   []need{unless(lack, func(t *target) bool { return len(find(t)) > 0 })},
-			cost:    func(t *target) int { return costOf(t, find(t)) },
-			changes: func(t *target) []payload.Change { return allChanges(find(t)) },
-		},
+		id: id, uses: []*experiment{conflicts}, footprint: footprintOf(find, lack),
 		run: func(t *trial) { t.expectAllRefused(find(t.target), t.proofIfAny()) },
 	}
 }
@@ -212,41 +219,71 @@ func (t *trial) established(request *payload.Request, r role) *exchange {
 	return first
 }
 
-var conflictEachField = func() *check {
-	c := subtleCheck("conflict.each-field", "the sample has no value that is safe to change; name one with --vary", func(t *target) []sampleChanges { return t.fieldChanges() })
-	changeAll := c.run
-	c.quick, c.run = true, func(t *trial) {
-		changeAll(t)
+var conflictEachField = &check{
+	id: "conflict.each-field", quick: true, uses: []*experiment{conflicts},
+	footprint: footprintOf(func(t *target) []sampleChanges { return t.fieldChanges() }, nothingToChange),
+	run: func(t *trial) {
+		t.expectAllRefused(t.fieldChanges(), t.proofIfAny())
 		if spared := t.sparedFields(); len(spared) > 0 {
 			t.note("left %s alone; --vary allows a change", list(spared))
 		}
-	}
-	return c
-}()
+	},
+}
 
 var (
-	conflictVolatileFields = subtleCheck("conflict.volatile-fields", "the sample has no time or nonce", (*target).volatileChanges)
-	conflictArrayOrder     = subtleCheck("conflict.array-order", "the sample has no array of two different items", inFirstSample(payload.Policy.Swapped))
-	conflictTypes          = subtleCheck("conflict.types", "the sample has no number that could be a string", inFirstSample(payload.Policy.Retyped))
-	conflictBigIntegers    = subtleCheck("conflict.big-integers", "needs --vary with an integer field", func(t *target) []sampleChanges {
+	conflictVolatileFields = refusalCheck("conflict.volatile-fields", "the sample has no time or nonce", (*target).volatileChanges)
+	conflictArrayOrder     = refusalCheck("conflict.array-order", "the sample has no array of two different items", inFirstSample(payload.Policy.Swapped))
+	conflictBigIntegers    = refusalCheck("conflict.big-integers", "needs --vary with an integer field", func(t *target) []sampleChanges {
 		return fromPairs(firstOf(t, t.policy.BigIntegers))
 	})
 )
 
-var conflictAddedParameter = func() *check {
-	c := subtleCheck("conflict.added-parameter", "the contract lists the compared fields", func(t *target) []sampleChanges {
-		if len(t.policy.Fields) > 0 {
-			return nil
-		}
-		return []sampleChanges{{t.sample, eachAlone(t.policy.Added(t.sample))}}
-	})
-	c.run = func(t *trial) {
+func (t *target) addedParameters() []sampleChanges {
+	if len(t.policy.Fields) > 0 {
+		return nil
+	}
+	return []sampleChanges{{sample: t.sample, fields: eachAlone(t.policy.Added(t.sample))}}
+}
+
+var conflictAddedParameter = &check{
+	id: "conflict.added-parameter", uses: []*experiment{conflicts},
+	footprint: footprintOf((*target).addedParameters, "the contract lists the compared fields"),
+	run: func(t *trial) {
 		proof := t.proofIfAny()
 		t.escalates = false // to a server that looks keys up by URL, this is another operation
-		t.expectAllRefused([]sampleChanges{{t.sample, eachAlone(t.policy.Added(t.sample))}}, proof)
-	}
-	return c
-}()
+		t.expectAllRefused(t.addedParameters(), proof)
+	},
+}
+
+var retypedNumbers = inFirstSample(payload.Policy.Retyped)
+
+var conflictTypes = &check{
+	id: "conflict.types", uses: []*experiment{conflicts},
+	footprint: footprintOf(retypedNumbers, "the sample has no number that could be a string"),
+	run: func(t *trial) {
+		proof, changes := t.proofIfAny(), retypedNumbers(t.target)[0]
+		first, change := t.established(changes.sample, forConflicts), changes.fields[0][0]
+		if first == nil {
+			t.skip("the target refuses the sample that has the number")
+		}
+		e := t.probe(first, changes.fields[0], proof)
+		if e.last == nil {
+			t.skip("the target takes no string for %s", change.Subject)
+		}
+		if t.relate(first, e.last) == same {
+			// What the target makes of the string under a new key shows whether it means something else by it.
+			answer := t.start(t.fresh(change.Request))
+			switch leaf, echoed := witness.Echo(answer.Body, change.Field.Name, change.From); {
+			case answer.succeeded() && echoed && !leaf.IsText:
+				t.note("the target reads the string as the number")
+				return
+			case answer.succeeded() && echoed && t.contract.Levels["conflict.types"] == "":
+				t.level = t.contract.Level(requirementOf("conflict.refused"))
+			}
+		}
+		t.expectRefusal(e)
+	},
+}
 
 var conflictLongValue = &check{
 	id: "conflict.long-value", uses: []*experiment{conflicts, longValue},

@@ -182,7 +182,7 @@ var expiryStartsAtCompletion = &check{
 	footprint: footprint{
 		needs: []need{
 			promised(func(c *spec.Contract) bool { return c.Retention.From == spec.FromCompletion }), needsTTL,
-			given("a --ttl within --max-wait", (*target).canWait),
+			unless("the retention is longer than --max-wait", (*target).canWait),
 		},
 		cost: executions(1), timed: true,
 	},
@@ -237,13 +237,24 @@ func (t *trial) executeAtLength(request *payload.Request) (*exchange, time.Durat
 // evictionKeys is how many other keys must have been used before an old one is tried.
 const evictionKeys = 40
 
+func (t *target) hasShortRetention() bool {
+	return t.contract.Retention.TTL > 0 && t.contract.Retention.TTL < time.Minute
+}
+
 var expiryNotEvicted = &check{
 	id: "expiry.not-evicted", alone: always,
+	footprint: footprint{cost: func(t *target) int {
+		if t.hasShortRetention() {
+			return evictionKeys // the run's own keys will have expired
+		}
+		return 0
+	}},
 	run: func(t *trial) {
 		t.requireIdentity()
 		first, since := t.ledger.leastRecent(func(x *exchange) bool { return x.succeeded() && len(x.key) == t.keys.usual && !t.isAging(x) })
-		if ttl := t.contract.Retention.TTL; ttl > 0 && ttl < time.Minute {
-			t.skip("the retention is too short to tell eviction from expiry")
+		const tooShort = "the retention is too short to tell eviction from expiry"
+		if t.hasShortRetention() && (t.pacer.Paced() || t.timing.whole*evictionKeys/raceWidth > t.contract.Retention.TTL/2) {
+			t.skip(tooShort)
 		}
 		if first == nil {
 			first, since = t.execute(t.sample), 0
@@ -255,7 +266,11 @@ var expiryNotEvicted = &check{
 		// A cache drops what it has not been asked for in the longest time, or else what came first.
 		for _, old := range []*exchange{first, t.shared(forReplays)} {
 			t.exchanges = append(t.exchanges, old)
-			t.Expect(t.ask(old.retry())).To(t.beReplayOf(old))
+			x := t.ask(old.retry())
+			if t.outlived(x) {
+				t.skip(tooShort)
+			}
+			t.Expect(x).To(t.beReplayOf(old))
 		}
 	},
 }

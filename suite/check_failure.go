@@ -181,9 +181,9 @@ func (t *target) invalidRequests() []payload.Change { return t.policy.Invalid(t.
 var needsInvalidRequest = unless("the sample has no value that could be made invalid", func(t *target) bool { return len(t.invalidRequests()) > 0 })
 
 var failureInvalidTakesNoKey = &check{
-	id: "failure.invalid-takes-no-key",
+	id: "failure.invalid-takes-no-key", glances: []*experiment{conflicts},
 	footprint: footprint{
-		needs:   []need{promised(func(c *spec.Contract) bool { return c.Errors.RejectionsTakeNoKey }), needsInvalidRequest},
+		needs:   []need{needsInvalidRequest},
 		cost:    executions(1),
 		changes: (*target).invalidRequests,
 	},
@@ -192,7 +192,17 @@ var failureInvalidTakesNoKey = &check{
 		if !rejection.refused() {
 			t.skip("the target did not reject an invalid request: %s", t.describe(rejection))
 		}
-		t.expectFree(rejection)
+		if t.contract.Errors.RejectionsTakeNoKey {
+			t.expectFree(rejection)
+			return
+		}
+		// The rejection may be stored, so that the corrected request conflicts. It must not be its answer.
+		proof := provenRefusal(t.glance(conflicts))
+		if proof == nil || rejection.resembles(proof) {
+			t.skip("the target has no conflict that differs from a rejection")
+		}
+		t.Expect(t.ask(call{request: t.sample, key: rejection.key})).To(t.satisfy("an execution or a conflict, for the corrected request",
+			func(x *exchange) bool { return !x.resembles(rejection) }))
 	},
 }
 

@@ -42,7 +42,7 @@ var keyWhole = &check{
 		t.expectOwnExecution("the last character", first, t.keys.differingAt(first.key, len(first.key)-1))
 		t.expectOwnExecution("the first character", first, t.keys.differingAt(first.key, 0))
 
-		for _, length := range []int{min(cmp.Or(t.contract.Key.MaxLength, longKeyLength), 4*longKeyLength), longKeyLength / 2, longKeyLength / 4} {
+		for _, length := range []int{t.keys.fit(4 * longKeyLength), longKeyLength, longKeyLength / 2, longKeyLength / 4} {
 			key := t.keys.random(length)
 			if length <= len(first.key) || !t.keys.admits(key) {
 				continue

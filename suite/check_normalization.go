@@ -151,5 +151,5 @@ var normalizationHasDefaults = &check{
 	},
 }
 
-var normalizationKeepsDifferences = subtleCheck("normalization.keeps-differences", "the sample has no URL or free text, and the contract keeps no omitted field apart",
+var normalizationKeepsDifferences = refusalCheck("normalization.keeps-differences", "the sample has no URL or free text, and the contract keeps no omitted field apart",
 	func(t *target) []sampleChanges { return fromPairs(firstOf(t, t.policy.NearMisses)) })

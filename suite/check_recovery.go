@@ -31,13 +31,16 @@ var cutsInWork = []struct {
 	reset  bool
 }{{0.3, false}, {0.7, true}, {0.15, true}, {0.85, false}}
 
+// cuttableWork is the shortest execution that a cut has a fair chance to meet.
+const cuttableWork = 3 * time.Millisecond
+
 var cutDuringWork = &experiment{
 	footprint: footprint{cost: byThoroughness(len(cutsInWork), 1), timed: true},
 	counted:   true,
 	run: func(t *trial) []episode {
 		t.requireWitness()
 		request := t.lengthy()
-		if t.timing.work < catchableWork {
+		if t.timing.work < cuttableWork {
 			t.skip(tooFast)
 		}
 		return t.sideBySide(byThoroughness(len(cutsInWork), 1)(t.target), func(t *trial, i int) episode {
@@ -94,6 +97,8 @@ var recoveryCutWork = &check{
 			}
 		}
 		switch {
+		case t.timing.work < catchableWork:
+			t.skip(tooFast) // a fault would have shown, but the cuts may all have missed the work
 		case shown && !t.counts():
 			t.note("judged by the answers alone; --counter would show an execution whose answer was lost")
 		case !shown && t.counter != nil:

@@ -37,7 +37,7 @@ func (id *identification) relate(a, b *exchange) witness.Relation {
 		return relation
 	}
 	switch {
-	case a.marks[0].Place == spec.BodyIdentity && (witness.Mangled(a.Body, b.Body) || witness.Mangled(b.Body, a.Body)):
+	case a.marks[0].Place == spec.BodyIdentity && (a.Digest == b.Digest || witness.Mangled(a.Body, b.Body) || witness.Mangled(b.Body, a.Body)):
 		return same
 	case a.accepted() != b.accepted() && (!id.acceptedMatchesFinal || a.marks[0].Place != b.marks[0].Place),
 		a.accepted() && b.accepted() && !id.acceptedNamesWork:

@@ -14,6 +14,8 @@ import (
 	"net/http/httptrace"
 	"net/url"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
 // bufferSize lets an ordinary request leave in one write, and an ordinary answer arrive in one read.
@@ -23,7 +25,13 @@ const bufferSize = 16 << 10
 var ErrTimeout = errors.New("no complete answer in time")
 
 // A Client sends requests. It is safe for concurrent use.
-type Client struct{ transport *http.Transport }
+type Client struct {
+	transport *http.Transport
+	dials     *rate.Limiter
+}
+
+// Connections are opened a few at a time. A small server queues only five, and one more waits a second.
+const dialsPerSecond, dialsAtOnce = 1000, 3
 
 // NewClient returns a client. A nil proxy means the environment's.
 func NewClient(tlsConfig *tls.Config, proxy *url.URL, onlyHTTP2 bool) *Client {
@@ -43,7 +51,7 @@ func NewClient(tlsConfig *tls.Config, proxy *url.URL, onlyHTTP2 bool) *Client {
 	if proxy != nil {
 		transport.Proxy = http.ProxyURL(proxy)
 	}
-	return &Client{transport}
+	return &Client{transport, rate.NewLimiter(dialsPerSecond, dialsAtOnce)}
 }
 
 // A Request is what to send, and how.
@@ -83,6 +91,9 @@ func (c *Client) Do(ctx context.Context, request Request) *Response {
 
 func (c *Client) exchange(line *line, response *Response) error {
 	request := line.request
+	if err := c.dials.Wait(line.ctx); err != nil {
+		return err
+	}
 	conn, err := c.transport.NewClientConn(context.WithValue(line.ctx, lineKey{}, line), request.URL.Scheme, address(request.URL))
 	if err != nil {
 		return err

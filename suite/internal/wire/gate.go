@@ -14,6 +14,8 @@ type Gate struct {
 	mu       sync.Mutex
 	awaited  int
 	releases []func()
+	patience *time.Timer
+	openOnce sync.Once
 	opened   chan struct{}
 
 	answerOnce sync.Once
@@ -30,7 +32,7 @@ type Start struct {
 	Gate *Gate
 	// Delay is counted from the opening of the gate.
 	Delay time.Duration
-	// OnAnswer waits for the first byte that any other request of the gate gets back.
+	// OnAnswer ends the delay at the first byte that any other request of the gate gets back.
 	OnAnswer bool
 
 	arrival sync.Once
@@ -43,15 +45,31 @@ func (s *Start) arrive(release func()) {
 		g := s.Gate
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		g.releases = append(g.releases, release)
-		if g.awaited--; g.awaited > 0 {
-			return
+		if g.releases = append(g.releases, release); g.patience == nil {
+			g.patience = time.AfterFunc(stragglerTime, func() {
+				g.mu.Lock()
+				defer g.mu.Unlock()
+				g.open()
+			})
 		}
-		for _, release := range g.releases {
-			release()
+		if g.awaited--; g.awaited <= 0 {
+			g.open()
 		}
-		close(g.opened)
 	})
+}
+
+// stragglerTime is how long the first request waits for the last. A server that takes one connection at a
+// time would never let them all connect.
+const stragglerTime = 500 * time.Millisecond
+
+// open releases those that have arrived, and lets later ones through at once.
+func (g *Gate) open() {
+	for _, release := range g.releases {
+		release()
+	}
+	g.patience.Stop()
+	g.releases, g.awaited = nil, 0
+	g.openOnce.Do(func() { close(g.opened) })
 }
 
 // leave keeps the others from waiting for a request that has ended.

@@ -72,22 +72,24 @@ func (l *line) endsRequest(size int) bool {
 }
 
 func (l *line) releaseAt(start *Start, data []byte) (n int, err error) {
-	if start.Delay == 0 && !start.OnAnswer {
+	if start.Delay == 0 {
 		start.arrive(func() { n, err = l.release(data) })
-		<-start.Gate.opened // every request arrives or leaves within its own time
+		<-start.Gate.opened
 		return n, err
 	}
 	start.arrive(func() {})
 	<-start.Gate.opened
+	var answered <-chan struct{}
 	if start.OnAnswer {
-		<-start.Gate.answered
+		answered = start.Gate.answered
 	}
 	select {
+	case <-answered:
 	case <-time.After(start.Delay):
-		return l.release(data)
 	case <-l.ctx.Done():
 		return 0, l.ctx.Err()
 	}
+	return l.release(data)
 }
 
 func (l *line) release(data []byte) (int, error) {

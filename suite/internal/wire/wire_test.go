@@ -68,7 +68,7 @@ var _ = DescribeTableSubtree("A client", func(secure, http2 bool) {
 		serve(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })
 		gate := wire.NewGate(2, true)
 		early, late := request, request
-		early.Start, late.Start = &wire.Start{Gate: gate}, &wire.Start{Gate: gate, OnAnswer: true}
+		early.Start, late.Start = &wire.Start{Gate: gate}, &wire.Start{Gate: gate, OnAnswer: true, Delay: time.Minute}
 		var first *wire.Response
 		var both sync.WaitGroup
 		both.Go(func() { first = client.Do(ctx, early) })

@@ -96,10 +96,10 @@ func (l Leaf) weightOfChange(inOther Leaf) Weight {
 	return Changed
 }
 
-func (l Leaf) isSwitch() bool { return !l.isText && (l.Value == "true" || l.Value == "false") }
+func (l Leaf) isSwitch() bool { return !l.IsText && (l.Value == "true" || l.Value == "false") }
 
 func (l Leaf) isEmpty() bool {
-	return l.Value == "" || !l.isText && slices.Contains([]string{"null", "[]", "{}"}, l.Value)
+	return l.Value == "" || !l.IsText && slices.Contains([]string{"null", "[]", "{}"}, l.Value)
 }
 
 // isMarker reports whether a leaf only says that its answer is, or is not, a replay.
@@ -109,10 +109,10 @@ func (l Leaf) isMarker() bool {
 
 // equals takes 1.0 for 1: a body that was stored as JSON, and not as bytes, is still the same.
 func (l Leaf) equals(other Leaf) bool {
-	if l.isText != other.isText {
+	if l.IsText != other.IsText {
 		return false
 	}
-	if l.isText || l.Value == other.Value {
+	if l.IsText || l.Value == other.Value {
 		return l.Value == other.Value
 	}
 	const precision = 256

@@ -25,7 +25,7 @@ type Leaf struct {
 	Pointer string
 	Value   string
 	path    []string
-	isText  bool
+	IsText  bool
 }
 
 // Name returns the words of the leaf's own name.
@@ -96,15 +96,25 @@ func newLeaf(path []string, value string, isText bool) Leaf {
 	for _, name := range path {
 		pointer.WriteString("/" + jsonpointer.Escape(name))
 	}
-	return Leaf{Pointer: pointer.String(), Value: value, path: slices.Clone(path), isText: isText}
+	return Leaf{Pointer: pointer.String(), Value: value, path: slices.Clone(path), IsText: isText}
 }
 
 // Find returns the value at a JSON pointer, or "" if there is none or it is null.
 func Find(leaves []Leaf, pointer string) string {
 	for _, leaf := range leaves {
-		if leaf.Pointer == pointer && (leaf.isText || leaf.Value != "null") {
+		if leaf.Pointer == pointer && (leaf.IsText || leaf.Value != "null") {
 			return leaf.Value
 		}
 	}
 	return ""
+}
+
+// Echo returns the leaf in which a body repeats the value of a request's field, which has a dotted name.
+func Echo(body []byte, name, value string) (Leaf, bool) {
+	for _, leaf := range Leaves(body) {
+		if leaf.Value == value && strings.HasSuffix("."+strings.Join(leaf.path, "."), "."+name) {
+			return leaf, true
+		}
+	}
+	return Leaf{}, false
 }
