@@ -167,7 +167,7 @@ var concurrencyNoServerError = &check{
 		}
 		// The error is the key's doing only if it comes again and again, and never without a duplicate.
 		if t.unsteady.Load() {
-			t.undecided("the target also breaks down where there is no duplicate")
+			t.disturbed("the target also breaks down where there is no duplicate")
 		}
 		request := races[i].others[0].request
 		if 2*count(races, broken) <= len(races) && count(t.raceAgain(races[i]), broken) < 2 {
@@ -179,7 +179,7 @@ var concurrencyNoServerError = &check{
 			control[i] = t.fresh(request)
 		}
 		if broken(episode{others: t.transmit(true, control...)}) {
-			t.undecided("the target fails under this load with distinct keys too")
+			t.disturbed("the target fails under this load with distinct keys too")
 		}
 		for _, x := range races[i].others {
 			t.Expect(x).To(t.satisfy("a wait, 202, a 4xx, or 503 with Retry-After", func(x *exchange) bool { return !x.brokeDown() }))

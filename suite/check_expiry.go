@@ -25,7 +25,7 @@ func (t *target) canWait() bool { return hasClock(t) || t.contract.Retention.TTL
 
 var (
 	needsTTL  = given("--ttl", func(t *target) bool { return t.contract.Retention.TTL > 0 })
-	needsWait = given("--state, or a --ttl within --max-wait", (*target).canWait)
+	needsTime = unless("the retention is too long to wait out", (*target).canWait)
 	needsEnd  = promised(func(c *spec.Contract) bool { return c.Retention.After != "" && !c.Retention.AtLeast })
 )
 
@@ -57,13 +57,8 @@ const (
 // retention follows keys to just before the end of their time, and just after.
 var retention = &experiment{
 	footprint: footprint{
-		needs: []need{needsTTL, func(t *target) string {
-			if t.config.StateFile != "" {
-				return ""
-			}
-			return needsWait(t)
-		}},
-		cost: executions(6),
+		needs: []need{needsTTL, given("--state, or a --ttl within --max-wait", func(t *target) bool { return t.canWait() || t.config.StateFile != "" })},
+		cost:  executions(6),
 		action: func(t *target) string {
 			switch {
 			case hasClock(t):
@@ -146,7 +141,7 @@ var (
 	})
 	expiryAfterwards = expiryCheck("expiry.afterwards", justAfter,
 		[]need{promised(func(c *spec.Contract) bool { return c.Retention.After != "" })}, (*trial).expectExpired)
-	expiryRace = expiryCheck("expiry.race", raceAfter, []need{needsWait}, func(t *trial, e episode) {
+	expiryRace = expiryCheck("expiry.race", raceAfter, []need{needsTime}, func(t *trial, e episode) {
 		if !t.wasRace(e) {
 			t.undecided(noRace)
 		}
@@ -182,7 +177,7 @@ var expiryStartsAtCompletion = &check{
 	footprint: footprint{
 		needs: []need{
 			promised(func(c *spec.Contract) bool { return c.Retention.From == spec.FromCompletion }), needsTTL,
-			unless("the retention is longer than --max-wait", (*target).canWait),
+			needsTime,
 		},
 		cost: executions(1), timed: true,
 	},

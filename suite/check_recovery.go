@@ -15,7 +15,7 @@ var recoveryChecks = []*check{
 func (t *trial) cutAndRetry(c call, cut wire.Cut) episode {
 	c.cut = cut
 	if !cut.Reset {
-		c.timeout = 2*t.timing.whole + longPause // a server need not answer a client that has gone
+		c.patience = 2*t.timing.whole + longPause // a server need not answer a client that has gone
 	}
 	first := t.try(c)
 	if !first.Connected {

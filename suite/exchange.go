@@ -33,9 +33,9 @@ type call struct {
 	extra   http.Header
 
 	// fails says that an error is this request's execution, and not a refusal of it.
-	fails   bool
-	cut     wire.Cut
-	timeout time.Duration
+	fails    bool
+	cut      wire.Cut
+	patience time.Duration
 	// delay and onAnswer place the request within a race.
 	delay    time.Duration
 	onAnswer bool
@@ -89,6 +89,8 @@ type exchange struct {
 	charged bool
 	// contested is set if the key may have been at work, and turnedAway if its 429 was shown to mean that.
 	contested, turnedAway bool
+	// gentle is set if only a few connections were open beside this one.
+	gentle bool
 }
 
 func (x *exchange) answered() bool { return x.Err == nil }

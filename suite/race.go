@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// raceWidth is how many requests race. Under a rate limit it is what a small burst allows.
+	// raceWidth is how many requests race. Under a rate limit, or strain, it is what a small burst allows.
 	raceWidth, pacedRaceWidth = 8, 3
 	// spareRounds replace those in which fewer than two requests were admitted.
 	spareRounds = 3
@@ -17,7 +17,7 @@ const (
 const noRace = "no race had two admitted requests; a rate limit must allow bursts of two"
 
 func (t *trial) raceWidth() int {
-	if t.pacer.Paced() {
+	if t.pacer.Paced() || t.strained.Load() {
 		return pacedRaceWidth
 	}
 	return raceWidth

@@ -101,7 +101,7 @@ func (t *trial) settleOn(c call, isResult func(*exchange) bool) *exchange {
 	deadline := began.Add(t.patience())
 	for pause := firstPause; ; pause = min(2*pause, longPause) {
 		// A server that makes duplicates wait shows a stuck key by never answering.
-		c.timeout = max(time.Until(deadline), 0) + 2*t.timing.whole + longPause
+		c.patience = max(time.Until(deadline), 0) + 2*t.timing.whole + longPause
 		x := t.try(c)
 		if x.crashed() || !x.answered() && !errors.Is(x.Err, wire.ErrTimeout) {
 			errs++

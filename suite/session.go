@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/idemspec/idemspec/spec"
 )
@@ -44,6 +45,9 @@ type session struct {
 	advanced atomic.Int64
 	// silences and lockouts count requests that got no answer, or nothing but 429.
 	silences, lockouts atomic.Int32
+	// strained is set once the target has dropped a connection. From then on, each needs a seat.
+	strained atomic.Bool
+	seats    *semaphore.Weighted
 	// unsteady is set once a request has broken down that met no other with its key.
 	unsteady atomic.Bool
 	// controls counts those of a quick run.
@@ -52,7 +56,7 @@ type session struct {
 
 func (r *run) newSession(t *target) *session {
 	return &session{
-		run: r, target: t, config: r.config, histories: map[*experiment]*history{},
+		run: r, target: t, config: r.config, histories: map[*experiment]*history{}, seats: semaphore.NewWeighted(gentleConnections),
 		token: &token{fetch: t.given.Token, redactor: r.redactor},
 	}
 }

@@ -20,6 +20,8 @@ const (
 	upload = wire.Upload
 	// interruptGrace lets requests in flight finish after Ctrl-C, so that what they created is known.
 	interruptGrace = 2 * time.Second
+	// gentleConnections is how many are open at a time, once the target has dropped one.
+	gentleConnections = 4
 )
 
 // transmit puts calls on the wire, once each, within the run's budget and rate. Several leave together,
@@ -67,8 +69,13 @@ func (t *trial) dispatch(exchanges ...*exchange) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(t.ctx))
 	defer cancel()
 	defer context.AfterFunc(t.ctx, func() { time.AfterFunc(interruptGrace, cancel) })()
+	gently := t.strained.Load()
+	if seats := min(int64(len(exchanges)), gentleConnections); gently && t.seats.Acquire(ctx, seats) == nil {
+		defer t.seats.Release(seats)
+	}
 	var all sync.WaitGroup
 	for _, x := range exchanges {
+		x.gentle = gently
 		x.number, x.advanced = int(t.requests.Add(1)), time.Duration(t.advanced.Load())
 		all.Go(func() { x.Response = t.client.Do(ctx, x.outgoing) })
 	}
@@ -76,6 +83,9 @@ func (t *trial) dispatch(exchanges ...*exchange) {
 	for _, x := range exchanges {
 		if x.answered() {
 			t.silences.Store(0)
+		}
+		if x.dropped() && len(x.key) <= t.keys.usual {
+			t.strained.Store(true)
 		}
 		if retryAfter, _ := x.RetryAfter(); t.slowsRun(x) {
 			t.pacer.Pause(min(retryAfter, t.longestPause()))
@@ -123,9 +133,7 @@ func (t *trial) signed(c call, outgoing wire.Request) *exchange {
 	}
 	replaceIn(outgoing.Header, func(value string) string { return strings.ReplaceAll(value, tokenPlaceholder, token) })
 	t.signIn(c.as, outgoing.URL, outgoing.Header)
-	if outgoing.Timeout = t.config.Timeout; c.timeout > 0 {
-		outgoing.Timeout = min(outgoing.Timeout, c.timeout)
-	}
+	outgoing.Timeout, outgoing.Patience = t.config.Timeout, c.patience
 	return &exchange{call: c, outgoing: outgoing, token: token}
 }
 
@@ -209,8 +217,11 @@ const silencesToGiveUp = 4
 func (t *trial) unanswered(x *exchange) {
 	t.proceed()
 	weight := int32(1)
-	if errors.Is(x.Err, wire.ErrTimeout) {
+	switch {
+	case errors.Is(x.Err, wire.ErrTimeout):
 		weight = 2
+	case x.dropped() && !x.gentle:
+		weight = 0 // it may have been the suite's own load
 	}
 	if t.silences.Add(weight) >= silencesToGiveUp {
 		t.giveUp("request after request got %s", t.describe(x))

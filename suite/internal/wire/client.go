@@ -61,6 +61,8 @@ type Request struct {
 	Header  http.Header
 	Body    []byte
 	Timeout time.Duration
+	// Patience, if set, is a shorter time for the answer alone, counted from when the request has left.
+	Patience time.Duration
 	// Start, if set, holds the request back on its open connection.
 	Start *Start
 	Cut   Cut
@@ -70,7 +72,9 @@ type Request struct {
 func (c *Client) Do(ctx context.Context, request Request) *Response {
 	ctx, cancel := context.WithTimeoutCause(ctx, request.Timeout, fmt.Errorf("%w (%s)", ErrTimeout, request.Timeout))
 	defer cancel()
-	line := &line{ctx: ctx, request: request}
+	ctx, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
+	line := &line{ctx: ctx, abandon: abandon, request: request}
 	defer line.hangUp()
 
 	response := &Response{}

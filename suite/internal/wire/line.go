@@ -13,13 +13,14 @@ type line struct {
 	net.Conn
 	tcp     *net.TCPConn
 	ctx     context.Context
+	abandon context.CancelCauseFunc
 	request Request
 
 	mu              sync.Mutex
 	sending         bool // the handshakes are over, and the request's last write has not come
 	written         int
 	sent, firstByte time.Time
-	cutTimer        *time.Timer
+	timers          []*time.Timer
 }
 
 type lineKey struct{}
@@ -96,7 +97,10 @@ func (l *line) release(data []byte) (int, error) {
 	l.mu.Lock()
 	l.sent = time.Now()
 	if cut := l.request.Cut; cut.During == Work {
-		l.cutTimer = time.AfterFunc(max(cut.After, time.Millisecond), l.cut)
+		l.timers = append(l.timers, time.AfterFunc(max(cut.After, time.Millisecond), l.cut))
+	}
+	if patience := l.request.Patience; patience > 0 {
+		l.timers = append(l.timers, time.AfterFunc(patience, func() { l.abandon(ErrTimeout) }))
 	}
 	l.mu.Unlock()
 	return l.tcp.Write(data)
@@ -136,7 +140,7 @@ func (l *line) hangUp() {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.cutTimer != nil {
-		l.cutTimer.Stop()
+	for _, timer := range l.timers {
+		timer.Stop()
 	}
 }
