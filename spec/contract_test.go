@@ -52,6 +52,11 @@ var _ = Describe("A contract", func() {
 		Expect(contract.Retention).To(Equal(spec.Retention{TTL: 7 * 24 * time.Hour, From: spec.FromRequest, After: spec.ExpiredExecutes}))
 	})
 
+	It("clears a fact by null, and not by a name with nothing after it", func() {
+		Expect(parse("profile: ietf\nconflict:\n  # status: 409").Conflict.Status).To(ConsistOf(422))
+		Expect(parse("profile: ietf\nconflict: null").Conflict).To(BeZero())
+	})
+
 	It("lets an assumed fact only warn, until somebody states it", func() {
 		Expect(levelOf(parse("profile: shotly"), "key.refused")).To(Equal(spec.Advisory))
 		stated := parse("profile: shotly\nkey: {invalid: {status: 422}}")
@@ -70,6 +75,7 @@ var _ = Describe("A contract", func() {
 			Expect(err).To(MatchError(HavePrefix(message)))
 		},
 		Entry(nil, "profile: strip", `c.yaml:1:10: profile: there is no profile "strip"; did you mean "stripe"?`),
+		Entry(nil, "profile:\nscope: account", `c.yaml:1:9: profile: there is no profile ""`),
 		Entry(nil, "inflight:\n  duplicat: wait", `c.yaml:2:3: inFlight: unknown field "duplicat"; did you mean "duplicate"?`),
 		Entry(nil, "key: {minLength: 9, maxLength: 8}", "c.yaml:1:32: key.maxLength: 8 is less than minLength, 9"),
 		Entry(nil, "key: {alphabet: z-a}", "c.yaml:1:6: key: the alphabet is not"),

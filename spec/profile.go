@@ -84,7 +84,7 @@ func (c Contract) Refine(source string, node *yaml.Node) (Contract, error) {
 	if err != nil {
 		return Contract{}, err
 	}
-	if stated.Profile != "" {
+	if places.Has("profile") {
 		if c, err = Profile(stated.Profile); err != nil {
 			return Contract{}, places.Errorf("profile", "%w", err)
 		}

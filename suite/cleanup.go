@@ -110,7 +110,7 @@ func valueOf(placeholder string, x *exchange) string {
 		return x.Header.Get("Location")
 	case name != "id":
 		return url.PathEscape(witness.Find(witness.Leaves(x.Body), name))
-	case len(x.marks) == 0 || x.marks[0].Place == spec.BodyIdentity:
+	case len(x.marks) == 0 || x.marks[0].IsDigest():
 		return ""
 	case x.marks[0].Place == "header:Location":
 		return path.Base(x.marks.String())

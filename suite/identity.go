@@ -56,3 +56,41 @@ func (id *identification) distinct(exchanges []*exchange) (found []*exchange) {
 	}
 	return found
 }
+
+// replayPair returns the baseline's first answer and its replay.
+func (t *trial) replayPair() (first, replay *exchange) {
+	b := &t.baseline
+	t.exchanges = append(t.exchanges, b.exchanges...)
+	switch {
+	case b.merged != "":
+		t.blockedBy("key.distinct")
+	case !b.retries[0].succeeded():
+		t.blockedBy("replay.answered")
+	case b.replay == nil || len(t.witness) == 0 && b.effect.exceeds():
+		t.blockedBy("replay.executes-once")
+	case len(t.witness) == 0 && !b.effect.exact():
+		t.undecided("%s", t.noWitness())
+	}
+	return b.first, b.replay
+}
+
+func (t *trial) noWitness() string {
+	if t.gauge.doubt != "" {
+		return "the answers do not tell executions apart, and " + t.gauge.doubt
+	}
+	return "the answers do not tell executions apart; give --identity or --counter"
+}
+
+// requireWitness ends a trial that could not see a second execution, in the answers or on a counter.
+func (t *trial) requireWitness() {
+	if t.proceed(); len(t.witness) == 0 && !t.counts() {
+		t.undecided("%s", t.noWitness())
+	}
+}
+
+// requireIdentity ends a trial that needs answers which name their execution.
+func (t *trial) requireIdentity() {
+	if t.requireWitness(); len(t.witness) == 0 {
+		t.skip("the answers do not name their execution; needs --identity")
+	}
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/onsi/gomega/types"
 
+	"github.com/idemspec/idemspec/internal/redact"
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite/internal/payload"
 	"github.com/idemspec/idemspec/suite/internal/witness"
@@ -219,6 +220,9 @@ func (t *trial) haveHeader(name, value string) types.GomegaMatcher {
 func headerLine(name, value string) string {
 	if value == "" {
 		return "no " + name
+	}
+	if redact.SecretName(name) {
+		value = redact.Mask
 	}
 	return name + ": " + value
 }

@@ -157,6 +157,8 @@ func (r *Redactor) compiled() *regexp.Regexp {
 		choices[i] = regexp.QuoteMeta(spelling)
 		if len(spelling) < distinctive {
 			choices[i] = boundary(spelling[0]) + choices[i] + boundary(spelling[len(spelling)-1])
+		} else {
+			choices[i] = "(?i:" + choices[i] + ")"
 		}
 	}
 	r.pattern = regexp.MustCompile(strings.Join(choices, "|"))

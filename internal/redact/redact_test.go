@@ -21,6 +21,7 @@ var _ = Describe("A Redactor", func() {
 			Expect(redact.New(secret).Text("bad key " + echo + "!")).To(Equal("bad key [redacted]!"))
 		},
 		Entry("as it is", secret),
+		Entry("in capitals", strings.ToUpper(secret)),
 		Entry("in a query", url.QueryEscape(secret)),
 		Entry("in JSON", `sk/live+9f8e\u003c7d6c\u003e`),
 		Entry("in JSON with escaped slashes", `sk\/live+9f8e<7d6c>`),

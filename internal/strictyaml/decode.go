@@ -76,7 +76,10 @@ func (d *decoder) value(node *yaml.Node, target reflect.Value, path string) erro
 		return nil
 	}
 	if isNull(node) {
-		target.SetZero()
+		// A name with nothing after it, as when its members are commented out, changes nothing. A written null clears.
+		if node.Value != "" {
+			target.SetZero()
+		}
 		return nil
 	}
 	if custom, ok := reflect.TypeAssert[yaml.Unmarshaler](target.Addr()); ok {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/idemspec/idemspec/internal/redact"
 	"github.com/idemspec/idemspec/suite/internal/lexicon"
 	"github.com/idemspec/idemspec/suite/internal/wire"
 )
@@ -63,7 +64,10 @@ func Differences(first, replay, other *wire.Response) []Difference {
 		case !kept:
 			differences = append(differences, Difference{leaf.weightOfLoss(), pointer + " is gone"})
 		default:
-			text := fmt.Sprintf("%s was %.60q and is %.60q", pointer, leaf.Value, now.Value)
+			text := fmt.Sprintf("%s was %q and is %q", pointer, leaf.Value, now.Value)
+			if redact.SecretName(leaf.Name()) {
+				text = pointer + " is another"
+			}
 			differences = append(differences, Difference{leaf.weightOfChange(others[pointer]), text})
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/idemspec/idemspec/internal/redact"
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite/internal/lexicon"
 	"github.com/idemspec/idemspec/suite/internal/wire"
@@ -50,6 +51,9 @@ func (w Witness) Read(answer *wire.Response) Marks {
 			}
 			value = Find(leaves, string(place))
 		}
+		if value != "" && redact.SecretName(lexicon.Words(string(place))) {
+			value = shortened(sha256.Sum256([]byte(value))) // marks are shown and stored
+		}
 		if value != "" {
 			marks = append(marks, Mark{place, value})
 		}
@@ -66,8 +70,15 @@ func digest(answer *wire.Response) string {
 	if strings.HasPrefix(answer.MediaType(), "text/") && answer.Size <= wire.KeptBody {
 		sum = sha256.Sum256(lexicon.Steady(answer.Body))
 	}
-	return "sha256:" + hex.EncodeToString(sum[:6])
+	return shortened(sum)
 }
+
+const digestPrefix = "sha256:"
+
+func shortened(sum [sha256.Size]byte) string { return digestPrefix + hex.EncodeToString(sum[:6]) }
+
+// IsDigest reports whether a mark stands for a value, and is not the value itself.
+func (m Mark) IsDigest() bool { return strings.HasPrefix(m.Value, digestPrefix) }
 
 func (w Witness) String() string {
 	if len(w) == 0 {

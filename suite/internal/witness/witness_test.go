@@ -69,3 +69,10 @@ var _ = It("tells a mangled file from another one", func() {
 	Expect(witness.Mangled(file, file[:6])).To(BeTrue())
 	Expect(witness.Mangled(file, []byte("\x89PNG one \xff\xfd"))).To(BeFalse())
 })
+
+var _ = It("shows no secret of the target's, as an identity or as a difference", func() {
+	first, second := answer(`{"access_token":"first-s3cret"}`), answer(`{"access_token":"second-s3cret"}`)
+	marks := witness.Infer(first, second, first, nil).Read(first)
+	Expect(marks).To(ConsistOf(HaveField("Value", HavePrefix("sha256:"))))
+	Expect(witness.Differences(first, second, second)).To(ConsistOf(HaveField("Text", "/access_token is another")))
+})
