@@ -123,9 +123,8 @@ func (t *trial) retryBaseline() {
 		t.stopFor("replay.executes-once")
 		return
 	}
-	b.replay = b.retries[0]
 	if t.counts() {
-		t.quiet(t.gauge.lag) // what the retries so far may have done is not this count's business
+		t.sleep(t.gauge.lag) // what the retries so far may have done is not this count's business
 		b.effect = t.count(retry)
 		t.gauge.doubt, t.retriesAreFree = b.effect.doubt, b.effect.exact()
 	}
@@ -134,24 +133,18 @@ func (t *trial) retryBaseline() {
 		t.stopFor("replay.executes-once")
 	case b.effect.exceeds():
 		t.stopFor("replay.no-hidden-effect")
-	case len(t.witness) > 0 && t.relate(b.first, b.replay) == witness.Unknown:
+	case len(t.witness) > 0 && t.relate(b.first, b.retries[0]) == witness.Unknown:
 		t.stopFor(t.keeperOfIdentity())
 	case len(t.witness) > 0 || t.retriesAreFree:
-		t.acquitRetries()
+		if t.retriesAreFree {
+			t.acquit(b.retries)
+		}
 		for seen := executions(); len(b.retries) < baselineRetries && executions() == seen; {
 			retry()
 		}
 	}
 	if i := slices.IndexFunc(b.retries, func(x *exchange) bool { return t.relate(b.first, x) != different }); i >= 0 {
 		b.replay = b.retries[i]
-	} else {
-		b.replay = nil
-	}
-}
-
-func (t *trial) acquitRetries() {
-	if t.retriesAreFree {
-		t.acquit(t.baseline.retries)
 	}
 }
 
