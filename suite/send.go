@@ -48,6 +48,9 @@ func (t *trial) requireAdmission(x *exchange) {
 		}
 		t.undecided("a request was rate-limited %d times in a row: %s", limitedTries, t.describe(x))
 	case x.Status == http.StatusUnauthorized && x.as == nil && x.request.URL().Path == t.sample.URL().Path:
+		if t.anonymous == nil {
+			t.giveUp("the target wants credentials; give them with -H: %s", t.describe(x))
+		}
 		t.giveUp("the credentials were refused: %s; give valid ones with -H, or --token-cmd if they expire", t.describe(x))
 	}
 }
