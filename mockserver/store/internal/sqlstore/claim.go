@@ -1,10 +1,10 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/idemspec/idemspec/mockserver/store"
@@ -19,7 +19,7 @@ const (
 var (
 	errNoRow = errors.New("the key has no row")
 	errStale = errors.New("the key's row no longer holds it")
-	errTaken = errors.New("the key was taken first")
+	errAgain = errors.New("things have changed since the key was looked up")
 )
 
 // Claim implements [store.Store]. Looking first only spares a replay the write: the insert alone decides
@@ -28,31 +28,44 @@ func (s *Store) Claim(ctx context.Context, claim store.Claim) (store.Record, err
 	id := s.vault.keyID(claim)
 	for {
 		record, err := s.lookUp(ctx, id)
-		if errors.Is(err, errNoRow) {
-			record, err = s.insert(ctx, id, claim)
+		if stale := errors.Is(err, errStale); stale || errors.Is(err, errNoRow) {
+			record, err = s.take(ctx, id, claim, stale)
 		}
-		switch {
-		case errors.Is(err, errTaken):
-		case errors.Is(err, errStale):
-			// The row is judged again as it is deleted, since another claim may have replaced it by now.
-			_, err := s.drop(ctx, `DELETE FROM idemspec_keys WHERE id = $1 AND (`+abandoned+` OR `+outlived+`)`, id)
-			if err != nil {
-				return store.Record{}, err
-			}
-		case errors.Is(err, store.ErrQuota):
-			// Executions that died may be holding reservations.
-			if dropped, err := s.drop(ctx, deleteAbandoned); err != nil {
-				return store.Record{}, err
-			} else if dropped == 0 {
-				return store.Record{}, store.ErrQuota
-			}
-		default:
+		if !errors.Is(err, errAgain) {
 			return record, err
 		}
 	}
 }
 
+func (s *Store) take(ctx context.Context, id []byte, claim store.Claim, stale bool) (store.Record, error) {
+	if err := s.toWrite.enter(ctx); err != nil {
+		return store.Record{}, err
+	}
+	defer s.toWrite.leave()
+
+	if stale {
+		// The row is judged again as it is deleted, since another claim may have replaced it by now.
+		_, err := s.drop(ctx, `DELETE FROM idemspec_keys WHERE id = $1 AND (`+abandoned+` OR `+outlived+`)`, id)
+		if err != nil {
+			return store.Record{}, err
+		}
+	}
+	record, err := s.insert(ctx, id, claim)
+	if errors.Is(err, store.ErrQuota) {
+		// Executions that died may be holding reservations.
+		if dropped, err := s.drop(ctx, deleteAbandoned); err != nil || dropped > 0 {
+			return store.Record{}, cmp.Or(err, errAgain)
+		}
+	}
+	return record, err
+}
+
 func (s *Store) lookUp(ctx context.Context, id []byte) (record store.Record, err error) {
+	if err := s.toRead.enter(ctx); err != nil {
+		return store.Record{}, err
+	}
+	defer s.toRead.leave()
+
 	var (
 		fingerprint, response []byte
 		started, expires      int64
@@ -91,23 +104,8 @@ func (s *Store) lookUp(ctx context.Context, id []byte) (record store.Record, err
 	return record, nil
 }
 
-// claimsAtOnce is how many new claims may compete with commits and renewals for a connection. The others
-// queue holding nothing, so overload delays or refuses new work, and does not make running work lose its lease.
-const claimsAtOnce = 4
-
-func (s *Store) admit(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, Timeout)
-	defer cancel()
-	return s.claims.Acquire(ctx, 1)
-}
-
 // insert takes a key and reserves its quota in one transaction, so nobody sees a key that is then refused.
 func (s *Store) insert(ctx context.Context, id []byte, claim store.Claim) (store.Record, error) {
-	if err := s.admit(ctx); err != nil {
-		return store.Record{}, fmt.Errorf("waiting behind other claims: %w", err)
-	}
-	defer s.claims.Release(1)
-
 	account, retention := s.vault.accountID(claim.Account), claim.Retention
 	var started int64
 	err := s.write(ctx, func(tx session) error {
@@ -122,7 +120,7 @@ func (s *Store) insert(ctx context.Context, id []byte, claim store.Claim) (store
 			retention.TTL.Microseconds(), retention.FromCompletion, retention.Refuse, claim.Quota, claim.Reserve,
 		).Scan(&started)
 		if err != nil || claim.Quota == 0 {
-			return noRowMeans(errTaken, err)
+			return noRowMeans(errAgain, err)
 		}
 		return checkQuota(tx, account, claim.Quota)
 	})

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/idemspec/idemspec/mockserver/store"
@@ -40,11 +39,11 @@ type Dialect struct {
 
 // Store is a [store.Store] in a SQL database.
 type Store struct {
-	reads, writes *sql.DB
-	dialect       *strings.Replacer
-	vault         *vault
-	claims        *semaphore.Weighted
-	polls         singleflight.Group
+	reads, writes   *sql.DB
+	dialect         *strings.Replacer
+	vault           *vault
+	toRead, toWrite queue
+	polls           singleflight.Group
 }
 
 var _ store.Store = (*Store)(nil)
@@ -52,7 +51,7 @@ var _ store.Store = (*Store)(nil)
 // Open checks the schema and the secret, creating the tables if there are none. The two pools are
 // the store's to close, even on an error.
 func Open(ctx context.Context, reads, writes *sql.DB, dialect Dialect, secret SecretSource) (*Store, error) {
-	s := &Store{reads: reads, writes: writes, claims: semaphore.NewWeighted(claimsAtOnce), dialect: strings.NewReplacer(
+	s := &Store{reads: reads, writes: writes, toRead: newQueue(), toWrite: newQueue(), dialect: strings.NewReplacer(
 		"{blob}", dialect.Blob,
 		"{now}", dialect.Now,
 		"{clock}", "("+dialect.Now+" + (SELECT clock_offset FROM idemspec_store))",
