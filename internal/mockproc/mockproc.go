@@ -65,27 +65,33 @@ func (m *Mock) start() error {
 	}()
 
 	timeout := time.After(startTimeout)
-	for !m.healthy() {
+	for {
+		err := m.health()
+		if err == nil {
+			return nil
+		}
 		select {
 		case <-exited:
 			return fmt.Errorf("the mock did not start: %s", &output)
 		case <-timeout:
 			m.Kill()
-			return errors.New("the mock did not become healthy")
+			return fmt.Errorf("the mock did not become healthy: %w\n%s", err, &output)
 		case <-time.After(5 * time.Millisecond):
 		}
 	}
-	return nil
 }
 
-func (m *Mock) healthy() bool {
-	client := http.Client{Timeout: time.Second}
+func (m *Mock) health() error {
+	client := http.Client{Timeout: startTimeout}
 	response, err := client.Get(m.URL + "/_idemspec/health")
 	if err != nil {
-		return false
+		return err
 	}
 	defer response.Body.Close()
-	return response.StatusCode == http.StatusOK
+	if response.StatusCode != http.StatusOK {
+		return errors.New(response.Status)
+	}
+	return nil
 }
 
 // PID is the id of the current process.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -16,6 +17,9 @@ const (
 	keyInterval = 10 * time.Millisecond
 	latency     = 20 * time.Millisecond
 	meanUptime  = 150 * time.Millisecond
+
+	// maxOpenKeys keeps the retries from burying a slow machine. Most wait for the lease of a dead process.
+	maxOpenKeys = 100
 
 	clientsPerKey = 2
 	auditors      = 8
@@ -67,13 +71,21 @@ func (s soak) storm(ctx context.Context, c *client, mocks []*mockproc.Mock) (key
 	retrying, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	var clients sync.WaitGroup
+	var retriers atomic.Int64
 	for tick := time.Tick(keyInterval); ; {
 		select {
 		case <-tick:
+			if retriers.Load() >= maxOpenKeys*clientsPerKey {
+				continue
+			}
+			retriers.Add(clientsPerKey)
 			k := newKey(len(keys))
 			keys = append(keys, k)
 			for range clientsPerKey {
-				clients.Go(func() { c.retry(retrying, k) })
+				clients.Go(func() {
+					c.retry(retrying, k)
+					retriers.Add(-1)
+				})
 			}
 		case err := <-killed:
 			if err != nil {
