@@ -45,12 +45,14 @@ func start(location string, flags ...string) *mockproc.Mock {
 }
 
 // The bundled operations, as a client sends them.
-type operation struct{ path, body string }
+type operation struct{ path, mediaType, body string }
+
+const jsonType = "application/json"
 
 var (
-	screenshot = operation{"/take", `{"url":"https://example.com"}`}
-	conversion = operation{"/api/v1/convert", `{"source":"html","html":"<h1>Confidential</h1>"}`}
-	order      = operation{"/orders", `{"item":"confidential","qty":1}`}
+	screenshot = operation{"/take", jsonType, `{"url":"https://example.com"}`}
+	conversion = operation{"/api/v1/convert", jsonType, `{"source":"html","html":"<h1>Confidential</h1>"}`}
+	order      = operation{"/orders", jsonType, `{"item":"confidential","qty":1}`}
 )
 
 const credential = "confidential-token"
@@ -72,7 +74,6 @@ func send(method, url, body string, header http.Header) (answer, error) {
 		return answer{}, err
 	}
 	request.Header = header
-	header.Set("Content-Type", "application/json")
 	header.Set("Authorization", "Bearer "+credential)
 	header.Set("X-API-Key", credential)
 	response, err := client.Do(request)
@@ -86,7 +87,7 @@ func send(method, url, body string, header http.Header) (answer, error) {
 
 func post(mock *mockproc.Mock, op operation, key string, scenario ...string) answer {
 	GinkgoHelper()
-	header := http.Header{"Idemspec-Scenario": scenario}
+	header := http.Header{"Content-Type": {op.mediaType}, "Idemspec-Scenario": scenario}
 	if key != "" {
 		header.Set("Idempotency-Key", key)
 	}

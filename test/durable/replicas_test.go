@@ -30,7 +30,7 @@ var _ = DescribeTableSubtree("Two replicas",
 		}
 		control := func(mock *mockproc.Mock, path, body string) {
 			GinkgoHelper()
-			Expect(send(http.MethodPost, mock.URL+"/_idemspec/"+path, body, http.Header{})).To(HaveField("Status", BeNumerically("<", 300)))
+			Expect(post(mock, operation{"/_idemspec/" + path, jsonType, body}, "").Status).To(Equal(http.StatusOK))
 		}
 
 		It("let a duplicate wait for the other's work", func() {

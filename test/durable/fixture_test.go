@@ -1,0 +1,46 @@
+//go:build unix
+
+package durable_test
+
+import (
+	"fmt"
+	"os"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/idemspec/idemspec/mockserver/store/stores"
+)
+
+// storedRequests were sent to the release that made testdata/v1.sqlite, with a retention of a century.
+var storedRequests = []operation{
+	{"/take", jsonType, `{"url":"HTTPS://Example.com:443","format":"jpg","width":320,"height":240}`},
+	conversion,
+	{"/orders?priority=high", jsonType, `{"item":"é","qty":2,"reference":9007199254740993,"metadata":{"a":[1.5,null,true]}}`},
+	{"/orders", "application/x-www-form-urlencoded", "item=book&qty=1"},
+	{"/orders", "multipart/form-data; boundary=b", "--b\r\n" +
+		"Content-Disposition: form-data; name=\"item\"\r\n\r\nbook\r\n--b\r\n" +
+		"Content-Disposition: form-data; name=\"qty\"\r\n\r\n1\r\n--b\r\n" +
+		"Content-Disposition: form-data; name=\"file\"; filename=\"a.txt\"\r\n\r\ntext\r\n--b--\r\n"},
+}
+
+// The schema is not all of the format. Another fingerprint would turn each stored key into a conflict, and
+// another name for an account or an operation into a second charge. The file is never made again.
+var _ = It("A store that the first release made still replays its keys", func() {
+	file := newSQLite()
+	Expect(os.WriteFile(file, must(os.ReadFile("testdata/v1.sqlite")), 0o600)).To(Succeed())
+	GinkgoT().Setenv(stores.SecretVariable, "a secret for the tests alone")
+	mock := start(file)
+
+	expectCharges := func() {
+		GinkgoHelper()
+		Expect(get(mock, "/v1/usage").field("used").Int()).To(BeEquivalentTo(1))
+		Expect(get(mock, "/api/v1/me").field("usage.pages_used").Int()).To(BeEquivalentTo(1))
+		Expect(get(mock, "/orders").field("#.item").Raw).To(MatchJSON(`["é","book","book"]`))
+	}
+	expectCharges()
+	for i, request := range storedRequests {
+		Expect(post(mock, request, fmt.Sprint("stored-key-", i)).Status).To(BeElementOf(200, 201), "%s", request)
+	}
+	expectCharges()
+})
