@@ -81,10 +81,7 @@ var concurrencyFaults = []Fault{
 		Symptom: "After a duplicate was told to come back, the key is in progress for good.",
 		Cause:   "The layer stores every answer, its own refusal too.",
 		Cure:    "Store only what the execution returned.",
-		Seed: both(slowly, func(s *seam.Steps) {
-			stick := sticking(s)
-			after(s, seam.InProgress, func(r *seam.Request, _ *seam.Response) { stick(slotOf(s, r)) })
-		}),
+		Seed:    both(slowly, busyStored),
 	},
 	{
 		Name: "busy-as-conflict", Check: "concurrency.in-flight-answer", API: orders,
@@ -121,6 +118,20 @@ func lookingFirst(s *seam.Steps, gap time.Duration, loser seam.Step) {
 			}
 		}
 		return keyed(r)
+	})
+}
+
+func busyStored(s *seam.Steps) {
+	var stored notes[store.Key, *seam.Response]
+	around(&s.Keyed, func(r *seam.Request, keyed seam.Step) *seam.Response {
+		if busy, found := stored.get(slotOf(s, r)); found {
+			return clone(busy)
+		}
+		response := keyed(r)
+		if response.Outcome == seam.InProgress || response.Outcome == seam.Pending {
+			stored.add(slotOf(s, r), clone(response))
+		}
+		return response
 	})
 }
 

@@ -120,14 +120,19 @@ var conflictFaults = []Fault{
 		Symptom: "`\"1\"` gets the result of `1`.",
 		Cause:   "Values are turned into text before they are hashed.",
 		Cure:    "Hash their types too.",
-		Seed:    misreadingNumbers(func(number json.Number) any { return strings.TrimSuffix(number.String(), ".0") }),
+		Seed: misreadingEach(func(text string) any {
+			if _, err := strconv.ParseInt(text, 10, 64); err == nil {
+				return json.Number(text)
+			}
+			return text
+		}),
 	},
 	{
 		Name: "big-int-rounded", Check: "conflict.big-integers", API: orders,
 		Symptom: "2^53+1 gets the result of 2^53.",
 		Cause:   "Numbers are parsed as floating point.",
 		Cure:    "Keep their digits.",
-		Seed: misreadingNumbers(func(number json.Number) any {
+		Seed: misreadingEach(func(number json.Number) any {
 			rounded, _ := number.Float64()
 			return json.Number(strconv.FormatFloat(rounded, 'f', -1, 64))
 		}),
@@ -166,8 +171,6 @@ var conflictFaults = []Fault{
 		}),
 	},
 }
-
-var misreadingNumbers = misreadingEach[json.Number]
 
 func withoutFileNames(r *seam.Request) {
 	members, isObject := r.Body.(map[string]any)

@@ -22,7 +22,12 @@ var normalizationFaults = []Fault{
 		Symptom: "`1.0` conflicts with `1`.",
 		Cause:   "The canonical form keeps each number as it was spelt.",
 		Cure:    "Spell equal numbers alike, without rounding them.",
-		Seed:    misreadingEach(func(number json.Number) any { return []any{"number", number.String()} }),
+		Seed: misreadingEach(func(number json.Number) any {
+			if _, err := number.Int64(); err != nil {
+				return []any{"the number", number.String()}
+			}
+			return number
+		}),
 	},
 	{
 		Name: "headers-hashed", Check: "normalization.headers", API: orders,
@@ -31,7 +36,7 @@ var normalizationFaults = []Fault{
 		Cure:    "Hash only the headers that change the meaning.",
 		Seed: alsoComparing(func(r *seam.Request) any {
 			header := r.HTTP.Header.Clone()
-			for _, name := range []string{"Authorization", "X-Api-Key", "Content-Type", "Content-Length", "Accept-Encoding", "Connection"} {
+			for _, name := range []string{r.Contract.Key.Name, "Authorization", "X-Api-Key", "Content-Type", "Content-Length", "Accept-Encoding", "Connection"} {
 				header.Del(name)
 			}
 			return header

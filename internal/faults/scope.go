@@ -21,7 +21,10 @@ var scopeFaults = []Fault{
 		Symptom: "Another tenant who sends the same key gets a conflict.",
 		Cause:   "The account is in the fingerprint, and not in the lookup.",
 		Cure:    "Move it to the lookup.",
-		Seed:    both(oneKeySpace, alsoComparing(func(r *seam.Request) any { return r.Account })),
+		Seed: func(s *seam.Steps) {
+			owner := s.Scope
+			both(oneKeySpace, alsoComparing(func(r *seam.Request) any { return owner(r) }))(s)
+		},
 	},
 	{
 		Name: "replay-before-auth", Check: "scope.credentials", API: orders,

@@ -20,26 +20,21 @@ import (
 
 var (
 	repeats = flag.Int("runs", 100, "how often to repeat each measurement")
-	overlap = flag.Int("overlap", 4, "how many runs go on at once")
+	overlap = flag.Int("overlap", 10, "how many runs go on at once")
 )
 
 // TestAccuracy measures the figures of docs/accuracy.md. It is no Ginkgo spec, so that it runs without the matrix.
 func TestAccuracy(t *testing.T) {
-	t.Run("detection", func(t *testing.T) {
-		g := NewWithT(t)
-		fault, err := faults.Find("check-then-act")
-		g.Expect(err).NotTo(HaveOccurred())
-		for _, fault.API = range selftest.APIs() {
-			caught := 0
-			for _, report := range repeat(g, checkFault(fault, suite.Config{Only: []string{fault.Check}})) {
-				if report.Verdict == suite.Failed {
-					caught++
-				}
-			}
-			fmt.Printf("a gap of 1 ms in %s: caught in %d of %d runs\n", fault.API, caught, *repeats)
-			g.Expect(caught * 100).To(BeNumerically(">=", *repeats*99))
-		}
-	})
+	fault, err := faults.Find("check-then-act")
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	race := []string{fault.Check}
+	for _, fault.API = range selftest.APIs() {
+		detects(t, fault.API, checkFault(fault, suite.Config{Only: race}))
+	}
+	detects(t, "an instant server with no counter", visit{in: racy, only: race, flags: withoutCounter}.run)
+	detects(t, "the same, in a quick run", visit{in: racy, only: race, flags: func(config *suite.Config, target *suite.Target) {
+		config.Quick, target.Counter = true, ""
+	}}.run)
 
 	for _, api := range selftest.APIs() {
 		t.Run("false alarms/"+api, func(t *testing.T) {
@@ -54,11 +49,24 @@ func TestAccuracy(t *testing.T) {
 					t.Log(describe(report))
 				}
 			}
-			fmt.Printf("the correct %s, with every core busy: verdicts %v, %d failures or warnings\n", api, verdicts, alarms)
+			fmt.Printf("the correct %s, with every core busy: %d of %d runs passed, with %d failures or warnings\n", api, verdicts[suite.Passed], *repeats, alarms)
 			g.Expect(verdicts).To(Equal(map[suite.Verdict]int{suite.Passed: *repeats}))
 			g.Expect(alarms).To(BeZero())
 		})
 	}
+}
+
+func detects(t *testing.T, where string, run run) {
+	t.Run("detection/"+where, func(t *testing.T) {
+		g, caught := NewWithT(t), 0
+		for _, report := range repeat(g, run) {
+			if report.Verdict == suite.Failed {
+				caught++
+			}
+		}
+		fmt.Printf("a gap of 1 ms in %s: caught in %d of %d runs\n", where, caught, *repeats)
+		g.Expect(caught * 100).To(BeNumerically(">=", *repeats*99))
+	})
 }
 
 func repeat(g Gomega, run run) []*suite.Report {

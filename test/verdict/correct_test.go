@@ -24,6 +24,7 @@ import (
 
 const (
 	work       = 60 * time.Millisecond
+	longJob    = 2 * time.Second
 	formOrder  = "item=book&qty=2&note=Leave+it+at+the+door&gift%5Bwrap%5D=true"
 	partsType  = "multipart/form-data; boundary=cut"
 	partsOrder = "--cut\r\nContent-Disposition: form-data; name=\"item\"\r\n\r\nbook\r\n" +
@@ -53,6 +54,13 @@ var correctServers = []correctServer{
 	{style: "gives no reason for a conflict", visit: visit{Style: shop.Style{Conflict: 400, ConflictText: "Bad Request"}}},
 	{style: "always answers 202", visit: visit{Style: shop.Style{Work: work, Background: shop.AlwaysAccepted}}},
 	{style: "answers 202, and later the finished order", visit: visit{Style: shop.Style{Work: 200 * time.Millisecond, Background: shop.AcceptedThenDone}}},
+	{style: "answers 202, and seconds later the finished order", visit: visit{Style: shop.Style{Work: longJob, Background: shop.AcceptedThenDone}, flags: outlastingJobs}},
+	{style: "answers 202 with the id of a job, and later the order with its own", visit: visit{Style: shop.Style{
+		Work: 200 * time.Millisecond, Background: shop.AcceptedThenDone, Present: withOwnID,
+	}}},
+	{style: "answers 202 with the id of a job, and seconds later the order with its own", visit: visit{Style: shop.Style{
+		Work: longJob, Background: shop.AcceptedThenDone, Present: withOwnID,
+	}, flags: outlastingJobs}},
 	{style: "rolls back when the caller goes away", visit: visit{Style: shop.Style{Work: work, Busy: 409, RollsBack: true}}},
 	{style: "releases the key of a failed execution", visit: visit{Style: shop.Style{Work: work, ReleaseErrors: true}}},
 	{style: "forgets a key after its stated time", visit: visit{Style: shop.Style{Retention: 2500 * time.Millisecond}, only: []string{"expiry", "replay.executes-once"}}},
@@ -146,6 +154,9 @@ var _ = Describe("A correct server", func() {
 	}
 })
 
+// outlastingJobs slows a run down, so that its first long jobs end while it still goes on.
+func outlastingJobs(config *suite.Config, target *suite.Target) { config.Rate, target.Counter = 60, "" }
+
 func namedByRequestID(_ *suite.Config, target *suite.Target) {
 	target.Counter, target.Identity = "", "/request_id"
 }
@@ -200,6 +211,10 @@ func asItIsNow(order shop.Order) shop.Answer {
 		return shop.JSON(200, shop.Fields{"id": order.Token, "status": "shipped", "paid": true, "carrier": shop.Fields{"name": "post"}})
 	}
 	return shop.JSON(201, shop.Fields{"id": order.Token, "status": "new", "paid": false, "carrier": nil})
+}
+
+func withOwnID(order shop.Order) shop.Answer {
+	return shop.JSON(201, shop.Fields{"id": order.Token}).With("Location", "/finished/"+order.Token)
 }
 
 func deepID(order shop.Order) shop.Answer {

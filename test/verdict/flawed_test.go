@@ -49,6 +49,9 @@ var flawedServers = []flawedServer{
 	{"races under a rate limit", visit{in: racy, flags: func(config *suite.Config, target *suite.Target) {
 		config.Rate, config.Only, target.Counter = 20, []string{"concurrency.executes-once"}, ""
 	}}, "concurrency.executes-once"},
+	{"races, and the race spends the run's last executions", visit{in: layer{gap: work}.around, flags: func(config *suite.Config, target *suite.Target) {
+		config.MaxExecutions, config.Only, target.Counter = 8, []string{"concurrency.executes-once"}, ""
+	}}, "concurrency.executes-once"},
 	{"races, and gives every racer the winner's answer", visit{in: layer{gap: time.Millisecond, firstWins: true}.around}, "concurrency.executes-once"},
 
 	{"compares the length of the body", visit{in: comparing(func(body []byte) any { return len(body) })}, "conflict.*"},
