@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -80,7 +81,7 @@ const (
 // isolate repeats an act on its own, to tell an excess of its making from other traffic.
 func (t *trial) isolate(do act) effect {
 	var e effect
-	window, excesses := 2*t.gauge.hold(), 0
+	window, excesses, hidden := 2*t.gauge.hold(), 0, 0.0
 	quietBefore := t.quiet(window)
 	for range isolationTries {
 		began := time.Now()
@@ -94,7 +95,9 @@ func (t *trial) isolate(do act) effect {
 		window = max(window, time.Since(began))
 		quietAfter := t.quiet(window)
 		if quietBefore && quietAfter {
+			hidden += e.moved - e.most
 			if excesses++; excesses == excessesToBelieve {
+				t.bookHidden(int(math.Ceil(hidden)))
 				return e
 			}
 		}

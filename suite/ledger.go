@@ -15,6 +15,8 @@ type ledger struct {
 	accounts map[string]*keyAccount
 	// opened lists the accounts in the order of their first use.
 	opened []*keyAccount
+	// hidden counts the executions that only the counter showed.
+	hidden int
 }
 
 // A keyAccount is the history of one key.
@@ -117,14 +119,25 @@ func (s *session) acquit(exchanges []*exchange) {
 	}
 }
 
-// executions returns an exchange for each execution, known or possible.
-func (l *ledger) executions() (all []*exchange) {
+// bookHidden enters executions that the answers hid. Where those name none, every request is on the books already.
+func (s *session) bookHidden(executions int) {
+	s.ledger.mu.Lock()
+	defer s.ledger.mu.Unlock()
+	if len(s.witness) > 0 {
+		s.ledger.hidden += executions
+		s.budget.settle(0, executions)
+	}
+}
+
+// executions counts those that are known or possible.
+func (l *ledger) executions() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	total := l.hidden
 	for _, account := range l.opened {
-		all = append(all, account.executions...)
+		total += len(account.executions)
 	}
-	return all
+	return total
 }
 
 // creations returns an exchange for each thing that may have been created, and that no later run needs.

@@ -65,7 +65,7 @@ func Probe(ctx context.Context, config Config) (*Observation, error) {
 		}
 		t.observeMissingKey(&observation.Contract.Key)
 	})
-	observation.Executions = len(s.ledger.executions())
+	observation.Executions = s.ledger.executions()
 	return observation, nil
 }
 

@@ -40,6 +40,13 @@ var _ = Describe("A run", func() {
 		Expect(target.charges).To(BeNumerically("<=", 5))
 	})
 
+	It("blames an overwritten record, though the refused request then replays", func(ctx context.Context) {
+		target.overwrites = true
+		report := run(ctx, target.config("conflict"))
+		Expect(resultOf(report, "conflict.refused").Status).To(Equal(suite.Pass))
+		Expect(resultOf(report, "conflict.keeps-record")).To(And(HaveField("Status", suite.Fail), HaveField("CausedBy", "")))
+	})
+
 	DescribeTable("never exceeds its cap, and does not pass when that cuts it short",
 		func(ctx context.Context, limit int, forgets bool) {
 			target.forgets = func(int) bool { return forgets }

@@ -48,6 +48,9 @@ func (t *trial) requireAdmission(x *exchange) {
 		}
 		t.undecided("a request was rate-limited %d times in a row: %s", limitedTries, t.describe(x))
 	case x.Status == http.StatusUnauthorized && x.as == nil && x.request.URL().Path == t.sample.URL().Path:
+		if t.ledger.opener(x.account) != nil && t.try(t.fresh(t.sample)).succeeded() {
+			return // the credentials are good, so the 401 is what this key holds
+		}
 		if t.anonymous == nil {
 			t.giveUp("the target wants credentials; give them with -H: %s", t.describe(x))
 		}
@@ -143,8 +146,12 @@ func (t *trial) ask(c call) *exchange { return t.askUntil(c, t.saysConflict) }
 
 func (t *trial) askUntil(c call, isFinal func(*exchange) bool) *exchange {
 	settled := func(x *exchange) bool { return x.succeeded() && !t.pending(x) || isFinal(x) }
+	var refusal *exchange
 	for tries, pause := 1, firstPause; ; tries, pause = tries+1, 3*pause {
-		switch x := t.send(c); {
+		x := t.send(c)
+		switch {
+		case x.succeeded() && refusal != nil && t.differsFromOpener(x) && !t.originalReplays(x):
+			return refusal // which was meant, but has put this request in the original's place
 		case t.saysBusy(x) && t.onlySoundsBusy(x):
 			return x
 		case t.saysBusy(x) || t.pending(x):
@@ -152,15 +159,25 @@ func (t *trial) askUntil(c call, isFinal func(*exchange) bool) *exchange {
 		case settled(x) || tries == errorTries:
 			return x
 		}
+		if x.refused() {
+			refusal = x
+		}
 		t.sleep(pause)
 	}
 }
 
+func (t *trial) differsFromOpener(x *exchange) bool {
+	opener := t.ledger.opener(x.account)
+	return opener.request != x.request || opener.as != x.as || x.extra != nil
+}
+
+func (t *trial) originalReplays(x *exchange) bool {
+	return t.ask(t.ledger.opener(x.account).retry()).succeeded()
+}
+
 // onlySoundsBusy reports a conflict in words such as "key in use": it stands while the original replays.
 func (t *trial) onlySoundsBusy(refusal *exchange) bool {
-	original := t.ledger.opener(refusal.account)
-	isChanged := original.request != refusal.request || original.as != refusal.as || refusal.extra != nil
-	if !isChanged || !refusal.refused() || !t.send(original.retry()).succeeded() {
+	if !refusal.refused() || !t.differsFromOpener(refusal) || !t.send(t.ledger.opener(refusal.account).retry()).succeeded() {
 		return false
 	}
 	t.sleep(firstPause)

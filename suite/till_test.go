@@ -20,6 +20,8 @@ type till struct {
 	// forgets makes it execute again for a key that it has seen, and blind makes it compare no bodies.
 	forgets func(seen int) bool
 	blind   bool
+	// overwrites makes a refused body take the stored one's place.
+	overwrites bool
 	// onRequest is called with the number of each request.
 	onRequest func(number int)
 
@@ -67,7 +69,10 @@ func (t *till) charge(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, `{"error":"bad request"}`, http.StatusBadRequest)
 		return
 	case record != nil && record.body != string(body) && !t.blind:
-		http.Error(w, `{"error":"the idempotency key was reused"}`, http.StatusUnprocessableEntity)
+		if t.overwrites {
+			record.body = string(body)
+		}
+		http.Error(w, `{"error":"mismatch"}`, http.StatusUnprocessableEntity)
 		return
 	case record == nil || t.forgets(record.seen):
 		t.charges++

@@ -110,7 +110,7 @@ func (r *run) reconcile(report *Report) {
 func (s *session) finish(ctx context.Context, results []Result) TargetReport {
 	summary := TargetReport{
 		Name: s.name, Method: s.sample.Method, URL: s.line(s.sample.URL().String()), Profile: cmp.Or(s.contract.Profile, spec.DefaultProfile),
-		Witness: s.line(s.witness.String()), Executions: len(s.ledger.executions()),
+		Witness: s.line(s.witness.String()), Executions: s.ledger.executions(),
 	}
 	switch {
 	case s.counts() && s.gauge.step != 0:
