@@ -27,7 +27,7 @@ var (
 	crowd = &wave{width: 64}
 )
 
-var timed = regexp.MustCompile(`^(concurrency|recovery)\.|^expiry\.(race|starts)|rate-limit`)
+var timed = regexp.MustCompile(`^(concurrency|recovery)\.|^expiry\.(race|starts)|rate-limit|^\*$`)
 
 func waveFor(check string) *wave {
 	if timed.MatchString(check) {
