@@ -39,9 +39,22 @@ var conflicts = &experiment{
 		if len(episodes) == 0 {
 			t.undecided("the target finds every change to the sample invalid; give a sample with an amount or a free text")
 		}
-		episodes[len(episodes)-1].others = []*exchange{t.ask(first.retry())}
+		last := &episodes[len(episodes)-1]
+		last.others = []*exchange{t.retryAfterConflict(first, last.last)}
 		return episodes
 	},
+}
+
+// retryAfterConflict sends the original again. If that is refused, a lock may have lingered, so it goes
+// through both once more, with a longer pause. Only repeating the original could undo an overwriting.
+func (t *trial) retryAfterConflict(first, conflict *exchange) (x *exchange) {
+	for try, pause := 1, firstPause; ; try, pause = try+1, 4*pause {
+		t.sleep(pause)
+		if x = t.askUntil(first.retry(), (*exchange).refused); !x.refused() || try == errorTries {
+			return x
+		}
+		t.send(conflict.retry())
+	}
 }
 
 // provenRefusal returns the refusal that the conflicts experiment ended with, or nil.

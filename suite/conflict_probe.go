@@ -10,7 +10,13 @@ import (
 // refusal counts only if it is no validation error; else the next alternative is tried. With none left, last is nil.
 func (t *trial) probe(first *exchange, alternatives []payload.Change, proof *exchange) episode {
 	for _, change := range alternatives {
-		x := t.askUntil(first.retry().with(change.Request), func(x *exchange) bool { return t.saysConflict(x) || x.resembles(proof) })
+		if proof == nil {
+			// The first refusal is not asked for twice: a server that overwrites its record would then replay.
+			t.sleep(firstPause)
+		}
+		x := t.askUntil(first.retry().with(change.Request), func(x *exchange) bool {
+			return x.refused() && (proof == nil || t.saysConflict(x) || x.resembles(proof))
+		})
 		if x.succeeded() || t.provesConflict(x, proof) || t.isValid(change.Request) {
 			return episode{first: first, last: x, change: change}
 		}

@@ -35,6 +35,10 @@ func (t *trial) raceOnce(lastByte bool, calls []call) episode {
 			e.first, retry = x, x.retry()
 		}
 	}
+	if len(t.distinct(e.others)) > 1 {
+		e.last = e.first // the fault is plain, and no cap or outage may come between it and the verdict
+		return e
+	}
 	e.last = t.settle(retry)
 	if e.first != nil && slices.ContainsFunc(e.others, t.limited) && !t.pacer.Paced() {
 		// A 429 may be how this target turns a duplicate away. If it were a rate limit, as many replays would meet it.

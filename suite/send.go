@@ -146,12 +146,8 @@ func (t *trial) ask(c call) *exchange { return t.askUntil(c, t.saysConflict) }
 
 func (t *trial) askUntil(c call, isFinal func(*exchange) bool) *exchange {
 	settled := func(x *exchange) bool { return x.succeeded() && !t.pending(x) || isFinal(x) }
-	var refusal *exchange
 	for tries, pause := 1, firstPause; ; tries, pause = tries+1, 3*pause {
-		x := t.send(c)
-		switch {
-		case x.succeeded() && refusal != nil && t.differsFromOpener(x) && !t.originalReplays(x):
-			return refusal // which was meant, but has put this request in the original's place
+		switch x := t.send(c); {
 		case t.saysBusy(x) && t.onlySoundsBusy(x):
 			return x
 		case t.saysBusy(x) || t.pending(x):
@@ -159,25 +155,15 @@ func (t *trial) askUntil(c call, isFinal func(*exchange) bool) *exchange {
 		case settled(x) || tries == errorTries:
 			return x
 		}
-		if x.refused() {
-			refusal = x
-		}
 		t.sleep(pause)
 	}
 }
 
-func (t *trial) differsFromOpener(x *exchange) bool {
-	opener := t.ledger.opener(x.account)
-	return opener.request != x.request || opener.as != x.as || x.extra != nil
-}
-
-func (t *trial) originalReplays(x *exchange) bool {
-	return t.ask(t.ledger.opener(x.account).retry()).succeeded()
-}
-
 // onlySoundsBusy reports a conflict in words such as "key in use": it stands while the original replays.
 func (t *trial) onlySoundsBusy(refusal *exchange) bool {
-	if !refusal.refused() || !t.differsFromOpener(refusal) || !t.send(t.ledger.opener(refusal.account).retry()).succeeded() {
+	original := t.ledger.opener(refusal.account)
+	isChanged := original.request != refusal.request || original.as != refusal.as || refusal.extra != nil
+	if !isChanged || !refusal.refused() || !t.send(original.retry()).succeeded() {
 		return false
 	}
 	t.sleep(firstPause)

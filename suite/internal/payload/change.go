@@ -41,8 +41,8 @@ var (
 	// pointerName finds fields that name someone or something, whose neighbour is someone else's.
 	pointerName = lexicon.LastWord(`ids?|uuid|guid|account|customer|user|username|owner|merchant|recipient|payee|payer|destination|counterparty` +
 		`|wallet|card|iban|bic|swift|pan|cvc|cvv|ssn|routing|number|sort_code|payment_method|to|from|channel|handle`)
-	// labelName finds fields whose value may look like an id, and is only a label or a line of a catalogue.
-	labelName = lexicon.LastWord(`sku|item|product|reference|ref|label|title|tags?|notes?|description|memo`)
+	// labelName finds fields whose value may look like an id, and is only a label.
+	labelName = lexicon.LastWord(`reference|ref|label|title|tags?|notes?|description|memo`)
 	// safetyName finds switches that keep a request from being real.
 	safetyName = lexicon.AnyWord(`dry_?run|test|testing|sandbox|live|livemode|simulate|simulation|preview|validate_only|draft|environment|env|capture|confirm|force`)
 	nonceName  = lexicon.AnyWord(`nonce|salt|signature|request_id|trace_id|correlation_id`)
