@@ -23,11 +23,11 @@ type wave struct {
 
 // The faults that last only milliseconds go first, before the crowd starves their clocks.
 var (
-	calm  = &wave{width: 16}
+	calm  = &wave{width: 24}
 	crowd = &wave{width: 64}
 )
 
-var timed = regexp.MustCompile(`^(concurrency|recovery)\.|^expiry\.(race|starts)|rate-limit|^\*$`)
+var timed = regexp.MustCompile(`^(concurrency|recovery)\.|^expiry\.(race|starts)|rate-limited|^\*$`)
 
 func waveFor(check string) *wave {
 	if timed.MatchString(check) {
