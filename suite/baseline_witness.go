@@ -48,7 +48,7 @@ func (t *trial) followAccepted(retry *exchange) *exchange {
 		return final
 	}
 	ticketMarks := ticket.marks
-	b.first, b.second, retry = final, t.settle(b.second.retry()), t.settle(ticket.retry())
+	b.first, b.second, retry = final, t.seeThrough(b.second), t.settle(ticket.retry())
 	t.identify(b.first, b.second, retry)
 	t.acceptedMatchesFinal = t.acceptedMatchesFinal || ticket.marks.Compare(final.marks) == same
 	if !t.acceptedMatchesFinal {

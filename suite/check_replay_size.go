@@ -63,7 +63,7 @@ var longValue = &experiment{
 		for _, pair := range t.longValues() {
 			if first := t.try(t.fresh(pair.First.Request)); first.succeeded() {
 				if t.pending(first) {
-					first = t.settle(first.retry())
+					first = t.seeThrough(first)
 				}
 				t.note("with %s, whose answer had %d bytes", pair.First.To, first.Size)
 				return []episode{{first: first, last: t.settle(first.retry()), change: pair.Others[0]}}

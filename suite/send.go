@@ -67,6 +67,15 @@ func (t *trial) start(c call) *exchange {
 	return x
 }
 
+// seeThrough polls a request that was accepted until it has a result, which is to be compared with.
+func (t *trial) seeThrough(accepted *exchange) *exchange {
+	x := t.settle(accepted.retry())
+	if !x.succeeded() {
+		t.disturbed("a request that was accepted got no result: %s", t.describe(x))
+	}
+	return x
+}
+
 // execute gets a request executed under a new key.
 func (t *trial) execute(request *payload.Request) *exchange {
 	x := t.start(t.fresh(request))
