@@ -33,6 +33,11 @@ type baseline struct {
 	end       *ending
 }
 
+// isAnswered reports whether a retry got as much as the first request did.
+func (b *baseline) isAnswered(retry *exchange) bool {
+	return retry.succeeded() && (b.first.accepted() || !retry.accepted())
+}
+
 // timing is how long the request takes that is used to catch the target at work.
 type timing struct {
 	// whole is from request to answer, and work is the part of that which a replay does not need.
@@ -111,7 +116,7 @@ func (t *trial) retryBaseline() {
 		return b.retries[len(b.retries)-1:]
 	}
 	executions := func() int { return len(t.distinct(append([]*exchange{b.first}, b.retries...))) }
-	if !b.retries[0].succeeded() {
+	if !b.isAnswered(b.retries[0]) {
 		t.open("the sample") // the retry is to blame only if a new key still works
 		t.stopFor("replay.answered")
 		return

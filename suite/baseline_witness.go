@@ -10,7 +10,7 @@ import (
 // findWitness sends the first retry, and learns where answers name their execution.
 func (t *trial) findWitness() {
 	b := &t.baseline
-	retry := t.settleOn(b.first.retry(), (*exchange).succeeded)
+	retry := t.settleOn(b.first.retry(), b.isAnswered)
 	t.identify(b.first, b.second, retry)
 	if b.first.accepted() && retry.succeeded() && t.relate(b.first, retry) != different {
 		retry = t.followAccepted(retry)

@@ -77,6 +77,9 @@ var replayNoHiddenEffect = &check{
 
 // expectNoDifferences holds a replay's body to the first's, in the differences of some weights.
 func (t *trial) expectNoDifferences(first, replay *exchange, weights ...witness.Weight) {
+	if first.accepted() != replay.accepted() {
+		return // the work has ended in between
+	}
 	t.Expect(replay).To(t.showing("the first answer's body", func(*exchange) string {
 		var found []string
 		for _, difference := range witness.Differences(first.Response, replay.Response, t.baseline.second.Response) {

@@ -23,6 +23,8 @@ type gauge struct {
 	// step and slowStep are how far one execution of each sample moves it. A balance has negative ones.
 	step, slowStep float64
 	lag            time.Duration
+	// noisy is set once the counter has moved while the suite did nothing.
+	noisy bool
 	// doubt says why the counter cannot be used, if it cannot.
 	doubt string
 }

@@ -76,14 +76,16 @@ const (
 	// excessesToBelieve is how often an excess must repeat, each time between quiet controls.
 	excessesToBelieve = 3
 	isolationTries    = 5
+	// lastControl is the least length of the control that comes before an excess is believed.
+	lastControl = 2 * time.Second
 )
 
 // isolate repeats an act on its own, to tell an excess of its making from other traffic.
-func (t *trial) isolate(do act) effect {
-	var e effect
-	window, excesses, hidden := 2*t.gauge.hold(), 0, 0.0
-	quietBefore := t.quiet(window)
-	for range isolationTries {
+func (t *trial) isolate(do act) (e effect) {
+	var acting time.Duration
+	hidden := 0.0
+	t.control(2 * t.gauge.hold())
+	for try := 1; try <= isolationTries; try++ {
 		began := time.Now()
 		if e = t.measure(do); e.exact() || e.doubt != "" {
 			return e
@@ -92,26 +94,27 @@ func (t *trial) isolate(do act) effect {
 			e.doubt = fmt.Sprintf("the counter showed only %s of %s executions; it must follow each, and a list must not end at a page", number(e.moved), number(e.least))
 			return e
 		}
-		window = max(window, time.Since(began))
-		quietAfter := t.quiet(window)
-		if quietBefore && quietAfter {
-			hidden += e.moved - e.most
-			if excesses++; excesses == excessesToBelieve {
-				t.bookHidden(int(math.Ceil(hidden)))
-				return e
-			}
+		window := time.Since(began)
+		if acting, hidden = acting+window, hidden+e.moved-e.most; try == excessesToBelieve {
+			// Rare traffic can dodge short controls by chance, but not one far longer than all the acts.
+			window = max(3*acting, lastControl)
 		}
-		quietBefore = quietAfter
+		if t.control(window); try == excessesToBelieve && !t.gauge.noisy {
+			t.bookHidden(int(math.Ceil(hidden)))
+			return e
+		}
 	}
 	e.doubt = "other traffic moves the counter; use an account of the suite's own"
 	return e
 }
 
-// quiet is the control: it reports whether the counter rests while the suite does nothing.
-func (t *trial) quiet(window time.Duration) bool {
-	before := t.readCounter()
-	t.sleep(window)
-	return t.readCounter() == before
+// control watches the counter while the suite does nothing. Once it has moved, no excess can be believed.
+func (t *trial) control(window time.Duration) {
+	if !t.gauge.noisy {
+		before := t.readCounter()
+		t.sleep(window)
+		t.gauge.noisy = t.readCounter() != before
+	}
 }
 
 // count measures an act, and isolates it if the counter is off.

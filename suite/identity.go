@@ -64,7 +64,7 @@ func (t *trial) replayPair() (first, replay *exchange) {
 	switch {
 	case b.merged != "":
 		t.blockedBy("key.distinct")
-	case !b.retries[0].succeeded():
+	case !b.isAnswered(b.retries[0]):
 		t.blockedBy("replay.answered")
 	case b.replay == nil || len(t.witness) == 0 && b.effect.exceeds():
 		t.blockedBy("replay.executes-once")
