@@ -48,7 +48,7 @@ var otherTenant = &experiment{
 
 var scopeTenants = &check{
 	id: "scope.tenants", quick: true, uses: []*experiment{otherTenant},
-	footprint: footprint{cost: byThoroughness(2, 0), timed: true},
+	footprint: footprint{cost: byThoroughness(2*tenantRaces, 0), timed: true},
 	run: func(t *trial) {
 		e := t.observe(otherTenant)[0]
 		t.Expect(e.last).To(t.notShare(e.first, "for the other tenant, an execution of its own"))
@@ -62,21 +62,22 @@ var scopeTenants = &check{
 	},
 }
 
+const tenantRaces = 2
+
 // expectTenantsApartInFlight looks for a lock that knows no tenants, and hands its result to all who wait.
 func (t *trial) expectTenantsApartInFlight() {
-	var race []*exchange
-	for range 2 {
+	for matches, apart := 0, 0; apart < tenantRaces; {
 		owner := t.fresh(t.lengthy())
-		other := owner.by(t.tenant)
-		if t.timing.work >= catchableWork {
-			other.delay = t.timing.work / 3
+		race := t.transmit(true, owner, owner.by(t.tenant))
+		if t.relate(race[0], race[1]) != same {
+			apart++
+			continue
 		}
-		if race = t.transmit(true, owner, other); t.relate(race[0], race[1]) != same {
-			return
+		if matches++; matches > 1 {
+			t.Expect(race[1]).To(t.notShare(race[0], "for the other tenant, an execution of its own"))
 		}
 		t.execute(t.sample) // so that two sequences of ids cannot meet a second time
 	}
-	t.Expect(race[1]).To(t.notShare(race[0], "for the other tenant, an execution of its own"))
 }
 
 var scopeTenantUnblocked = &check{

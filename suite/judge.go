@@ -56,8 +56,16 @@ func (t *trial) mayBeIllness(b breach) bool {
 // crossExamine ends the trial if its errors and refusals cannot be blamed on the key.
 func (t *trial) crossExamine(isLastGo bool) {
 	for _, b := range t.breaches {
-		if b.symptom == broke && b.on.brokeDown() && !isLastGo {
+		if b.symptom != broke || !b.on.brokeDown() {
+			continue
+		}
+		if !isLastGo {
 			t.disturbed("an error came while other checks loaded the target: %s", b.Got)
+		}
+		for try := 0; try < errorTries && b.on.race == 0; try++ {
+			if !t.try(b.on.call).brokeDown() {
+				t.undecided("the target breaks down now and then, whatever the request: %s", b.Got)
+			}
 		}
 	}
 	if slices.ContainsFunc(t.breaches, t.mayBeIllness) {
