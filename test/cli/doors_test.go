@@ -59,6 +59,9 @@ var _ = Describe("A separate module", func() {
 
 var _ = Describe("The GitHub Action", func() {
 	It("runs its inputs as arguments, never as code, and passes the verdict on", func() {
+		if _, err := exec.LookPath("bash"); err != nil {
+			Skip("the action needs bash")
+		}
 		var action struct {
 			Runs struct{ Steps []struct{ ID, Run string } }
 		}

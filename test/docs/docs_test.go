@@ -79,6 +79,11 @@ var _ = Describe("The page", func() {
 		title := strings.TrimPrefix(name, root+"/")
 
 		It(title+" has commands that work", func() {
+			for _, program := range []string{"bash", "curl"} {
+				if _, err := exec.LookPath(program); err != nil {
+					Skip("the pages' commands need " + program)
+				}
+			}
 			r := newReader()
 			for _, b := range blocksOf(read(name)) {
 				place := fmt.Sprintf("%s:%d", title, b.line)
