@@ -95,11 +95,12 @@ func (s *session) continues(earlier, x *exchange) bool {
 	case different:
 		return false
 	}
-	if s.markedReplay(x) || s.markedReplay(earlier) || s.pending(x) || earlier.accepted() {
+	isRetry := earlier.as == x.as && earlier.outgoing.URL.Path == x.outgoing.URL.Path && !s.outlived(x)
+	if s.markedReplay(x) || isRetry && (s.markedReplay(earlier) || s.pending(x) || earlier.accepted()) {
 		return true
 	}
 	// Where answers carry no identity, the counter has shown that a plain retry executes nothing.
-	return s.retriesAreFree && earlier.succeeded() && x.succeeded() && x.race == 0
+	return isRetry && s.retriesAreFree && earlier.succeeded() && x.succeeded() && x.race == 0
 }
 
 // acquit leaves one execution for each key of these exchanges, when a counter has shown no more.

@@ -23,8 +23,8 @@ type wave struct {
 
 // The faults that last only milliseconds go first, before the crowd starves their clocks.
 var (
-	calm  = &wave{width: 24}
-	crowd = &wave{width: 64}
+	calm  = &wave{width: 12}
+	crowd = &wave{width: 40}
 )
 
 var timed = regexp.MustCompile(`^(concurrency|recovery)\.|^expiry\.(race|starts)|rate-limited|^\*$`)
@@ -57,6 +57,9 @@ var runAll = sync.OnceFunc(func() {
 	}
 	for _, w := range []*wave{calm, crowd} {
 		var group errgroup.Group
+		if *whole {
+			w.width /= 2 // whole runs keep the CPU far busier
+		}
 		group.SetLimit(w.width)
 		for _, once := range w.runs {
 			group.Go(func() error {

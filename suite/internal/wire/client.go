@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -98,15 +99,23 @@ func (c *Client) exchange(line *line, response *Response) error {
 	if err := c.dials.Wait(line.ctx); err != nil {
 		return err
 	}
-	conn, err := c.transport.NewClientConn(context.WithValue(line.ctx, lineKey{}, line), request.URL.Scheme, address(request.URL))
+	isHTTP2 := !c.transport.Protocols.HTTP1()
+	dialing := httptrace.WithClientTrace(context.WithValue(line.ctx, lineKey{}, line), &httptrace.ClientTrace{
+		TLSHandshakeDone: func(state tls.ConnectionState, _ error) { isHTTP2 = state.NegotiatedProtocol == "h2" },
+	})
+	conn, err := c.transport.NewClientConn(dialing, request.URL.Scheme, address(request.URL))
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
 
 	var body io.Reader = bytes.NewReader(request.Body)
-	if request.Cut.During == Upload {
-		body = io.MultiReader(bytes.NewReader(request.Body[:len(request.Body)/2]), stalledUpload{line})
+	end := len(request.Body)
+	switch {
+	case request.Cut.During == Upload:
+		body = io.MultiReader(bytes.NewReader(request.Body[:end/2]), stalledUpload{line})
+	case isHTTP2 && end > 0 && request.Start != nil && request.Start.Gate.lastByte:
+		body, end = &framedBody{bytes.NewReader(request.Body), line}, math.MaxInt
 	}
 	ctx := httptrace.WithClientTrace(line.ctx, &httptrace.ClientTrace{GotFirstResponseByte: line.answered})
 	outgoing, err := http.NewRequestWithContext(ctx, request.Method, request.URL.String(), body)
@@ -118,7 +127,7 @@ func (c *Client) exchange(line *line, response *Response) error {
 		outgoing.Host = host
 	}
 
-	line.begin()
+	line.begin(end)
 	incoming, err := conn.RoundTrip(outgoing)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"context"
 	"net"
 	"sync"
@@ -18,7 +19,7 @@ type line struct {
 
 	mu              sync.Mutex
 	sending         bool // the handshakes are over, and the request's last write has not come
-	written         int
+	toCome          int  // how many bytes are sure to be written before the request is whole
 	sent, firstByte time.Time
 	timers          []*time.Timer
 }
@@ -35,10 +36,30 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 	return l, nil
 }
 
-func (l *line) begin() {
+func (l *line) begin(toCome int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.sending, l.sent = true, time.Now()
+	l.sending, l.toCome, l.sent = true, toCome, time.Now()
+}
+
+// A framedBody tells its line when its last frame is due. HTTP/2 writes headers and acknowledgements on
+// their own, and any of those could be taken for a small body.
+type framedBody struct {
+	rest *bytes.Reader
+	line *line
+}
+
+func (b *framedBody) Read(into []byte) (int, error) {
+	const frameHeader, leastTLSOverhead = 9, 21
+	n, err := b.rest.Read(into)
+	if n > 0 && b.rest.Len() == 0 {
+		toCome := n + frameHeader
+		if b.line.request.URL.Scheme == "https" {
+			toCome += leastTLSOverhead
+		}
+		b.line.begin(toCome)
+	}
+	return n, err
 }
 
 func (l *line) Write(data []byte) (int, error) {
@@ -67,8 +88,8 @@ func (l *line) endsRequest(size int) bool {
 	if !l.sending || size == 0 {
 		return false
 	}
-	l.written += size
-	l.sending = l.written < len(l.request.Body)
+	l.toCome -= size
+	l.sending = l.toCome > 0
 	return !l.sending
 }
 

@@ -80,6 +80,19 @@ var _ = DescribeTableSubtree("A client", func(secure, http2 bool) {
 		Expect([]int{first.Status, second.Status}).To(HaveEach(http.StatusOK))
 	})
 
+	It("lets no body be whole before the gate opens", func(ctx context.Context) {
+		whole := make(chan time.Time, 1)
+		serve(func(_ http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			whole <- time.Now()
+		})
+		request.Start = &wire.Start{Gate: wire.NewGate(2, true)} // the other never comes
+		began := time.Now()
+		response := client.Do(ctx, request)
+		Expect(response.Sent).To(BeTemporally(">=", began.Add(500*time.Millisecond)))
+		Expect(whole).To(Receive(BeTemporally(">=", response.Sent)))
+	})
+
 	DescribeTable("cuts an upload so that the server sees half a body",
 		func(ctx context.Context, reset bool) {
 			outcome := make(chan error, 1)
