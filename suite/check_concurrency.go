@@ -166,13 +166,18 @@ var concurrencyNoServerError = &check{
 			return
 		}
 		// The error is the key's doing only if it comes again and again, and never without a duplicate.
-		if t.unsteady.Load() {
-			t.disturbed("the target also breaks down where there is no duplicate")
-		}
 		request := races[i].others[0].request
 		if 2*count(races, broken) <= len(races) && count(t.raceAgain(races[i]), broken) < 2 {
 			t.note("a race had a server error, which did not keep coming")
 			return
+		}
+		// Replays cost nothing, so there can be three times as many of them as there were racers.
+		complete := t.shared(forReplays)
+		for sent := 0; sent < 3*burstRounds*t.raceWidth() && !t.unsteady.Load(); sent++ {
+			t.try(complete.retry())
+		}
+		if t.unsteady.Load() {
+			t.disturbed("the target also breaks down where there is no duplicate")
 		}
 		control := t.copies(call{})
 		for i := range control {
