@@ -50,7 +50,7 @@ func (s *Server) noteCharge(r *seam.Request, units int64) {
 func (s *Server) report(r *seam.Request, response *seam.Response) {
 	e := s.describe(r)
 	e.End, e.Abandoned = time.Now(), r.HTTP.Context().Err() != nil
-	e.Outcome, e.Status, e.Message = journal.Outcome(response.Outcome), response.Status, response.Message
+	e.Outcome, e.Status, e.Message = response.Outcome, response.Status, response.Message
 	if wait := response.Header["Retry-After"]; wait != nil {
 		seconds, _ := strconv.Atoi(wait[0]) // the mock sends no dates
 		e.RetryAfter = time.Duration(seconds) * time.Second
@@ -85,7 +85,7 @@ func line(e *journal.Event, request *http.Request) []byte {
 	if e.Abandoned {
 		text = append(text, "  (the client left)"...)
 	}
-	if e.Outcome == journal.Rejected {
+	if e.Outcome == seam.Rejected {
 		text = fmt.Appendf(text, "  %q", e.Message)
 	}
 	return text

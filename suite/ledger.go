@@ -79,7 +79,7 @@ func (s *session) enter(x *exchange) int {
 
 func (s *session) mayHaveExecuted(x *exchange) bool {
 	switch {
-	case !x.Connected || x.cut.During == upload:
+	case !x.Connected || x.cut.During == wire.Upload:
 		return false
 	case x.refused():
 		return x.fails && s.admitted(x) && !s.saysBusy(x) && !s.saysConflict(x)

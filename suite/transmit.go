@@ -15,7 +15,6 @@ import (
 )
 
 const (
-	upload = wire.Upload
 	// interruptGrace lets requests in flight finish after Ctrl-C, so that what they created is known.
 	interruptGrace = 2 * time.Second
 	// gentleConnections is how many are open at a time, once the target has dropped one.

@@ -115,14 +115,23 @@ type Outcome string
 
 // The outcomes.
 const (
-	Executed   Outcome = "executed"
-	Failed     Outcome = "failed"
-	Replayed   Outcome = "replayed"
-	Conflict   Outcome = "conflict"
+	// Executed did the work, and Failed tried to.
+	Executed Outcome = "executed"
+	Failed   Outcome = "failed"
+	// Replayed got a stored result, which may be an error.
+	Replayed Outcome = "replayed"
+	// Conflict used a key that belongs to another request.
+	Conflict Outcome = "conflict"
+	// InProgress was refused because its key is still being executed.
 	InProgress Outcome = "in-progress"
-	Pending    Outcome = "pending"
-	Expired    Outcome = "expired"
-	Rejected   Outcome = "rejected"
-	Dropped    Outcome = "dropped"
-	Served     Outcome = "served"
+	// Pending got 202 while the work goes on.
+	Pending Outcome = "pending"
+	// Expired was refused because its key is too old.
+	Expired Outcome = "expired"
+	// Rejected took no key: it was invalid, unauthorized, unpaid or rate-limited, or the mock was unavailable.
+	Rejected Outcome = "rejected"
+	// Dropped lost its connection before it had another outcome.
+	Dropped Outcome = "dropped"
+	// Served only read something.
+	Served Outcome = "served"
 )

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/journal"
 )
 
@@ -16,7 +17,7 @@ type attempt struct {
 	id, caller, bytes, fingerprint uint64
 	start, end                     time.Time
 	operation, key, site, page     string
-	outcome                        journal.Outcome
+	outcome                        seam.Outcome
 	status                         int
 	retryAfter                     time.Duration
 	executed, answered, abandoned  bool
@@ -54,9 +55,9 @@ func (a *attempt) setback() setback {
 	switch {
 	case !a.answered:
 		return lost
-	case a.outcome == journal.InProgress:
+	case a.outcome == seam.InProgress:
 		return busy
-	case a.outcome == journal.Rejected && (a.status == http.StatusTooManyRequests || a.retryAfter > 0):
+	case a.outcome == seam.Rejected && (a.status == http.StatusTooManyRequests || a.retryAfter > 0):
 		return refused
 	}
 	return noSetback
@@ -64,8 +65,8 @@ func (a *attempt) setback() setback {
 
 // isFinalError reports whether sending the same again can only bring the same error.
 func (a *attempt) isFinalError() bool {
-	return a.answered && (a.outcome == journal.Conflict || a.outcome == journal.Expired ||
-		a.outcome == journal.Replayed && a.status >= http.StatusBadRequest)
+	return a.answered && (a.outcome == seam.Conflict || a.outcome == seam.Expired ||
+		a.outcome == seam.Replayed && a.status >= http.StatusBadRequest)
 }
 
 func (a *attempt) String() string {
@@ -84,7 +85,7 @@ func (a *attempt) ending() string {
 		return "was executed, and its response was lost"
 	case !a.answered:
 		return "got no answer"
-	case a.outcome == journal.InProgress:
+	case a.outcome == seam.InProgress:
 		return fmt.Sprintf("got %d, in progress", a.status)
 	}
 	return fmt.Sprintf("got %d", a.status)

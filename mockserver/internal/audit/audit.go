@@ -7,6 +7,7 @@ import (
 
 	"github.com/jonboulle/clockwork"
 
+	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/journal"
 )
 
@@ -60,7 +61,7 @@ func (a *Auditor) Observe(entry *journal.Entry) {
 	defer a.mu.Unlock()
 	a.noteVisit(entry)
 	// Of a request that was turned away before it was understood, not even the key is known.
-	if !entry.Keyed || entry.Outcome == journal.Rejected && entry.Fingerprint == 0 {
+	if !entry.Keyed || entry.Outcome == seam.Rejected && entry.Fingerprint == 0 {
 		return
 	}
 	now := attemptOf(entry)

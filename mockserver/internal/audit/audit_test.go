@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/audit"
 	"github.com/idemspec/idemspec/mockserver/internal/journal"
 )
@@ -87,7 +88,7 @@ var _ = DescribeTable("The audit finds a fault, but not in the history next to i
 
 	Entry("an edit", "key-kept-after-edit",
 		[]call{at(0, k1), at(100, k1).of("lamp").conflict()},
-		[]call{at(0, k1).of("").gets(journal.Rejected, http.StatusBadRequest, 0), at(100, k1)}),
+		[]call{at(0, k1).of("").gets(seam.Rejected, http.StatusBadRequest, 0), at(100, k1)}),
 	Entry("a key from before the mock started", "key-kept-after-edit",
 		[]call{at(0, k1).conflict()},
 		[]call{at(0, k1).replayed()}),

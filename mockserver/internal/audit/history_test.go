@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/audit"
 	"github.com/idemspec/idemspec/mockserver/internal/journal"
 )
@@ -29,7 +30,7 @@ func at(start int, key string) call {
 	return call{journal.Event{
 		Start: epoch.Add(ms(start)), End: epoch.Add(ms(start)), Request: httptest.NewRequest(http.MethodPost, "/orders", nil),
 		Operation: "order", Keyed: true, Key: key, Account: "alice",
-		Outcome: journal.Executed, Status: http.StatusCreated, Executed: true,
+		Outcome: seam.Executed, Status: http.StatusCreated, Executed: true,
 	}}.of("book")
 }
 
@@ -38,18 +39,18 @@ func (c call) of(item string) call {
 	return c
 }
 
-func (c call) gets(outcome journal.Outcome, status, retryAfter int) call {
-	c.Outcome, c.Status, c.RetryAfter, c.Executed = outcome, status, time.Duration(retryAfter)*time.Second, outcome == journal.Failed
+func (c call) gets(outcome seam.Outcome, status, retryAfter int) call {
+	c.Outcome, c.Status, c.RetryAfter, c.Executed = outcome, status, time.Duration(retryAfter)*time.Second, outcome == seam.Failed
 	return c
 }
 
-func (c call) replayed() call    { return c.gets(journal.Replayed, http.StatusCreated, 0) }
-func (c call) storedError() call { return c.gets(journal.Replayed, http.StatusBadGateway, 0) }
-func (c call) failed() call      { return c.gets(journal.Failed, http.StatusBadGateway, 0) }
-func (c call) conflict() call    { return c.gets(journal.Conflict, http.StatusConflict, 0) }
-func (c call) expired() call     { return c.gets(journal.Expired, http.StatusGone, 0) }
-func (c call) busy() call        { return c.gets(journal.InProgress, http.StatusConflict, 2) }
-func (c call) limited() call     { return c.gets(journal.Rejected, http.StatusTooManyRequests, 1) }
+func (c call) replayed() call    { return c.gets(seam.Replayed, http.StatusCreated, 0) }
+func (c call) storedError() call { return c.gets(seam.Replayed, http.StatusBadGateway, 0) }
+func (c call) failed() call      { return c.gets(seam.Failed, http.StatusBadGateway, 0) }
+func (c call) conflict() call    { return c.gets(seam.Conflict, http.StatusConflict, 0) }
+func (c call) expired() call     { return c.gets(seam.Expired, http.StatusGone, 0) }
+func (c call) busy() call        { return c.gets(seam.InProgress, http.StatusConflict, 2) }
+func (c call) limited() call     { return c.gets(seam.Rejected, http.StatusTooManyRequests, 1) }
 
 func (c call) lost() call               { c.Lost = true; return c }
 func (c call) until(end int) call       { c.End = epoch.Add(ms(end)); return c }
@@ -66,7 +67,7 @@ func (c call) on(page string) call {
 }
 
 func pageReads(start int, path string) call {
-	c := at(start, "").gets(journal.Served, http.StatusOK, 0)
+	c := at(start, "").gets(seam.Served, http.StatusOK, 0)
 	c.Request, c.Keyed = httptest.NewRequest(http.MethodGet, path, nil), false
 	return c.on("")
 }

@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/idemspec/idemspec/mockserver/internal/journal"
+	"github.com/idemspec/idemspec/internal/seam"
 )
 
 // order is one purchase that meets random setbacks, and is retried until it is answered.
@@ -24,7 +24,7 @@ func order(dice *rand.Rand, item string, keyFor func(old string) string) (calls 
 		case 0:
 			c = c.until(now + took).lost()
 		case 1:
-			c = c.gets(journal.Dropped, 0, 0).lost()
+			c = c.gets(seam.Dropped, 0, 0).lost()
 		case 2:
 			c = c.abandonedAt(now + took)
 		case 3:
@@ -63,7 +63,7 @@ var _ = Describe("Among random orders of a few items", func() {
 			if faulty := order(dice, "book", func(string) string { return uuid.NewString() }); len(faulty) > 1 {
 				findings := []string{"new-key-on-retry", "new-key-after-busy"}
 				// Where nothing can have run twice, an equal order during Retry-After leaves room for doubt.
-				if !slices.ContainsFunc(faulty[:len(faulty)-1], func(c call) bool { return c.Outcome != journal.Rejected }) {
+				if !slices.ContainsFunc(faulty[:len(faulty)-1], func(c call) bool { return c.Outcome != seam.Rejected }) {
 					findings = append(findings, "new-key-on-retry?")
 				}
 				Expect(verdictOn(append(shop(dice), faulty...)...)).To(ContainElement(BeElementOf(findings)), "seed %d", seed)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/journal"
 	"github.com/idemspec/idemspec/spec"
 )
@@ -35,7 +36,7 @@ func (h *history) add(now *attempt) {
 	if now.executed {
 		h.owner = now
 	}
-	if now.answered && (now.outcome == journal.Executed || now.outcome == journal.Replayed || now.outcome == journal.Pending) {
+	if now.answered && (now.outcome == seam.Executed || now.outcome == seam.Replayed || now.outcome == seam.Pending) {
 		h.answered = true
 	}
 	if (!now.answered || now.retryAfter > 0) && len(h.waits) < maxWaits {
@@ -73,11 +74,11 @@ func (a *Auditor) checkReuse(now *attempt, past *history) {
 		owner = past.first
 	}
 	switch {
-	case owner != nil && owner.operation != now.operation && now.outcome != journal.Rejected:
+	case owner != nil && owner.operation != now.operation && now.outcome != seam.Rejected:
 		a.find(keyAcrossOperations, spec.Required, &occurrence{earlier: owner, later: now, evidence: func(earlier, later *attempt) string {
 			return fmt.Sprintf("%v called %s; #%d used the same key for %s.", earlier, earlier.operation, later.id, later.operation)
 		}})
-	case now.outcome != journal.Conflict:
+	case now.outcome != seam.Conflict:
 	case owner == nil:
 		a.find(keyKeptAfterEdit, spec.Required, &occurrence{earlier: now, later: now, evidence: func(_, later *attempt) string {
 			return fmt.Sprintf("%v got %d: its key belongs to an earlier request.", later, later.status)
@@ -91,7 +92,7 @@ func (a *Auditor) checkReuse(now *attempt, past *history) {
 
 func (a *Auditor) checkFinalAnswers(now *attempt, past *history) {
 	// A failure starts a run too, but continues none: only its replay shows that it was stored.
-	failed := now.answered && now.outcome == journal.Failed
+	failed := now.answered && now.outcome == seam.Failed
 	switch {
 	case !failed && !now.isFinalError():
 	case failed || past.final == nil || !past.final.equals(now):

@@ -4,36 +4,12 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/scenario"
 )
 
-// An Outcome is what the mock did with a request.
-type Outcome string
-
-// The outcomes.
-const (
-	// Running is a request that has no answer yet.
-	Running Outcome = "running"
-	// Executed did the work, and Failed tried to.
-	Executed Outcome = "executed"
-	Failed   Outcome = "failed"
-	// Replayed got a stored result, which may be an error.
-	Replayed Outcome = "replayed"
-	// Conflict used a key that belongs to another request.
-	Conflict Outcome = "conflict"
-	// InProgress was refused because its key is still being executed.
-	InProgress Outcome = "in-progress"
-	// Pending got 202 while the work goes on.
-	Pending Outcome = "pending"
-	// Expired was refused because its key is too old.
-	Expired Outcome = "expired"
-	// Rejected took no key: it was invalid, unauthorized, unpaid or rate-limited, or the mock was unavailable.
-	Rejected Outcome = "rejected"
-	// Dropped lost its connection before it had another outcome.
-	Dropped Outcome = "dropped"
-	// Served only read something.
-	Served Outcome = "served"
-)
+// Running is the outcome of a request that has no answer yet.
+const Running seam.Outcome = "running"
 
 // An Event is one request and what came of it.
 type Event struct {
@@ -56,7 +32,7 @@ type Event struct {
 	Fingerprint uint64
 	Scenario    scenario.Scenario
 
-	Outcome    Outcome
+	Outcome    seam.Outcome
 	Status     int
 	RetryAfter time.Duration
 	// Message says why a request was refused.

@@ -2,7 +2,11 @@
 // Recording is on every request's path, so all formatting waits until someone looks.
 package journal
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/idemspec/idemspec/internal/seam"
+)
 
 // The journal forgets its oldest entries beyond these.
 const (
@@ -129,9 +133,9 @@ func (j *Journal) count(event *Event) {
 		j.totals.Lost++
 	}
 	switch event.Outcome {
-	case Replayed:
+	case seam.Replayed:
 		j.totals.Replays++
-	case Conflict:
+	case seam.Conflict:
 		j.totals.Conflicts++
 	}
 }
@@ -170,7 +174,7 @@ func (j *Journal) Since(revision uint64) Changes {
 func (j *Journal) Find(id uint64) (entry, first *Entry) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if entry = j.find(id); entry == nil || entry.Outcome != Conflict {
+	if entry = j.find(id); entry == nil || entry.Outcome != seam.Conflict {
 		return entry, nil
 	}
 	for id := j.next - 1; id >= j.oldest; id-- {

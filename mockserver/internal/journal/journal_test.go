@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/journal"
 )
 
@@ -17,7 +18,7 @@ const credential = "sk_test_4eC39HqLyjWD"
 func post(target, mediaType, body string) *journal.Event {
 	request := httptest.NewRequest(http.MethodPost, target, nil)
 	request.Header.Set("Content-Type", mediaType)
-	return &journal.Event{Request: request, Body: []byte(body), Key: "k", Credential: credential, Outcome: journal.Executed, Executed: true}
+	return &journal.Event{Request: request, Body: []byte(body), Key: "k", Credential: credential, Outcome: seam.Executed, Executed: true}
 }
 
 var _ = Describe("The journal", func() {
@@ -54,7 +55,7 @@ var _ = Describe("The journal", func() {
 		j.Charge(slow.ID, 3)
 		j.Record(slow)
 		changes := j.Since(seen.Revision)
-		Expect(changes.Entries).To(ConsistOf(And(HaveField("Outcome", journal.Executed), HaveField("Charged", 3))))
+		Expect(changes.Entries).To(ConsistOf(And(HaveField("Outcome", seam.Executed), HaveField("Charged", 3))))
 		Expect(changes.Totals).To(Equal(journal.Totals{Requests: 2, Executions: 2, Charges: 3}))
 	})
 
@@ -68,7 +69,7 @@ var _ = Describe("The journal", func() {
 	})
 
 	conflict := func(first, second *journal.Event) journal.Details {
-		second.Outcome, second.Executed = journal.Conflict, false
+		second.Outcome, second.Executed = seam.Conflict, false
 		j.Record(first)
 		j.Record(second)
 		entry, owner := j.Find(second.ID)

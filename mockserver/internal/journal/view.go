@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/idemspec/idemspec/internal/redact"
+	"github.com/idemspec/idemspec/internal/seam"
 )
 
 const (
@@ -26,15 +27,15 @@ type Summary struct {
 	Operation string  `json:"operation,omitempty"`
 	Key       string  `json:"key,omitempty"`
 	// Caller stands for the account, and means nothing outside this process.
-	Caller     string  `json:"caller"`
-	Scenario   string  `json:"scenario,omitempty"`
-	Outcome    Outcome `json:"outcome"`
-	Status     int     `json:"status,omitempty"`
-	RetryAfter int     `json:"retryAfter,omitempty"`
-	Executed   bool    `json:"executed,omitempty"`
-	Charged    int     `json:"charged,omitempty"`
-	Lost       bool    `json:"lost,omitempty"`
-	Abandoned  bool    `json:"abandoned,omitempty"`
+	Caller     string       `json:"caller"`
+	Scenario   string       `json:"scenario,omitempty"`
+	Outcome    seam.Outcome `json:"outcome"`
+	Status     int          `json:"status,omitempty"`
+	RetryAfter int          `json:"retryAfter,omitempty"`
+	Executed   bool         `json:"executed,omitempty"`
+	Charged    int          `json:"charged,omitempty"`
+	Lost       bool         `json:"lost,omitempty"`
+	Abandoned  bool         `json:"abandoned,omitempty"`
 }
 
 // Summary leaves out the query and the body, where secrets may be.
