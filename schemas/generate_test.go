@@ -10,7 +10,7 @@ import (
 	"github.com/invopop/jsonschema"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/idemspec/idemspec/internal/config"
+	"github.com/idemspec/idemspec/internal/cli/config"
 	"github.com/idemspec/idemspec/internal/strictyaml"
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite"

@@ -70,8 +70,8 @@ var _ = Describe("The published schemas", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("accept the files of version 1", func() {
-		Expect(validate("config.schema.json", read("../internal/config/testdata/v1/idemspec.yaml"))).To(Succeed())
-		Expect(validate("report.schema.json", read("../internal/report/testdata/report-v1.json"))).To(Succeed())
+		Expect(validate("config.schema.json", read("../internal/cli/config/testdata/v1/idemspec.yaml"))).To(Succeed())
+		Expect(validate("report.schema.json", read("../internal/cli/report/testdata/report-v1.json"))).To(Succeed())
 	})
 
 	DescribeTable("refuse", func(schemaFile, text, place string) {

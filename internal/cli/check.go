@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/idemspec/idemspec/internal/config"
-	"github.com/idemspec/idemspec/internal/report"
+	"github.com/idemspec/idemspec/internal/cli/config"
+	"github.com/idemspec/idemspec/internal/cli/report"
 	"github.com/idemspec/idemspec/suite"
 )
 

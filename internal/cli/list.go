@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/idemspec/idemspec/internal/config"
+	"github.com/idemspec/idemspec/internal/cli/config"
 	"github.com/idemspec/idemspec/suite"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/idemspec/idemspec"
-	"github.com/idemspec/idemspec/internal/config"
+	"github.com/idemspec/idemspec/internal/cli/config"
 	"github.com/idemspec/idemspec/internal/faults"
 	"github.com/idemspec/idemspec/internal/redact"
 	"github.com/idemspec/idemspec/internal/strictyaml"

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/idemspec/idemspec/internal/config"
-	"github.com/idemspec/idemspec/internal/report"
+	"github.com/idemspec/idemspec/internal/cli/config"
+	"github.com/idemspec/idemspec/internal/cli/report"
 	"github.com/idemspec/idemspec/suite"
 )
 

@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 
-	"github.com/idemspec/idemspec/internal/config"
+	"github.com/idemspec/idemspec/internal/cli/config"
 	"github.com/idemspec/idemspec/internal/redact"
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite"

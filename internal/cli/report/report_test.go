@@ -14,7 +14,7 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/net/html"
 
-	"github.com/idemspec/idemspec/internal/report"
+	"github.com/idemspec/idemspec/internal/cli/report"
 	"github.com/idemspec/idemspec/suite"
 )
 

@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/spf13/pflag"
 
-	"github.com/idemspec/idemspec/internal/config"
+	"github.com/idemspec/idemspec/internal/cli/config"
 	"github.com/idemspec/idemspec/suite"
 )
 
