@@ -2,6 +2,7 @@ package mockserver
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 
@@ -29,10 +30,36 @@ func (s *Server) estimate(r *seam.Request) (err error) {
 }
 
 func (s *Server) execute(r *seam.Request, claimed store.Record) (store.Outcome, error) {
-	c, call := callOf(r), s.executorCall(r, claimed)
-	if !c.cancelled.sleep(r.Work.Delay) {
+	if !callOf(r).cancelled.sleep(r.Work.Delay) {
 		return store.Outcome{}, store.ErrLost
 	}
+	objects := &watchedObjects{ObjectReader: s.steps.Store}
+	outcome, err := s.outcomeOf(r, claimed, objects)
+	if objects.read {
+		outcome.Redo = func(current store.ObjectReader) (store.Outcome, error) { return s.outcomeOf(r, claimed, current) }
+	}
+	return outcome, err
+}
+
+// watchedObjects notes whether an execution depends on stored objects.
+type watchedObjects struct {
+	store.ObjectReader
+	read bool
+}
+
+func (w *watchedObjects) Object(ctx context.Context, account, collection, id string) ([]byte, error) {
+	w.read = true
+	return w.ObjectReader.Object(ctx, account, collection, id)
+}
+
+func (w *watchedObjects) Objects(ctx context.Context, account, collection string) ([][]byte, error) {
+	w.read = true
+	return w.ObjectReader.Objects(ctx, account, collection)
+}
+
+func (s *Server) outcomeOf(r *seam.Request, claimed store.Record, objects store.ObjectReader) (store.Outcome, error) {
+	c, call := callOf(r), s.executorCall(r, claimed)
+	call.Objects = objects
 	var outcome store.Outcome
 	var err error
 	if r.Work.Fails {
@@ -80,7 +107,7 @@ func (rt *route) fromSchema() executor.Executor {
 	return executor.Executor{
 		Reads: method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions,
 		Execute: func(c *executor.Call) (store.Outcome, error) {
-			call := generic.Call{Store: c.Store, Account: c.Ledger, Execution: c.ID, Now: c.Now, Path: c.Variables, Query: c.Query}
+			call := generic.Call{Store: c.Objects, Account: c.Ledger, Execution: c.ID, Now: c.Now, Path: c.Variables, Query: c.Query}
 			if _, isBytes := c.Body.([]byte); !isBytes {
 				call.Body = c.Body
 			}

@@ -21,7 +21,7 @@ func (s *Server) describe(r *seam.Request) *journal.Event {
 	e := &c.event
 	e.Body, e.Credential, e.Account = r.Raw, r.Credential, r.Account
 	if r.Operation != nil {
-		e.Operation, e.Keyed = r.Operation.ID, r.Contract != nil
+		e.Operation, e.Route, e.Keyed = r.Operation.ID, c.route.name, r.Contract != nil
 	}
 	// The audit also compares the requests that claimed no key.
 	if e.Keyed && c.valid && c.fingerprint == (store.Fingerprint{}) {

@@ -28,12 +28,14 @@ type site struct {
 // A route is an operation, with all that can be worked out before a request comes.
 type route struct {
 	operation *spec.Operation
-	settings  *settings
-	security  [][]*openapi3.SecurityScheme
-	executor  executor.Executor
-	generic   *generic.Plan
-	samples   []sampleValue
-	limits    store.Limits
+	// name is the method and the path without the names of its variables, so it survives edits to the document.
+	name     string
+	settings *settings
+	security [][]*openapi3.SecurityScheme
+	executor executor.Executor
+	generic  *generic.Plan
+	samples  []sampleValue
+	limits   store.Limits
 	// idHeader and quotaHeaders are added to each result.
 	idHeader     string
 	quotaHeaders []string
@@ -43,6 +45,8 @@ type route struct {
 	grammar    *spec.Grammar
 	keyHeader  string
 	comparison *fingerprint.Comparison
+	// legacyNames are those under which the first release may have stored its keys.
+	legacyNames []string
 }
 
 func (s *Server) newSite(document *spec.Document) (*site, error) {
@@ -52,8 +56,13 @@ func (s *Server) newSite(document *spec.Document) (*site, error) {
 	}
 	api := generic.New(document)
 	site := &site{document: document}
+	started := map[string]string{}
+	for _, operation := range s.config.Document.Operations {
+		started[nameOf(operation)] = operation.ID
+	}
 	for _, operation := range document.Operations {
 		rt := &route{operation: operation, security: securityOf(operation), generic: api.Plan(operation)}
+		rt.name, rt.legacyNames = nameOf(operation), legacyNames(operation, started)
 		if rt.settings, err = reader.of(operation); err != nil {
 			return nil, err
 		}
@@ -64,6 +73,19 @@ func (s *Server) newSite(document *spec.Document) (*site, error) {
 	}
 	site.router = newRouter(site.routes)
 	return site, site.checkPlans(&s.config)
+}
+
+func nameOf(operation *spec.Operation) string {
+	return operation.Method + " " + variable.ReplaceAllString(operation.Path, "{}")
+}
+
+// legacyNames returns an operation's id now, its id when the mock started, and the id that it has without an
+// operationId.
+func legacyNames(operation *spec.Operation, idsAtStart map[string]string) []string {
+	name := nameOf(operation)
+	ids := []string{operation.ID, cmp.Or(idsAtStart[name], name), operation.Method + " " + operation.Path}
+	slices.Sort(ids)
+	return slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == name })
 }
 
 func (s *Server) prepare(rt *route) (err error) {

@@ -39,7 +39,8 @@ func (s *Server) claim(r *seam.Request) store.Claim {
 	}
 	if r.Key != "" {
 		retention := r.Contract.Retention
-		claim.Key = store.Key{Owner: s.steps.Scope(r), Operation: r.Operation.ID, Value: r.Key}
+		claim.Key = store.Key{Owner: s.steps.Scope(r), Operation: c.route.name, Value: r.Key}
+		claim.LegacyOperations = c.route.legacyNames
 		claim.Fingerprint = s.steps.Fingerprint(r)
 		claim.Retention = store.Retention{
 			TTL:            retention.TTL,

@@ -41,7 +41,7 @@ type auditFinding struct {
 }
 
 func readAudit(ctx context.Context, base, token string) (*auditReport, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, base+"/_idemspec/audit", nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, base+"/_idemspec/audit?since=start", nil)
 	if err != nil {
 		return nil, err
 	}

@@ -23,8 +23,23 @@ const auditedClient = "as-audited-client"
 // The audit needs a program to run, and this binary is one that every machine has.
 func init() {
 	if len(os.Args) == 3 && os.Args[1] == auditedClient {
-		os.Exit(orderWithHabit(os.Args[2]))
+		os.Exit(runCases(os.Args[2]))
 	}
+}
+
+// runCases makes one order for each word. The word "reset" resets the mock, as tests do between their cases.
+func runCases(habits string) (exitCode int) {
+	for habit := range strings.FieldsSeq(habits) {
+		if habit != "reset" {
+			exitCode = orderWithHabit(habit)
+			continue
+		}
+		response, err := http.Post(os.Getenv("IDEMSPEC_URL")+"/_idemspec/reset", "", nil)
+		if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
+			return 9
+		}
+	}
+	return exitCode
 }
 
 func orderWithHabit(habit string) (exitCode int) {
@@ -79,6 +94,9 @@ var _ = Describe("idemspec audit", func() {
 	},
 		Entry(nil, "correct", 0, "Verdict: pass"),
 		Entry(nil, "forgetful", 1, `FAIL new-key-on-retry .*\n.*createOrder.*\n +seen +#1 .*\n +cure `),
+		Entry(nil, "forgetful reset correct", 1, `FAIL new-key-on-retry .*\n.*createOrder, 1 time\n +seen +#1 `),
+		Entry(nil, "forgetful reset forgetful reset", 1, `createOrder, 2 times`),
+		Entry(nil, "correct reset correct reset", 0, `Lost answers: 2, .*: 2\n.*\nVerdict: pass`),
 		Entry(nil, "counting", 0, "WARN weak-key"),
 		Entry(nil, "counting", 1, "WARN weak-key", "--strict"),
 		Entry(nil, "idle", 3, "No retry was provoked"),

@@ -26,6 +26,13 @@ var _ = DescribeTable("A store of schema version 1",
 		Expect(replay.Response).To(Equal(store.Response{
 			Status: 201, Header: http.Header{"Location": {"/orders/1"}}, Body: []byte("kept \xff"),
 		}))
+		renamed := func(c *store.Claim) {
+			c.Key.Operation, c.LegacyOperations = "POST /orders", []string{"placeOrder", "createOrder"}
+		}
+		Expect(s.Claim(ctx, newClaim("complete", renamed))).To(Equal(replay))
+		Expect(stateOf(s, "expired", renamed)).To(Equal(store.Expired))
+		Expect(execute(s, "abandoned", store.Outcome{}, renamed).State).To(Equal(store.Complete))
+		Expect(stateOf(s, "abandoned", renamed)).To(Equal(store.Complete), "the dead row hides no live one")
 		Expect(stateOf(s, "expired")).To(Equal(store.Expired))
 		Expect(stateOf(s, "abandoned")).To(Equal(store.New))
 		Expect(s.Now(ctx)).To(BeTemporally("~", time.Now().Add(2*day), time.Minute))

@@ -142,6 +142,12 @@ func (m *Memory) Commit(_ context.Context, id string, outcome Outcome) (Record, 
 	if !m.alive(e, realNow) {
 		return Record{}, ErrLost
 	}
+	if outcome.Redo != nil {
+		var err error
+		if outcome, err = outcome.Redo(m.contents); err != nil {
+			return Record{}, err
+		}
+	}
 	now := realNow.Add(m.offset)
 	keyed, body := e.Key.Value != "", outcome.Response.Body
 	if growth := m.growth(e, outcome); growth > 0 && m.size+growth > m.capacity {

@@ -15,39 +15,43 @@ type object struct {
 }
 
 // Object implements [Store].
-func (m *Memory) Object(_ context.Context, account, collection, id string) ([]byte, error) {
+func (m *Memory) Object(ctx context.Context, account, collection, id string) ([]byte, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if o, found := m.collection(account, collection).get(digestOf(id)); found && !o.expires.passed(m.now()) {
+	return m.contents.Object(ctx, account, collection, id)
+}
+
+// Objects implements [Store].
+func (m *Memory) Objects(ctx context.Context, account, collection string) ([][]byte, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.contents.Objects(ctx, account, collection)
+}
+
+func (c *contents) Object(_ context.Context, account, collection, id string) ([]byte, error) {
+	if o, found := c.collection(account, collection).get(digestOf(id)); found && !o.expires.passed(c.now()) {
 		return o.body, nil
 	}
-	if e := m.running[id]; m.alive(e, time.Now()) && e.Account == account {
+	if e := c.running[id]; c.alive(e, time.Now()) && e.Account == account {
 		return nil, ErrRunning
 	}
 	return nil, ErrNotFound
 }
 
-// Objects implements [Store].
-func (m *Memory) Objects(_ context.Context, account, collection string) ([][]byte, error) {
-	objects := m.liveObjects(account, collection)
-	slices.SortFunc(objects, func(a, b object) int { return cmp.Compare(a.place, b.place) })
-	bodies := make([][]byte, len(objects))
-	for i, o := range objects {
-		bodies[i] = o.body
-	}
-	return bodies, nil
-}
-
-func (m *Memory) liveObjects(account, collection string) (live []object) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	now := m.now()
-	for _, o := range m.collection(account, collection).all {
+func (c *contents) Objects(_ context.Context, account, collection string) ([][]byte, error) {
+	var live []object
+	now := c.now()
+	for _, o := range c.collection(account, collection).all {
 		if !o.expires.passed(now) {
 			live = append(live, o)
 		}
 	}
-	return live
+	slices.SortFunc(live, func(a, b object) int { return cmp.Compare(a.place, b.place) })
+	bodies := make([][]byte, len(live))
+	for i, o := range live {
+		bodies[i] = o.body
+	}
+	return bodies, nil
 }
 
 func (c *contents) collection(account, name string) *table[object] {

@@ -34,11 +34,7 @@ type Store interface {
 
 	// Used returns the sum of an account's charges.
 	Used(ctx context.Context, account string) (int64, error)
-	// Object returns the body of an object. If there is none it fails with ErrNotFound, or with
-	// ErrRunning if id names a running execution of the account.
-	Object(ctx context.Context, account, collection, id string) ([]byte, error)
-	// Objects returns the bodies of a collection's objects, oldest first.
-	Objects(ctx context.Context, account, collection string) ([][]byte, error)
+	ObjectReader
 
 	// Now reads the clock by which results and objects expire. Leases run on real time.
 	Now(ctx context.Context) (time.Time, error)
@@ -50,6 +46,15 @@ type Store interface {
 	Reset(ctx context.Context) error
 	// Close frees the store's connections.
 	Close() error
+}
+
+// An ObjectReader reads what executions have created.
+type ObjectReader interface {
+	// Object returns the body of an object. If there is none it fails with ErrNotFound, or with
+	// ErrRunning if id names a running execution of the account.
+	Object(ctx context.Context, account, collection, id string) ([]byte, error)
+	// Objects returns the bodies of a collection's objects, oldest first.
+	Objects(ctx context.Context, account, collection string) ([][]byte, error)
 }
 
 // The ways in which a working store says no.
@@ -76,8 +81,11 @@ type Fingerprint = [32]byte
 
 // A Claim asks for the right to execute a request.
 type Claim struct {
-	Key         Key
-	Fingerprint Fingerprint
+	Key Key
+	// LegacyOperations are other values that Key.Operation may have in the records of the first release.
+	// A store that outlives its process looks for the key under these too.
+	LegacyOperations []string
+	Fingerprint      Fingerprint
 	// Execution is an id that no other claim has ever had. It is the proof of ownership: once the
 	// key has passed to another execution, this one cannot commit.
 	Execution string
@@ -160,6 +168,10 @@ type Outcome struct {
 	Charge  int64
 	Objects []Object
 	Limits  Limits
+	// Redo is set if the outcome depends on stored objects, which another execution may change before the commit.
+	// The commit then calls it while no other commit of the account can run, and keeps what it returns instead.
+	// It must use only the reader that it is given.
+	Redo func(ObjectReader) (Outcome, error)
 }
 
 // An Object is something that an execution created, changed or deleted.

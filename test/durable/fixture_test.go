@@ -44,3 +44,17 @@ var _ = It("A store that the first release made still replays its keys", func() 
 	}
 	expectCharges()
 })
+
+// The first release stored one key of this file under an operation's id. The other is stored under its route.
+var _ = It("A store replays keys of both kinds after the document gains an operationId", func() {
+	file, document := newSQLite(), scratch("carts.yaml")
+	Expect(os.WriteFile(file, must(os.ReadFile("testdata/v1-routes.sqlite")), 0o600)).To(Succeed())
+	text := append(must(os.ReadFile("testdata/carts.yaml")), "      operationId: payCart\n"...)
+	Expect(os.WriteFile(document, text, 0o600)).To(Succeed())
+	GinkgoT().Setenv(stores.SecretVariable, "a secret for the tests alone")
+	mock := start(file, document)
+
+	for key, execution := range map[string]string{"by-id": "18b908f524329466", "by-route": "9f10143b87e58e2a"} {
+		Expect(post(mock, operation{path: "/carts/7/pay"}, key).Header.Get("Idemspec-Execution-Id")).To(Equal(execution))
+	}
+})

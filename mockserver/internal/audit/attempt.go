@@ -16,7 +16,8 @@ const slack = 50 * time.Millisecond
 type attempt struct {
 	id, caller, bytes, fingerprint uint64
 	start, end                     time.Time
-	operation, key, site, page     string
+	operation, route               string
+	key, site, page                string
 	outcome                        seam.Outcome
 	status                         int
 	retryAfter                     time.Duration
@@ -29,7 +30,7 @@ func attemptOf(e *journal.Entry) *attempt {
 	return &attempt{
 		id: e.ID, caller: e.Caller, bytes: e.Bytes, fingerprint: e.Fingerprint,
 		start: e.Start, end: e.End,
-		operation: e.Operation, key: e.Key, site: e.Site, page: e.Page,
+		operation: e.Operation, route: e.Route, key: e.Key, site: e.Site, page: e.Page,
 		outcome: e.Outcome, status: e.Status, retryAfter: e.RetryAfter,
 		executed: e.Executed, answered: e.Answered(), abandoned: e.Abandoned,
 	}
@@ -38,7 +39,7 @@ func attemptOf(e *journal.Entry) *attempt {
 // equals reports whether one client asked for the same thing twice, keys aside.
 func (a *attempt) equals(b *attempt) bool {
 	return (a.bytes == b.bytes || a.fingerprint != 0 && a.fingerprint == b.fingerprint) &&
-		a.caller == b.caller && a.operation == b.operation && a.site == b.site
+		a.caller == b.caller && a.route == b.route && a.site == b.site
 }
 
 // A setback is an end that calls for a retry with the same key.

@@ -19,6 +19,8 @@ type Auditor struct {
 
 	mu sync.Mutex
 	memory
+	// beforeReset is the report on all that came before the last reset.
+	beforeReset Report
 }
 
 // memory is all that a reset forgets.
@@ -45,10 +47,14 @@ func New(log func(line string)) *Auditor {
 	return a
 }
 
-// Reset forgets everything, findings that are yet to be logged too.
+// Reset starts a new audit, and drops log lines that are still due. Only [Auditor.ReportSinceStart] remembers the old one.
 func (a *Auditor) Reset() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.beforeReset = a.beforeReset.plus(a.report())
+	for i := range a.beforeReset.Findings {
+		a.beforeReset.Findings[i].Provisional = false
+	}
 	a.memory = memory{keys: map[uint64]*history{}, visits: map[visitor]*visit{}}
 }
 

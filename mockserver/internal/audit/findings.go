@@ -118,18 +118,51 @@ func (a *Auditor) withdraw(o *occurrence, by *attempt) {
 	}
 }
 
-// Report returns the findings, faults before warnings and otherwise in the order of their discovery.
+// Report returns the findings since the last reset: faults before warnings, and otherwise the oldest first.
 func (a *Auditor) Report() Report {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	report := Report{Findings: []Finding{}, Lost: a.lost, Busy: a.busy}
+	return Report{}.plus(a.report())
+}
+
+// ReportSinceStart is like Report, but no reset takes anything from it.
+func (a *Auditor) ReportSinceStart() Report {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.beforeReset.plus(a.report())
+}
+
+func (a *Auditor) report() Report {
+	report := Report{Lost: a.lost, Busy: a.busy}
 	for _, f := range a.findings {
 		if f.count > 0 {
 			report.Findings = append(report.Findings, a.word(f))
 		}
 	}
-	slices.SortStableFunc(report.Findings, func(x, y Finding) int { return cmp.Compare(y.Level, x.Level) })
 	return report
+}
+
+// plus returns the sum of a report and a later one, in order.
+func (r Report) plus(later Report) Report {
+	sum := Report{Findings: append([]Finding{}, r.Findings...), Lost: r.Lost.plus(later.Lost), Busy: r.Busy.plus(later.Busy)}
+	for _, next := range later.Findings {
+		i := slices.IndexFunc(r.Findings, func(f Finding) bool {
+			return f.Name == next.Name && f.Level == next.Level && f.Operation == next.Operation
+		})
+		if i < 0 {
+			sum.Findings = append(sum.Findings, next)
+			continue
+		}
+		cases := slices.Concat(r.Findings[i].Cases, next.Cases)
+		sum.Findings[i].Cases = cases[max(len(cases)-keptCases, 0):]
+		sum.Findings[i].Count += next.Count
+	}
+	slices.SortStableFunc(sum.Findings, func(x, y Finding) int { return cmp.Compare(y.Level, x.Level) })
+	return sum
+}
+
+func (r Retries) plus(other Retries) Retries {
+	return Retries{r.Provoked + other.Provoked, r.SameKey + other.SameKey}
 }
 
 func (a *Auditor) word(f *finding) Finding {

@@ -74,7 +74,7 @@ func (a *Auditor) checkReuse(now *attempt, past *history) {
 		owner = past.first
 	}
 	switch {
-	case owner != nil && owner.operation != now.operation && now.outcome != seam.Rejected:
+	case owner != nil && owner.route != now.route && now.outcome != seam.Rejected:
 		a.find(keyAcrossOperations, spec.Required, &occurrence{earlier: owner, later: now, evidence: func(earlier, later *attempt) string {
 			return fmt.Sprintf("%v called %s; #%d used the same key for %s.", earlier, earlier.operation, later.id, later.operation)
 		}})

@@ -93,6 +93,7 @@ var _ = Describe("The control API", func() {
 			{"GET rules", "", 200}, {"DELETE rules/1", "", 200}, {"DELETE rules/1", "", 404}, {"DELETE rules", "", 200},
 			{"GET clock", "", 200}, {"POST clock", `{"advance":"25h"}`, 200}, {"POST clock", `{}`, 400},
 			{"POST reset", "", 200}, {"GET requests", "", 200}, {"GET audit", "", 200},
+			{"GET audit?since=start", "", 200}, {"GET audit?since=ever", "", 400},
 		} {
 			got := s.call(strings.Replace(step.route, " ", " /_idemspec/", 1), step.body)
 			Expect(got.Status).To(Equal(step.status), "%s: %s", step.route, got.Body)

@@ -167,9 +167,14 @@ paths:
     get:
       operationId: readAudit
       summary: Tell what clients did wrong
+      parameters:
+        - name: since
+          in: query
+          description: With `start`, the audit includes what came before each reset.
+          schema: {type: string, enum: [reset, start], default: reset}
       responses:
         "200":
-          description: The audit since the last reset.
+          description: The findings, and the counts of retries.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Audit"}

@@ -40,4 +40,12 @@ func (c *controls) showRequest(r *http.Request) (any, error) {
 	return entry.Details(first), nil
 }
 
-func (c *controls) audit(*http.Request) (any, error) { return c.Auditor.Report(), nil }
+func (c *controls) audit(r *http.Request) (any, error) {
+	switch r.URL.Query().Get("since") {
+	case "", "reset":
+		return c.Auditor.Report(), nil
+	case "start":
+		return c.Auditor.ReportSinceStart(), nil
+	}
+	return nil, refuse(http.StatusBadRequest, "since must be reset or start")
+}

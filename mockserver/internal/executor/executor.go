@@ -70,7 +70,9 @@ type Call struct {
 	ID  string
 	Now time.Time
 
-	Store store.Store
+	// Store gives the usage and the time. Objects are read through Objects, so that the commit can check them.
+	Store   store.Store
+	Objects store.ObjectReader
 	// Ledger is the account as the store knows it, and Collection holds its objects.
 	Ledger, Collection string
 	Plan               Plan

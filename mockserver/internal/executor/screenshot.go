@@ -74,7 +74,7 @@ func pendingTask(id string) store.Response {
 }
 
 func findTask(c *Call) (t task, err error) {
-	body, err := c.Store.Object(c.Context, c.Ledger, tasks, c.Variables["id"])
+	body, err := c.Objects.Object(c.Context, c.Ledger, tasks, c.Variables["id"])
 	if errors.Is(err, store.ErrRunning) {
 		return task{ID: c.Variables["id"], Status: "RUNNING"}, nil
 	}

@@ -54,7 +54,7 @@ type Plan struct {
 // A Call is one valid request.
 type Call struct {
 	// Store is only read: changes are returned, to be committed with the key.
-	Store   store.Store
+	Store   store.ObjectReader
 	Account string
 	// Execution is random, and the source of fresh ids.
 	Execution string

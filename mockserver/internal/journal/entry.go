@@ -59,6 +59,7 @@ func newEntry(event *Event) *Entry {
 	}
 	entry.Request, entry.Body, entry.Account = nil, nil, ""
 	entry.Key, entry.Credential, entry.Message = clip(hide(event.Key, event.Credential)), clip(event.Credential), clip(event.Message)
+	entry.Route = cmp.Or(event.Route, event.Operation)
 	if cap(event.Body) <= maxBody {
 		entry.Body = event.Body
 	}

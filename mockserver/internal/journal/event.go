@@ -24,6 +24,8 @@ type Event struct {
 	// Operation is the id of the operation, if a route matched, and Keyed says that it takes a key.
 	Operation string
 	Keyed     bool
+	// Route tells operations apart even if their ids change. It is Operation by default.
+	Route string
 	// Key is the one that the client sent, unquoted; never one that the mock made up.
 	Key string
 	// Credential and Account say who called. Neither is ever shown.

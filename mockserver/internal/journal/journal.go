@@ -179,7 +179,7 @@ func (j *Journal) Find(id uint64) (entry, first *Entry) {
 	}
 	for id := j.next - 1; id >= j.oldest; id-- {
 		e := j.find(id)
-		if e.Executed && e.Key == entry.Key && e.Caller == entry.Caller && e.Operation == entry.Operation && !e.Start.After(entry.End) {
+		if e.Executed && e.Key == entry.Key && e.Caller == entry.Caller && e.Route == entry.Route && !e.Start.After(entry.End) {
 			return entry, e
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/idemspec/idemspec/mockserver/store"
@@ -25,11 +27,11 @@ var (
 // Claim implements [store.Store]. Looking first only spares a replay the write: the insert alone decides
 // who executes, and whoever loses it looks again.
 func (s *Store) Claim(ctx context.Context, claim store.Claim) (store.Record, error) {
-	id := s.vault.keyID(claim)
+	ids := s.vault.keyIDs(claim)
 	for {
-		record, err := s.lookUp(ctx, id)
+		record, err := s.lookUp(ctx, ids)
 		if stale := errors.Is(err, errStale); stale || errors.Is(err, errNoRow) {
-			record, err = s.take(ctx, id, claim, stale)
+			record, err = s.take(ctx, ids[0], claim, stale)
 		}
 		if !errors.Is(err, errAgain) {
 			return record, err
@@ -60,24 +62,29 @@ func (s *Store) take(ctx context.Context, id []byte, claim store.Claim, stale bo
 	return record, err
 }
 
-func (s *Store) lookUp(ctx context.Context, id []byte) (record store.Record, err error) {
+// lookUp reads the row that holds a key under one of its ids.
+func (s *Store) lookUp(ctx context.Context, ids [][]byte) (record store.Record, err error) {
 	if err := s.toRead.enter(ctx); err != nil {
 		return store.Record{}, err
 	}
 	defer s.toRead.leave()
 
 	var (
-		fingerprint, response []byte
-		started, expires      int64
-		running, stale        bool
+		id, fingerprint, response []byte
+		started, expires          int64
+		running, stale            bool
 	)
+	places, args := make([]string, len(ids)), make([]any, len(ids))
+	for i := range ids {
+		places[i], args[i] = "$"+strconv.Itoa(i+1), ids[i]
+	}
 	err = s.read(ctx, func(db session) error {
 		return db.row(`
-			SELECT execution, fingerprint, started, expires, charge, used, quota,
-				lease_until IS NOT NULL, `+abandoned+` OR `+outlived+`,
+			SELECT id, execution, fingerprint, started, expires, charge, used, quota,
+				lease_until IS NOT NULL, `+abandoned+` OR `+outlived+` AS stale,
 				CASE WHEN expires > {clock} THEN response END
-			FROM idemspec_keys WHERE id = $1`, id,
-		).Scan(&record.Execution, &fingerprint, &started, &expires,
+			FROM idemspec_keys WHERE id IN (`+strings.Join(places, ", ")+`) ORDER BY stale, started LIMIT 1`, args...,
+		).Scan(&id, &record.Execution, &fingerprint, &started, &expires,
 			&record.Bill.Charge, &record.Bill.Used, &record.Bill.Quota, &running, &stale, &response)
 	})
 	if err != nil {

@@ -14,6 +14,11 @@ func (s *Store) Commit(ctx context.Context, execution string, outcome store.Outc
 		if held, err = s.endLease(tx, execution); err != nil {
 			return err
 		}
+		if outcome.Redo != nil {
+			if outcome, err = s.redo(tx, held, outcome); err != nil {
+				return err
+			}
+		}
 		after, err := bill(tx, held, outcome)
 		if err != nil {
 			return err
@@ -60,6 +65,20 @@ func (s *Store) endLease(tx session, execution string) (held heldKey, err error)
 	record.Fingerprint, err = s.vault.openFingerprint(held.id, fingerprint)
 	held.record = record
 	return held, err
+}
+
+// redo makes an outcome again under its account's lock, which every commit takes before it writes an object.
+func (s *Store) redo(tx session, held heldKey, outcome store.Outcome) (store.Outcome, error) {
+	if held.keyed && outcome.Limits.Total > 0 {
+		// The store's row is always locked before an account's.
+		if _, err := lockTotal(tx); err != nil {
+			return outcome, err
+		}
+	}
+	if _, err := add(tx, held.account, balance{}); err != nil {
+		return outcome, err
+	}
+	return outcome.Redo(objectReader{s.vault, func(_ context.Context, do func(session) error) error { return do(tx) }})
 }
 
 // bill charges the account and counts the result against the storage limits.

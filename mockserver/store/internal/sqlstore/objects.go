@@ -32,14 +32,20 @@ func (s *Store) writeObject(tx session, account []byte, o store.Object, place in
 		id, s.vault.collectionID(account, o.Collection), place, ttl, s.vault.seal("body", id, o.Body))
 }
 
-// Object implements [store.Store].
-func (s *Store) Object(ctx context.Context, account, collection, id string) ([]byte, error) {
-	accountID := s.vault.accountID(account)
-	row := s.vault.objectID(accountID, collection, id)
+// An objectReader reads objects through the pool, or within a commit's transaction.
+type objectReader struct {
+	vault *vault
+	run   func(context.Context, func(db session) error) error
+}
+
+// Object implements [store.ObjectReader].
+func (r objectReader) Object(ctx context.Context, account, collection, id string) ([]byte, error) {
+	accountID := r.vault.accountID(account)
+	row := r.vault.objectID(accountID, collection, id)
 	var sealed []byte
 	var running bool
 	// In one statement, so that a commit cannot come between the two questions.
-	err := s.read(ctx, func(db session) error {
+	err := r.run(ctx, func(db session) error {
 		return db.row(`
 			SELECT EXISTS (SELECT 1 FROM idemspec_keys WHERE `+stillRunning+` AND account = $2),
 				(SELECT body FROM idemspec_objects WHERE id = $3 AND `+unexpired+`)`,
@@ -49,30 +55,27 @@ func (s *Store) Object(ctx context.Context, account, collection, id string) ([]b
 	case err != nil:
 		return nil, err
 	case sealed != nil:
-		return s.vault.open("body", row, sealed)
+		return r.vault.open("body", row, sealed)
 	case running:
 		return nil, store.ErrRunning
 	}
 	return nil, store.ErrNotFound
 }
 
-// Objects implements [store.Store].
-func (s *Store) Objects(ctx context.Context, account, collection string) (bodies [][]byte, err error) {
+// Objects implements [store.ObjectReader].
+func (r objectReader) Objects(ctx context.Context, account, collection string) (bodies [][]byte, err error) {
 	collect := func(rows *sql.Rows) error {
 		var id, sealed []byte
 		if err := rows.Scan(&id, &sealed); err != nil {
 			return err
 		}
-		body, err := s.vault.open("body", id, sealed)
+		body, err := r.vault.open("body", id, sealed)
 		bodies = append(bodies, body)
 		return err
 	}
-	err = s.read(ctx, func(db session) error {
-		return db.each(collect, `SELECT id, body FROM idemspec_objects WHERE collection = $1 AND `+unexpired+` ORDER BY place`,
-			s.vault.collectionID(s.vault.accountID(account), collection))
+	const query = `SELECT id, body FROM idemspec_objects WHERE collection = $1 AND ` + unexpired + ` ORDER BY place`
+	err = r.run(ctx, func(db session) error {
+		return db.each(collect, query, r.vault.collectionID(r.vault.accountID(account), collection))
 	})
-	if err != nil {
-		return nil, err
-	}
-	return bodies, nil
+	return bodies, err
 }

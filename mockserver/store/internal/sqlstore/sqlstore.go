@@ -39,6 +39,7 @@ type Dialect struct {
 
 // Store is a [store.Store] in a SQL database.
 type Store struct {
+	objectReader
 	reads, writes   *sql.DB
 	dialect         *strings.Replacer
 	vault           *vault
@@ -61,6 +62,7 @@ func Open(ctx context.Context, reads, writes *sql.DB, dialect Dialect, secret Se
 	if err := s.write(ctx, func(tx session) error { return s.setUp(tx, dialect, secret) }); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	s.objectReader = objectReader{s.vault, s.read}
 	return s, nil
 }
 

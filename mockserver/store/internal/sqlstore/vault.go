@@ -59,11 +59,15 @@ func (v *vault) secretCheck() []byte { return v.hash("secret check") }
 
 func (v *vault) accountID(account string) []byte { return v.hash("account", account) }
 
-func (v *vault) keyID(claim store.Claim) []byte {
+// keyIDs returns the id of a claim's row, and then the ids that the first release may have given it.
+func (v *vault) keyIDs(claim store.Claim) (ids [][]byte) {
 	if claim.Key.Value == "" {
-		return v.hash("unkeyed", claim.Execution)
+		return append(ids, v.hash("unkeyed", claim.Execution))
 	}
-	return v.hash("key", claim.Key.Owner, claim.Key.Operation, claim.Key.Value)
+	for _, operation := range append([]string{claim.Key.Operation}, claim.LegacyOperations...) {
+		ids = append(ids, v.hash("key", claim.Key.Owner, operation, claim.Key.Value))
+	}
+	return ids
 }
 
 func (v *vault) collectionID(accountID []byte, collection string) []byte {
