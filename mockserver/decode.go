@@ -1,24 +1,15 @@
 package mockserver
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"mime"
-	"mime/multipart"
 	"net/url"
-	"strings"
 
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/idemspec/idemspec/internal/media"
+	"github.com/idemspec/idemspec/internal/openapi"
 	"github.com/idemspec/idemspec/internal/seam"
-	"github.com/idemspec/idemspec/mockserver/internal/jsonbody"
-	"github.com/idemspec/idemspec/spec"
-)
-
-const (
-	formType      = "application/x-www-form-urlencoded"
-	multipartType = "multipart/form-data"
-	maxParts      = 1000
 )
 
 func (s *Server) decodeWithinBudget(r *seam.Request, contentType string) error {
@@ -38,25 +29,24 @@ func (s *Server) decodeWithinBudget(r *seam.Request, contentType string) error {
 
 // decode parses the body by its media type. It is the only place that does.
 func decode(r *seam.Request, contentType string) (err error) {
-	schema := callOf(r).schema
+	declared := callOf(r).route.bodies().Get(r.MediaType)
+	var fields url.Values
 	switch {
-	case isJSON(r.MediaType):
-		if r.Body, err = jsonbody.Decode(r.Raw); err != nil {
+	case media.IsJSON(r.MediaType):
+		if r.Body, err = media.DecodeJSON(r.Raw); err != nil {
 			return fmt.Errorf("the body is not valid JSON: %w", err)
 		}
 		return nil
-	case r.MediaType != formType && r.MediaType != multipartType:
+	case r.MediaType == media.Form:
+		fields, err = media.ParseForm(string(r.Raw))
+	case r.MediaType == media.Multipart:
+		fields, r.Files, err = readParts(r.Raw, contentType, declared)
+	default:
 		r.Body = r.Raw
 		return nil
 	}
-	var fields url.Values
-	if r.MediaType == formType {
-		fields, err = url.ParseQuery(string(r.Raw))
-	} else {
-		fields, r.Files, err = readParts(r.Raw, contentType)
-	}
 	if err == nil {
-		r.Body, err = spec.DecodeForm(schema, fields)
+		r.Body, err = openapi.DecodeForm(declared, fields)
 	}
 	if err != nil {
 		return fmt.Errorf("the body is not a valid form: %w", err)
@@ -64,41 +54,18 @@ func decode(r *seam.Request, contentType string) (err error) {
 	return nil
 }
 
-func isJSON(mediaType string) bool {
-	return strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
-}
-
 // readParts returns the fields of a multipart body, among which a file is its name, and the files.
-func readParts(body []byte, contentType string) (url.Values, []seam.File, error) {
-	_, parameters, err := mime.ParseMediaType(contentType)
-	if err != nil || parameters["boundary"] == "" {
-		return nil, nil, errors.New("its Content-Type names no boundary; let the HTTP library set that header")
-	}
-	reader := multipart.NewReader(bytes.NewReader(body), parameters["boundary"])
-	// No part is longer than it was in the body, so one buffer holds them all.
-	contents := bytes.NewBuffer(make([]byte, 0, len(body)+bytes.MinRead))
+func readParts(body []byte, contentType string, declared *openapi3.MediaType) (url.Values, []seam.File, error) {
+	_, parameters, _ := mime.ParseMediaType(contentType) // if that is malformed, the boundary is missed
+	parts, err := media.ReadParts(body, parameters["boundary"])
 	fields, files := url.Values{}, []seam.File(nil)
-	for range maxParts + 1 {
-		part, err := reader.NextPart()
-		if err == io.EOF { //nolint:errorlint // a wrapped one means that the body broke off
-			return fields, files, nil
-		}
-		start := contents.Len()
-		if err == nil {
-			_, err = contents.ReadFrom(part)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		// Part.FileName would drop a folder, and so take two names for one.
-		_, disposition, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
-		field, data := disposition["name"], contents.Bytes()[start:]
-		if name, isFile := disposition["filename"]; isFile {
-			fields.Add(field, name)
-			files = append(files, seam.File{Field: field, Name: name, Data: data})
+	for _, part := range parts {
+		if part.IsFile && !openapi.IsJSONField(declared, part) {
+			fields.Add(part.Name, part.FileName)
+			files = append(files, seam.File{Field: part.Name, Name: part.FileName, Data: part.Content})
 		} else {
-			fields.Add(field, string(data))
+			fields.Add(part.Name, string(part.Content))
 		}
 	}
-	return nil, nil, fmt.Errorf("it has more than %d parts", maxParts)
+	return fields, files, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
+	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/internal/strictyaml"
 	"github.com/idemspec/idemspec/mockserver/internal/executor"
 	"github.com/idemspec/idemspec/mockserver/internal/fingerprint"
@@ -125,7 +126,7 @@ func (rt *route) declaresAny(fields []string) bool {
 		name, _, _ := strings.Cut(field, ".")
 		return rt.operation.Parameters.GetByInAndName(openapi3.ParameterInQuery, name) != nil ||
 			slices.ContainsFunc(slices.Collect(maps.Values(rt.bodies())), func(media *openapi3.MediaType) bool {
-				return media.Schema != nil && spec.Members(media.Schema.Value, nil)[name] != nil
+				return media.Schema != nil && schemas.RequestMembers(media.Schema.Value, nil)[name] != nil
 			})
 	})
 }

@@ -3,18 +3,17 @@ package mockserver
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"mime"
-	"mime/multipart"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
 
-	"github.com/idemspec/idemspec/mockserver/internal/jsonbody"
+	"github.com/idemspec/idemspec/internal/media"
+	"github.com/idemspec/idemspec/internal/openapi"
+	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/spec"
 )
 
@@ -45,12 +44,12 @@ func (s *Server) Sample(operationID, key string) (*http.Request, error) {
 	if sample.ContentType != "" {
 		sample.Header.Set("Content-Type", sample.ContentType)
 	}
-	target := variable.ReplaceAllStringFunc(operation.Path, func(name string) string { return url.PathEscape(sample.Path[name[1:len(name)-1]]) })
+	target := openapi.FillPath(operation.Path, operation.Parameters, sample.Path)
 	request, err := http.NewRequest(operation.Method, target, bytes.NewReader(sample.Body))
 	if err != nil {
 		return nil, err
 	}
-	request.Header, request.URL.RawQuery = sample.Header, sample.Query.Encode()
+	request.Header, request.URL.RawQuery = sample.Header, media.EncodeQuery(sample.Query)
 	return request, nil
 }
 
@@ -83,34 +82,19 @@ func placeKey(sample *spec.Sample, rules *spec.Key, key string) error {
 		sample.Header.Set(rules.Name, key)
 	case rules.In == spec.InQuery:
 		sample.Query.Set(rules.Name, key)
-	case mediaType == formType:
+	case mediaType == media.Form:
 		sample.Body = fmt.Appendf(nil, "%s&%s", url.Values{field: {key}}.Encode(), sample.Body)
-	case mediaType == multipartType:
-		var part bytes.Buffer
-		writer := multipart.NewWriter(&part)
-		if err := errors.Join(writer.SetBoundary(parameters["boundary"]), writer.WriteField(field, key)); err != nil {
-			return err
+	case mediaType == media.Multipart:
+		parts, err := media.ReadParts(sample.Body, parameters["boundary"])
+		if err == nil {
+			sample.Body, err = media.WriteParts(append(parts, media.Part{Name: field, Content: []byte(key)}), parameters["boundary"])
 		}
-		sample.Body = fmt.Appendf(part.Bytes(), "\r\n%s", sample.Body)
-	default:
-		body, _ := jsonbody.Decode(sample.Body) // without one, the key is all of it
-		var err error
-		sample.ContentType = cmp.Or(sample.ContentType, "application/json")
-		sample.Body, err = json.Marshal(withMember(body, rules.Name, key))
 		return err
+	default:
+		body, _ := schemas.ParseJSON(sample.Body) // without one, the key is all of it
+		keyed := schemas.WithMember(body, strings.Split(rules.Name, "."), key)
+		sample.ContentType = cmp.Or(sample.ContentType, media.JSON)
+		sample.Body = schemas.AppendJSON(nil, keyed, nil, schemas.LayoutOf(sample.Body))
 	}
 	return nil
-}
-
-func withMember(value any, name, text string) any {
-	object, isObject := value.(map[string]any)
-	if !isObject {
-		object = map[string]any{}
-	}
-	if outer, rest, nested := strings.Cut(name, "."); nested {
-		object[outer] = withMember(object[outer], rest, text)
-	} else {
-		object[name] = text
-	}
-	return object
 }

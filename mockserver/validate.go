@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
 
-	"github.com/idemspec/idemspec/internal/oasread"
+	"github.com/idemspec/idemspec/internal/media"
+	"github.com/idemspec/idemspec/internal/openapi"
 	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/problem"
@@ -45,11 +45,15 @@ func (s *Server) validate(r *seam.Request) *seam.Response {
 
 func checkParameters(r *seam.Request) (err error) {
 	if query := r.HTTP.URL.RawQuery; query != "" {
-		if r.Query, err = url.ParseQuery(query); err != nil {
+		if r.Query, err = media.ParseForm(query); err != nil {
 			return fmt.Errorf("the query is malformed: %w", err)
 		}
 	}
-	return r.Operation.CheckParameters(r.HTTP, callOf(r).variables)
+	parameters := openapi.Parameters{Declared: r.Operation.Parameters, Security: r.Operation.Security}
+	if r.Contract != nil {
+		parameters.KeyIn, parameters.KeyName = string(r.Contract.Key.In), r.Contract.Key.Name
+	}
+	return parameters.Check(r.HTTP, r.Query, callOf(r).variables)
 }
 
 func (s *Server) checkBody(r *seam.Request) error {
@@ -62,20 +66,18 @@ func (s *Server) checkBody(r *seam.Request) error {
 	}
 	contentType := first(r.HTTP.Header["Content-Type"])
 	if r.MediaType = contentType; contentType != "application/json" {
-		r.MediaType = oasread.BareMediaType(contentType)
+		r.MediaType = media.Bare(contentType)
 	}
-	if len(r.Raw) == 0 && r.MediaType != formType {
+	if len(r.Raw) == 0 && r.MediaType != media.Form {
 		return errors.New("the request needs a body")
 	}
 	if content := c.route.bodies(); len(content) > 0 {
-		media := content.Get(r.MediaType)
-		if media == nil {
+		body := content.Get(r.MediaType)
+		if body == nil {
 			types := strings.Join(slices.Sorted(maps.Keys(content)), " or ")
 			return &problem.Problem{Kind: problem.MediaType, Message: "Send the body as " + types + ", and say so in Content-Type."}
 		}
-		if media.Schema != nil {
-			c.schema = media.Schema.Value
-		}
+		c.schema = openapi.SchemaOf(body)
 	}
 	if err := s.decodeWithinBudget(r, contentType); err != nil {
 		return err
@@ -84,9 +86,9 @@ func (s *Server) checkBody(r *seam.Request) error {
 		return nil
 	}
 	if r.Contract != nil && r.Contract.Key.In == spec.InBody {
-		return spec.Check(c.schema, withoutUndeclared(r.Body, c.schema, r.Contract.Key.Name))
+		return schemas.Request.Check(c.schema, withoutUndeclared(r.Body, c.schema, r.Contract.Key.Name))
 	}
-	return spec.Check(c.schema, r.Body)
+	return schemas.Request.Check(c.schema, r.Body)
 }
 
 // first spares a header whose name is canonical already the work of [http.Header.Get].
@@ -101,7 +103,7 @@ func first(values []string) string {
 func withoutUndeclared(body any, schema *openapi3.Schema, key string) any {
 	name, _, _ := strings.Cut(key, ".")
 	object, isObject := body.(map[string]any)
-	if !isObject || spec.Member(schema, object, name) != nil {
+	if !isObject || schemas.FlatMember(schema, object, name) != nil {
 		return body
 	}
 	object = maps.Clone(object)

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/idemspec/idemspec/internal/oasread"
+	"github.com/idemspec/idemspec/internal/openapi"
 	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/internal/strictyaml"
 )
@@ -167,8 +168,8 @@ func (o *Operation) slots() []slot {
 			}
 		}
 	}
-	_, media := o.body()
-	return append(all, memberSlots(schemas.Flatten(schemaOf(media), nil), "", true)...)
+	_, body := o.body()
+	return append(all, memberSlots(schemas.Flatten(openapi.SchemaOf(body), nil), "", true)...)
 }
 
 // memberSlots lists an object's members, and at the top also those of the objects that it must hold.

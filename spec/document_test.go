@@ -14,6 +14,7 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/spec"
 )
 
@@ -122,9 +123,9 @@ var _ = Describe("A document", func() {
 		Expect(order.Security).To(HaveExactElements(HaveExactElements(HaveField("Scheme", "basic"))))
 		Expect(order.Contract.Key).To(Equal(spec.Key{In: spec.InHeader, Name: "Idempotency-Key", MaxLength: 40, Missing: spec.MissingRejected}))
 		schema := order.BodySchema("Application/JSON; charset=utf-8")
-		Expect(spec.Check(schema, map[string]any{"qty": 1, "note": nil})).To(Succeed())
-		Expect(spec.Check(schema, map[string]any{"qty": 0})).To(MatchError("qty must be more than 0"))
-		Expect(spec.Check(schema, map[string]any{})).To(MatchError("qty is required"))
+		Expect(schemas.Request.Check(schema, map[string]any{"qty": 1, "note": nil})).To(Succeed())
+		Expect(schemas.Request.Check(schema, map[string]any{"qty": 0})).To(MatchError("qty must be more than 0"))
+		Expect(schemas.Request.Check(schema, map[string]any{})).To(MatchError("qty is required"))
 	},
 		Entry("3.0", ordersIn30), Entry("3.1", ordersIn31), Entry("Swagger 2 in JSON", ordersIn20),
 		Entry("with a BOM and CRLF", "\uFEFF"+strings.ReplaceAll(ordersIn30, "\n", "\r\n")),
@@ -206,7 +207,7 @@ paths:
 			GinkgoHelper()
 			document, err := spec.LoadDocument(filepath.Join(folder, "api", "main.yaml"), options)
 			Expect(err).NotTo(HaveOccurred())
-			return document, spec.Check(document.Operations[0].BodySchema(jsonType), "text")
+			return document, schemas.Request.Check(document.Operations[0].BodySchema(jsonType), "text")
 		}
 		referring := func(to string) string { return posting(jsonBody(`schema: {$ref: "` + to + `"}`)) }
 

@@ -8,8 +8,9 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
+	"github.com/idemspec/idemspec/internal/media"
 	"github.com/idemspec/idemspec/internal/oasread"
-	"github.com/idemspec/idemspec/internal/schemas"
+	"github.com/idemspec/idemspec/internal/openapi"
 )
 
 // An Operation is one method on one path of a [Document].
@@ -80,48 +81,25 @@ func (o *Operation) BodySchema(mediaType string) *openapi3.Schema {
 	if o == nil || o.OpenAPI.RequestBody == nil {
 		return nil
 	}
-	return schemaOf(o.OpenAPI.RequestBody.Value.Content.Get(oasread.BareMediaType(mediaType)))
-}
-
-func schemaOf(media *openapi3.MediaType) *openapi3.Schema {
-	if media == nil || media.Schema == nil {
-		return nil
-	}
-	return media.Schema.Value
+	return openapi.SchemaOf(o.OpenAPI.RequestBody.Value.Content.Get(media.Bare(mediaType)))
 }
 
 // body returns the form of request that samples take: JSON if it is offered, else a form, else the first.
-func (o *Operation) body() (mediaType string, media *openapi3.MediaType) {
+func (o *Operation) body() (mediaType string, body *openapi3.MediaType) {
 	if o.OpenAPI.RequestBody == nil {
 		return "", nil
 	}
-	body := o.OpenAPI.RequestBody.Value
-	mediaType = slices.MinFunc(o.document.MediaTypes[body], byPreference)
-	return concrete(mediaType, body.Content[mediaType]), body.Content[mediaType]
+	request := o.OpenAPI.RequestBody.Value
+	mediaType = slices.MinFunc(o.document.MediaTypes[request], byPreference)
+	body = request.Content[mediaType]
+	return openapi.Concrete(mediaType, openapi.SchemaOf(body)), body
 }
 
 func byPreference(a, b string) int {
 	rank := func(mediaType string) int {
 		return slices.Index([]bool{
-			mediaType == oasread.JSON, schemas.IsJSON(mediaType), mediaType == oasread.Form, mediaType == oasread.Multipart, true,
+			mediaType == media.JSON, media.IsJSON(mediaType), mediaType == media.Form, mediaType == media.Multipart, true,
 		}, true)
 	}
 	return rank(a) - rank(b)
-}
-
-// concrete picks a media type from a range such as "*/*".
-func concrete(mediaType string, media *openapi3.MediaType) string {
-	switch schema := schemaOf(media); {
-	case !strings.Contains(mediaType, "*") && strings.Contains(mediaType, "/"):
-		return mediaType
-	case strings.HasPrefix(mediaType, "text/"):
-		return "text/plain"
-	case strings.HasPrefix(mediaType, "image/"):
-		return "image/png"
-	case strings.HasPrefix(mediaType, "multipart/"):
-		return oasread.Multipart
-	case schema != nil && schema.Format == "binary":
-		return "application/octet-stream"
-	}
-	return oasread.JSON
 }

@@ -7,7 +7,9 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
+	"github.com/idemspec/idemspec/internal/media"
 	"github.com/idemspec/idemspec/internal/oasread"
+	"github.com/idemspec/idemspec/internal/openapi"
 	"github.com/idemspec/idemspec/internal/schemas"
 )
 
@@ -32,14 +34,14 @@ func (o *Operation) Response(status int) (Response, bool) {
 		return response, true
 	}
 	mediaType := slices.MinFunc(slices.Sorted(maps.Keys(content)), byPreference)
-	media := content[mediaType]
-	response.ContentType, response.Schema = concrete(mediaType, media), schemaOf(media)
-	response.Example = exampleBody(response, o.document.Examples[media])
+	response.Schema = openapi.SchemaOf(content[mediaType])
+	response.ContentType = openapi.Concrete(mediaType, response.Schema)
+	response.Example = exampleBody(response, o.document.Examples[content[mediaType]])
 	return response, true
 }
 
 func exampleBody(response Response, examples []oasread.Example) []byte {
-	if !schemas.IsJSON(response.ContentType) {
+	if !media.IsJSON(response.ContentType) {
 		for _, example := range examples {
 			if text, isText := example.Value.(string); isText {
 				return []byte(text)
@@ -68,7 +70,7 @@ func exampleBody(response Response, examples []oasread.Example) []byte {
 func unwrapped(example oasread.Example, schema *openapi3.Schema) oasread.Example {
 	flat := schemas.Flatten(schema, example.Value)
 	if text, isText := example.Value.(string); isText && (flat == nil || schemas.TypeFor(flat) != openapi3.TypeString) {
-		if value, ok := schemas.ParseJSON([]byte(text)); ok && isNested(value) {
+		if value, ok := schemas.ParseJSON([]byte(text)); ok && schemas.IsNested(value) {
 			example.Value, example.Layout = value, schemas.LayoutOf([]byte(text))
 		}
 	}

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -11,11 +12,13 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
+	"github.com/idemspec/idemspec/internal/media"
 	"github.com/idemspec/idemspec/internal/oasread"
+	"github.com/idemspec/idemspec/internal/openapi"
 	"github.com/idemspec/idemspec/internal/schemas"
 )
 
-// A Sample is a valid request, but for its key and credentials.
+// A Sample is a valid request, but for its key and credentials. Each parameter is written in its style.
 type Sample struct {
 	// Name is that of its example, or "made from the schema".
 	Name string
@@ -37,17 +40,15 @@ func (o *Operation) Samples() ([]Sample, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, media := o.body()
-	if media == nil {
+	_, body := o.body()
+	if body == nil {
 		return []Sample{base}, nil
 	}
 	var samples []Sample
-	for _, example := range o.document.Examples[media] {
-		if example.Kind != "" {
-			continue
-		}
+	for _, example := range o.document.Examples[body] {
 		sample, err := o.withBody(base, example)
-		if err == nil && !slices.ContainsFunc(samples, func(other Sample) bool { return bytes.Equal(other.Body, sample.Body) }) {
+		repeats := slices.ContainsFunc(samples, func(other Sample) bool { return bytes.Equal(other.Body, sample.Body) })
+		if err == nil && example.Kind == "" && !repeats {
 			samples = append(samples, sample)
 		}
 	}
@@ -56,7 +57,8 @@ func (o *Operation) Samples() ([]Sample, error) {
 	}
 	sample, err := o.withBody(base, oasread.Example{Name: base.Name, Value: o.inventBody()})
 	if err != nil {
-		return nil, fmt.Errorf("%s: no valid body could be made from its schema; add an example to the document, or give a body", o.ID)
+		return nil, fmt.Errorf(
+			"%s: no valid body could be made from its schema; add an example to the document, or give a body", o.ID)
 	}
 	return []Sample{sample}, nil
 }
@@ -64,8 +66,8 @@ func (o *Operation) Samples() ([]Sample, error) {
 // SpecialSample returns the valid example that is marked with x-idemspec-sample: "failing", "slow" or "oversized".
 func (o *Operation) SpecialSample(kind string) (Sample, bool) {
 	base, err := o.sampleParameters()
-	_, media := o.body()
-	for _, example := range o.document.Examples[media] {
+	_, body := o.body()
+	for _, example := range o.document.Examples[body] {
 		if err == nil && example.Kind == kind {
 			if sample, err := o.withBody(base, example); err == nil {
 				return sample, true
@@ -76,18 +78,22 @@ func (o *Operation) SpecialSample(kind string) (Sample, bool) {
 }
 
 func (o *Operation) warnOfExamples() {
-	_, media := o.body()
-	for _, example := range o.document.Examples[media] {
-		if _, err := o.bodyValue(unwrapped(example, schemaOf(media)).Value); err != nil {
+	_, body := o.body()
+	for _, example := range o.document.Examples[body] {
+		if _, err := o.bodyValue(unwrapped(example, openapi.SchemaOf(body)).Value); err != nil {
 			o.warn("example", "the request example %q is invalid, and is not used: %v", example.Name, err)
 		}
 	}
 }
 
+func isStructured(mediaType string) bool {
+	return media.IsJSON(mediaType) || mediaType == media.Form || mediaType == media.Multipart
+}
+
 func (o *Operation) withBody(base Sample, example oasread.Example) (Sample, error) {
-	mediaType, media := o.body()
+	mediaType, body := o.body()
 	if isStructured(mediaType) {
-		example = unwrapped(example, schemaOf(media))
+		example = unwrapped(example, openapi.SchemaOf(body))
 	}
 	value, err := o.bodyValue(example.Value)
 	if err != nil {
@@ -95,34 +101,66 @@ func (o *Operation) withBody(base Sample, example oasread.Example) (Sample, erro
 	}
 	sample := Sample{
 		Name: example.Name, Path: maps.Clone(base.Path), Query: maps.Clone(base.Query),
-		Header: base.Header.Clone(), Needs: slices.Clone(base.Needs),
+		Header: base.Header.Clone(), Needs: slices.Clone(base.Needs), ContentType: mediaType,
 	}
-	sample.ContentType, sample.Body, err = encodeBody(mediaType, media, value, example.Layout)
-	return sample, err
+	return sample, sample.encode(body, value, example.Layout)
+}
+
+// sampleBoundary is fixed, so that a sample is the same in every run.
+const sampleBoundary = "idemspec-sample-boundary"
+
+// encode sets the body to a value, written in the sample's media type.
+func (s *Sample) encode(body *openapi3.MediaType, value any, layout *schemas.Layout) (err error) {
+	object, isObject := value.(map[string]any)
+	text, isText := value.(string)
+	switch mediaType := s.ContentType; {
+	case isObject && mediaType == media.Multipart:
+		s.ContentType += "; boundary=" + sampleBoundary
+		s.Body, err = media.WriteParts(openapi.Parts(body, object, layout), sampleBoundary)
+	case isObject && mediaType == media.Form:
+		s.Body = openapi.EncodeForm(body, object, layout)
+	case mediaType == media.Multipart || mediaType == media.Form:
+		err = errors.New("only an object can be written as a form")
+	case isText && !media.IsJSON(mediaType):
+		s.Body = []byte(text)
+	case strings.HasSuffix(mediaType, "xml"):
+		s.Body = schemas.XML(value, openapi.SchemaOf(body))
+	default:
+		s.Body = schemas.AppendJSON(nil, value, openapi.SchemaOf(body), layout)
+	}
+	return err
 }
 
 // bodyValue returns an example without its key, or says why it would not be valid with one.
 func (o *Operation) bodyValue(example any) (any, error) {
-	mediaType, media := o.body()
-	schema := schemaOf(media)
+	mediaType, body := o.body()
+	schema := openapi.SchemaOf(body)
 	// Some examples are written as they travel.
-	if text, isText := example.(string); isText && mediaType == oasread.Form {
-		fields, _ := url.ParseQuery(text) // what is malformed is left out, and then missed
-		example, _ = DecodeForm(schema, fields)
+	if text, isText := example.(string); isText && mediaType == media.Form {
+		fields, _ := media.ParseForm(text) // what is malformed is left out, and then missed
+		example, _ = openapi.DecodeForm(body, fields)
 	} else if isText && !isStructured(mediaType) {
 		return text, nil
 	}
-	if o.Contract == nil || o.Contract.Key.In != InBody {
-		return example, Check(schema, example)
+	if o.bodyKey() == "" {
+		return example, schemas.Request.Check(schema, example)
 	}
-	path := strings.Split(o.Contract.Key.Name, ".")
-	unkeyed := withMember(example, path, func(parent map[string]any, name string) { delete(parent, name) })
+	path := strings.Split(o.bodyKey(), ".")
+	unkeyed := schemas.WithMember(example, path, nil)
 	keySchema := schemaAt(schema, example, path)
 	if keySchema == nil { // only the contract knows of the key
-		return unkeyed, Check(schema, unkeyed)
+		return unkeyed, schemas.Request.Check(schema, unkeyed)
 	}
-	keyed := withMember(example, path, func(parent map[string]any, name string) { parent[name], _ = Invent(keySchema, name, 0) })
-	return unkeyed, Check(schema, keyed)
+	key, _ := schemas.Request.Invent(keySchema, path[len(path)-1], 0)
+	return unkeyed, schemas.Request.Check(schema, schemas.WithMember(example, path, key))
+}
+
+// bodyKey returns the dotted name of the body's member that holds the key, if one does.
+func (o *Operation) bodyKey() string {
+	if o.Contract == nil || o.Contract.Key.In != InBody {
+		return ""
+	}
+	return o.Contract.Key.Name
 }
 
 func schemaAt(schema *openapi3.Schema, value any, path []string) *openapi3.Schema {
@@ -133,32 +171,12 @@ func schemaAt(schema *openapi3.Schema, value any, path []string) *openapi3.Schem
 	return schema
 }
 
-// withMember returns a copy of a value in which edit has had its way with the member at a path.
-func withMember(value any, path []string, edit func(parent map[string]any, name string)) any {
-	object, isObject := value.(map[string]any)
-	if !isObject && value != nil {
-		return value
-	}
-	edited := map[string]any{}
-	maps.Copy(edited, object)
-	if len(path) == 1 {
-		edit(edited, path[0])
-	} else {
-		edited[path[0]] = withMember(object[path[0]], path[1:], edit)
-	}
-	return edited
-}
-
 func (o *Operation) inventBody() any {
-	mediaType, media := o.body()
-	schema := schemaOf(media)
+	mediaType, body := o.body()
+	schema := openapi.SchemaOf(body)
 	if isStructured(mediaType) && (schema == nil || schema.IsEmpty()) {
 		return map[string]any{"description": "example"}
 	}
-	value, _ := Invent(schema, "body", 0)
-	var key string
-	if o.Contract != nil && o.Contract.Key.In == InBody {
-		key = o.Contract.Key.Name
-	}
-	return schemas.WithChangeable(schema, value, key)
+	value, _ := schemas.Request.Invent(schema, "body", 0)
+	return schemas.WithChangeable(schema, value, o.bodyKey())
 }

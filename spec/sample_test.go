@@ -11,6 +11,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/idemspec/idemspec/internal/openapi"
+	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/spec"
 )
 
@@ -108,7 +110,8 @@ paths:
 	DescribeTable("are checked by name", func(id, query string, verdict OmegaMatcher) {
 		request := httptest.NewRequest(http.MethodPost, "/?"+query, nil)
 		request.Header.Set("Api-Version", "v7")
-		Expect(operation.CheckParameters(request, map[string]string{"kind": "cats", "id": id})).To(verdict)
+		parameters := openapi.Parameters{Declared: operation.Parameters, KeyIn: "header", KeyName: "Idempotency-Key"}
+		Expect(parameters.Check(request, request.URL.Query(), map[string]string{"kind": "cats", "id": id})).To(verdict)
 	},
 		Entry(nil, "7", "sizes=1,2&range[from]=3&other=x", Succeed()),
 		Entry(nil, "x", "sizes=1,2", MatchError("the path parameter id must be of type integer, not string")),
@@ -124,9 +127,9 @@ var _ = Describe("Members", func() {
 			allOf: [{properties: {id: {readOnly: true}, tags: {items: {allOf: [{maxLength: 9}, {maxLength: 5}]}}}}],
 			oneOf: [{required: [card], properties: {card: {}}}, {required: [iban], properties: {iban: {}}}]}`)).BodySchema(jsonType)
 		value := map[string]any{"iban": "x"}
-		Expect(spec.Members(schema, value)).To(And(HaveLen(2), HaveKey("tags"), HaveKey("iban")))
-		Expect(spec.Member(spec.Member(schema, value, "tags"), []any{"a"}, "0").MaxLength).To(HaveValue(BeEquivalentTo(5)))
-		Expect(spec.Member(schema, value, "card")).To(BeNil())
-		Expect(spec.Member(nil, nil, "card")).To(BeNil())
+		Expect(schemas.RequestMembers(schema, value)).To(And(HaveLen(2), HaveKey("tags"), HaveKey("iban")))
+		Expect(schemas.FlatMember(schemas.FlatMember(schema, value, "tags"), []any{"a"}, "0").MaxLength).To(HaveValue(BeEquivalentTo(5)))
+		Expect(schemas.FlatMember(schema, value, "card")).To(BeNil())
+		Expect(schemas.FlatMember(nil, nil, "card")).To(BeNil())
 	})
 })

@@ -10,6 +10,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/google/uuid"
 
+	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/spec"
 )
 
@@ -42,7 +43,7 @@ func newKeyMaker(rules spec.Key) (keyMaker, error) {
 	}
 	byPattern := func() string {
 		schema := openapi3.NewStringSchema().WithPattern(rules.Pattern).WithMinLength(int64(k.fit(usualKeyLength / 2)))
-		value, _ := spec.Invent(schema, "key", rand.Int())
+		value, _ := schemas.Request.Invent(schema, "key", rand.Int())
 		key, _ := value.(string)
 		return key
 	}

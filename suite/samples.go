@@ -12,6 +12,8 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/idemspec/idemspec/internal/media"
+	"github.com/idemspec/idemspec/internal/openapi"
 	"github.com/idemspec/idemspec/internal/strictyaml"
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite/internal/payload"
@@ -143,9 +145,7 @@ var placeholderBraces = strings.NewReplacer("%7B%7B", "{{", "%7D%7D", "}}")
 
 // addressOf puts a path of the document beneath the base URL.
 func (t *target) addressOf(path string, draft spec.Sample) *url.URL {
-	for name, value := range draft.Path {
-		path = strings.ReplaceAll(path, "{"+name+"}", url.PathEscape(value))
-	}
+	path = openapi.FillPath(path, t.given.Operation.Parameters, draft.Path)
 	path, _, _ = strings.Cut(path, "#")
 	address := t.base()
 	if basePaths := t.given.Operation.BasePaths; strings.Trim(address.Path, "/") == "" {
@@ -161,7 +161,7 @@ func (t *target) addressOf(path string, draft spec.Sample) *url.URL {
 			query[name] = values
 		}
 	}
-	address.RawQuery = query.Encode()
+	address.RawQuery = media.EncodeQuery(query)
 	return address
 }
 

@@ -160,7 +160,8 @@ func (r *reader) parameter(at place) *openapi3.Parameter {
 		}
 	}
 	schema := at.at("schema")
-	for _, media := range members(get(at.Node, "content")) {
+	for name, media := range members(get(at.Node, "content")) {
+		parameter.Content = openapi3.Content{BareMediaType(name): {}}
 		schema = at.with(media).at("schema")
 	}
 	if schema.Node == nil && r.swagger {

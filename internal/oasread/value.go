@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/idemspec/idemspec/internal/media"
 	"github.com/idemspec/idemspec/internal/schemas"
 )
 
@@ -53,24 +54,21 @@ func numberOf(node *yaml.Node) any {
 	return json.Number(strconv.FormatFloat(number, 'f', -1, 64))
 }
 
-// layoutOf returns the order in which the members of a value are written.
-func layoutOf(node *yaml.Node) *schemas.Layout {
-	if node == nil || len(node.Content) == 0 {
-		return nil
-	}
-	layout := &schemas.Layout{Inner: map[string]*schemas.Layout{}}
+func layoutOf(node *yaml.Node) *schemas.Layout { return (*schemas.Layout)(orderOf(node)) }
+
+func orderOf(node *yaml.Node) *media.Node {
+	order := &media.Node{Kind: media.Object}
 	for name, member := range members(node) {
-		if _, repeated := layout.Inner[name]; !repeated {
-			layout.Names = append(layout.Names, name)
-		}
-		layout.Inner[name] = layoutOf(member)
+		inner := orderOf(member)
+		inner.Name, order.Children = name, append(order.Children, inner)
 	}
-	if node.Kind == yaml.SequenceNode {
-		for i, item := range node.Content {
-			layout.Inner[strconv.Itoa(i)] = layoutOf(item)
+	if node != nil && node.Kind == yaml.SequenceNode {
+		order.Kind = media.Array
+		for _, item := range node.Content {
+			order.Children = append(order.Children, orderOf(item))
 		}
 	}
-	return layout
+	return order
 }
 
 func extensionsOf(node *yaml.Node) map[string]any {

@@ -104,7 +104,7 @@ func (c *checker) value(schema *openapi3.Schema, value any) *Violation {
 	applying, combined := c.applying, c.combined
 	c.applying, c.combined = applying[len(applying):], 0
 	defer func() { c.applying, c.combined = applying, combined }()
-	if len(applying) == 0 && c.known == nil || !hasParts(value) {
+	if len(applying) == 0 && c.known == nil || !HasParts(value) {
 		return c.apply(schema, value)
 	}
 	at := visit{schema, reflect.ValueOf(value).Pointer()}
@@ -117,12 +117,6 @@ func (c *checker) value(schema *openapi3.Schema, value any) *Violation {
 		c.known[at] = v
 	}
 	return v
-}
-
-func hasParts(value any) bool {
-	object, _ := value.(map[string]any)
-	array, _ := value.([]any)
-	return len(object)+len(array) > 0
 }
 
 func (c *checker) apply(schema *openapi3.Schema, value any) *Violation {

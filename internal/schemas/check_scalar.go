@@ -14,22 +14,6 @@ import (
 // listedChoices is how many values of an enum an error names.
 const listedChoices = 12
 
-func typeOf(value any) string {
-	switch value.(type) {
-	case nil:
-		return openapi3.TypeNull
-	case bool:
-		return openapi3.TypeBoolean
-	case string:
-		return openapi3.TypeString
-	case []any:
-		return openapi3.TypeArray
-	case map[string]any:
-		return openapi3.TypeObject
-	}
-	return openapi3.TypeNumber
-}
-
 func checkKind(schema *openapi3.Schema, value any) *Violation {
 	kind := typeOf(value)
 	if !schema.Type.Permits(kind) && (kind != openapi3.TypeNumber || !schema.Type.Permits(openapi3.TypeInteger)) {

@@ -211,6 +211,34 @@ func Member(schema *openapi3.Schema, parent any, name string) *openapi3.Schema {
 	return declared(Flatten(schema, parent), parent, name)
 }
 
+// FlatMember is [Member], flattened for the value that parent has there.
+func FlatMember(schema *openapi3.Schema, parent any, name string) *openapi3.Schema {
+	object, _ := parent.(map[string]any)
+	value := object[name]
+	if array, isArray := parent.([]any); isArray {
+		if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(array) {
+			value = array[i]
+		}
+	}
+	return Flatten(Member(schema, parent, name), value)
+}
+
+// RequestMembers returns the declared members that a request may have in value, each as [FlatMember] gives it.
+func RequestMembers(schema *openapi3.Schema, value any) map[string]*openapi3.Schema {
+	flat := Flatten(schema, value)
+	if flat == nil {
+		return nil
+	}
+	members := make(map[string]*openapi3.Schema, len(flat.Properties))
+	object, _ := value.(map[string]any)
+	for name := range flat.Properties {
+		if member := FlatMember(flat, object, name); !member.ReadOnly {
+			members[name] = member
+		}
+	}
+	return members
+}
+
 // declared is [Member] for a schema that is flat already.
 func declared(flat *openapi3.Schema, parent any, name string) *openapi3.Schema {
 	if flat == nil {

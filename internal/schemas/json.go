@@ -1,85 +1,47 @@
-// Package schemas works with JSON values and the schemas that describe them: it checks values, makes
+// Package schemas works with JSON values and the schemas that describe them: it has kin-openapi check values, makes
 // them up, and reads them from forms.
 //
 // A value is nil, a bool, a string, a [json.Number] (or a float64 or int), a []any or a map[string]any.
 package schemas
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
+
+	"github.com/idemspec/idemspec/internal/media"
 )
 
-// orderKey is the extension in which a schema keeps the order of its properties.
-const orderKey = "x-idemspec-order"
-
-// AddProperty declares a member, after those that the schema has.
-func AddProperty(schema *openapi3.Schema, name string, member *openapi3.SchemaRef) {
-	if schema.Extensions == nil {
-		schema.Extensions = map[string]any{}
-	}
-	if schema.Properties[name] == nil {
-		order, _ := schema.Extensions[orderKey].([]string)
-		schema.Extensions[orderKey] = append(order, name)
-	}
-	schema.WithPropertyRef(name, member)
-}
-
-// PropertyNames lists a schema's own properties as they were declared.
-func PropertyNames(schema *openapi3.Schema) []string {
-	if order, _ := schema.Extensions[orderKey].([]string); len(order) == len(schema.Properties) {
-		return order
-	}
-	return slices.Sorted(maps.Keys(schema.Properties))
-}
-
-// A Layout is the order in which the members of a value were written. Nil knows no order.
-type Layout struct {
-	Names []string
-	// Inner is by name, or by index for an array.
-	Inner map[string]*Layout
-}
+// A Layout is a value as it was written, which gives the order of its members. Nil knows no order.
+type Layout media.Node
 
 // LayoutOf returns the layout of a JSON text.
-func LayoutOf(text []byte) *Layout { return layoutOf(gjson.ParseBytes(text)) }
-
-func layoutOf(value gjson.Result) *Layout {
-	if value.Type != gjson.JSON {
-		return nil
-	}
-	layout := &Layout{Inner: map[string]*Layout{}}
-	for key, member := range value.ForEach {
-		layout.Inner[key.String()] = layoutOf(member)
-		if value.IsObject() {
-			layout.Names = append(layout.Names, key.String())
-		}
-	}
-	return layout
+func LayoutOf(text []byte) *Layout {
+	node, _ := media.ReadJSON(text, media.JSONOptions{Lenient: true}) // what is no JSON has no order
+	return (*Layout)(node)
 }
 
-// Of returns the layout of a member or an item.
+// Of returns the layout of a member, or of the item whose index is name.
 func (l *Layout) Of(name string) *Layout {
-	if l == nil {
-		return nil
+	if l != nil && l.Kind == media.Array {
+		if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(l.Children) {
+			return (*Layout)(l.Children[i])
+		}
 	}
-	return l.Inner[name]
+	return (*Layout)((*media.Node)(l).Member(name))
 }
 
 // Order lists an object's members: as the layout has them, then as the schema does, then by name.
 func (l *Layout) Order(schema *openapi3.Schema, object map[string]any) []string {
 	var wanted []string
-	if l != nil {
-		wanted = l.Names
+	for _, member := range (*media.Node)(l).Members() {
+		wanted = append(wanted, member.Name)
 	}
 	if schema != nil {
-		wanted = slices.Concat(wanted, PropertyNames(Flatten(schema, object)))
+		wanted = append(wanted, PropertyNames(Flatten(schema, object))...)
 	}
 	left := maps.Clone(object)
 	names := make([]string, 0, len(object))
@@ -94,35 +56,35 @@ func (l *Layout) Order(schema *openapi3.Schema, object map[string]any) []string 
 
 // AppendJSON appends a value as compact JSON, in the order of its layout and schema. Both may be nil.
 func AppendJSON(out []byte, value any, schema *openapi3.Schema, layout *Layout) []byte {
+	node := ordered(value, schema, layout)
+	return node.AppendJSON(out)
+}
+
+func ordered(value any, schema *openapi3.Schema, layout *Layout) (node media.Node) {
+	add := func(name string, member any) {
+		child := ordered(member, declared(schema, value, name), layout.Of(name))
+		child.Name, node.Children = name, append(node.Children, &child)
+	}
 	switch value := value.(type) {
 	case nil:
-		return append(out, "null"...)
 	case string:
-		out, _ = jsontext.AppendQuote(out, value) // it has replaced the invalid UTF-8 that it reports
-		return out
+		node.Kind, node.Text = media.String, value
+	case bool:
+		node.Kind, node.Text = media.Bool, Text(value)
 	case []any:
-		out = append(out, '[')
+		node.Kind, schema = media.Array, Flatten(schema, value)
 		for i, item := range value {
-			if i > 0 {
-				out = append(out, ',')
-			}
-			index := strconv.Itoa(i)
-			out = AppendJSON(out, item, declared(Flatten(schema, value), value, index), layout.Of(index))
+			add(strconv.Itoa(i), item)
 		}
-		return append(out, ']')
 	case map[string]any:
-		out = append(out, '{')
-		schema = Flatten(schema, value)
-		for i, name := range layout.Order(schema, value) {
-			if i > 0 {
-				out = append(out, ',')
-			}
-			out = append(AppendJSON(out, name, nil, nil), ':')
-			out = AppendJSON(out, value[name], declared(schema, value, name), layout.Of(name))
+		node.Kind, schema = media.Object, Flatten(schema, value)
+		for _, name := range layout.Order(schema, value) {
+			add(name, value[name])
 		}
-		return append(out, '}')
+	default:
+		node.Kind, node.Text = media.Number, Text(value)
 	}
-	return append(out, Text(value)...)
+	return node
 }
 
 // Text returns a string as it is, and any other value as JSON.
@@ -141,17 +103,56 @@ func Text(value any) string {
 	return strconv.FormatFloat(number, 'f', -1, 64)
 }
 
-// IsJSON reports whether a media type, given without parameters, is written in JSON.
-func IsJSON(mediaType string) bool {
-	return strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json") || strings.Contains(mediaType, "-json")
-}
-
 // ParseJSON reads one JSON value, with exact numbers.
 func ParseJSON(text []byte) (value any, ok bool) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	ok = json.Valid(text) && decoder.Decode(&value) == nil
-	return value, ok
+	node, err := media.ReadJSON(text, media.JSONOptions{Lenient: true})
+	return node.Value(), err == nil
+}
+
+// IsNested reports whether a value is an object or an array.
+func IsNested(value any) bool {
+	kind := typeOf(value)
+	return kind == openapi3.TypeObject || kind == openapi3.TypeArray
+}
+
+// HasParts reports whether a value has a member or an item.
+func HasParts(value any) bool {
+	object, _ := value.(map[string]any)
+	array, _ := value.([]any)
+	return len(object)+len(array) > 0
+}
+
+// WithMember returns a copy of an object that has a member at a path, or lacks it if that member is nil.
+func WithMember(value any, path []string, member any) any {
+	object, isObject := value.(map[string]any)
+	if !isObject && value != nil {
+		return value
+	}
+	edited := map[string]any{}
+	maps.Copy(edited, object)
+	if len(path) > 1 {
+		member = WithMember(object[path[0]], path[1:], member)
+	}
+	if edited[path[0]] = member; member == nil {
+		delete(edited, path[0])
+	}
+	return edited
+}
+
+func typeOf(value any) string {
+	switch value.(type) {
+	case nil:
+		return openapi3.TypeNull
+	case bool:
+		return openapi3.TypeBoolean
+	case string:
+		return openapi3.TypeString
+	case []any:
+		return openapi3.TypeArray
+	case map[string]any:
+		return openapi3.TypeObject
+	}
+	return openapi3.TypeNumber
 }
 
 // IsNumber reports whether a text is a JSON number.

@@ -11,7 +11,7 @@ func Words(name string) []string {
 	var spaced strings.Builder
 	previous := ' '
 	for _, r := range name {
-		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+		if unicode.IsUpper(r) && (unicode.IsLower(previous) || unicode.IsDigit(previous)) {
 			spaced.WriteByte(' ')
 		}
 		spaced.WriteRune(unicode.ToLower(r))
@@ -31,7 +31,9 @@ func mentions(name string, words ...string) bool {
 }
 
 // NamesID reports whether a field, by its name, holds the id of something.
-func NamesID(name string) bool { return EndsIn(name, "id", "ids", "uuid", "guid", "sid", "gid") }
+func NamesID(name string) bool {
+	return EndsIn(name, "id", "ids", "uuid", "guid", "ulid", "sid", "gid", "pk")
+}
 
 // NamesTrace reports whether an id, by its name, is that of a request and not of a thing.
 func NamesTrace(name string) bool {

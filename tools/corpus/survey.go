@@ -16,6 +16,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/idemspec/idemspec/internal/media"
 	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/mockserver"
 	"github.com/idemspec/idemspec/spec"
@@ -138,7 +139,7 @@ func keyFor(operation *spec.Operation) string {
 	if key.Alphabet != "" {
 		schema.Pattern = "^[" + key.Alphabet + "]+$"
 	}
-	value, _ := spec.Invent(schema, "key", 0)
+	value, _ := schemas.Request.Invent(schema, "key", 0)
 	return schemas.Text(value)
 }
 
@@ -150,14 +151,14 @@ func judge(schema *openapi3.Schema, header http.Header, body io.Reader, side ope
 	}
 	var value any
 	switch mediaType, _, _ := strings.Cut(header.Get("Content-Type"), ";"); {
-	case schemas.IsJSON(mediaType):
+	case media.IsJSON(mediaType):
 		var ok bool
 		if value, ok = schemas.ParseJSON(text); !ok {
 			return errors.New("it is no JSON")
 		}
 	case mediaType == "application/x-www-form-urlencoded":
 		fields, _ := url.ParseQuery(string(text)) // what is malformed is left out, and then missed
-		if value, err = spec.DecodeForm(schema, fields); err != nil {
+		if value, err = schemas.FromForm(schema, fields); err != nil {
 			return err
 		}
 	default:

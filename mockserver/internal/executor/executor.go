@@ -15,7 +15,6 @@ import (
 	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/store"
-	"github.com/idemspec/idemspec/spec"
 )
 
 // An Executor is one kind of operation. Only Execute is needed.
@@ -107,7 +106,7 @@ func (c *Call) field(name string) any {
 	value, schema := c.Body, c.flat
 	for part := range strings.SplitSeq(name, ".") {
 		object, _ := value.(map[string]any)
-		if value, schema = object[part], spec.Member(schema, object, part); value == nil && schema != nil {
+		if value, schema = object[part], schemas.FlatMember(schema, object, part); value == nil && schema != nil {
 			value = schema.Default
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/idemspec/idemspec/mockserver/store"
 )
 
-var orderLayout = &schemas.Layout{Names: []string{"id", "createdAt"}}
+var orderLayout = schemas.LayoutOf([]byte(`{"id":"","createdAt":""}`))
 
 func createOrder(c *Call) (store.Outcome, error) {
 	request, _ := c.Body.(map[string]any)

@@ -190,7 +190,7 @@ func (f *form) array(array []any, r *rule, schema *openapi3.Schema) {
 			rule = r.members[strconv.Itoa(i)]
 		}
 		if schema != nil {
-			declared = spec.Member(schema, array, strconv.Itoa(i))
+			declared = schemas.FlatMember(schema, array, strconv.Itoa(i))
 		}
 		if !rule.ignored {
 			f.value(item, rule, declared)
@@ -213,7 +213,7 @@ func (f *form) object(object map[string]any, r *rule, schema *openapi3.Schema) {
 		}
 		var declared *openapi3.Schema
 		if schema != nil {
-			declared = spec.Member(schema, object, name)
+			declared = schemas.FlatMember(schema, object, name)
 		}
 		start := len(f.bytes)
 		f.text('s', name)

@@ -15,9 +15,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/idemspec/idemspec/internal/media"
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/fingerprint"
-	"github.com/idemspec/idemspec/mockserver/internal/jsonbody"
 	"github.com/idemspec/idemspec/spec"
 )
 
@@ -30,7 +30,7 @@ var whole = fingerprint.New(spec.Compare{})
 
 func of(comparison *fingerprint.Comparison, schema *openapi3.Schema, text string) [32]byte {
 	GinkgoHelper()
-	body, err := jsonbody.Decode([]byte(text))
+	body, err := media.DecodeJSON([]byte(text))
 	Expect(err).NotTo(HaveOccurred(), text)
 	return comparison.Of(&seam.Request{Path: "/", Body: body}, schema)
 }
@@ -126,7 +126,7 @@ var _ = Describe("A fingerprint", func() {
 	})
 
 	It("never changes, since stores keep it", func() {
-		body, _ := jsonbody.Decode([]byte(`{"b":[1.50,null,true],"a":"` + strings.Repeat("é", 600) + `"}`))
+		body, _ := media.DecodeJSON([]byte(`{"b":[1.50,null,true],"a":"` + strings.Repeat("é", 600) + `"}`))
 		r := seam.Request{Path: "/orders", MediaType: "application/json", Query: url.Values{"q": {"1"}}, Body: body, Files: []seam.File{{Field: "f", Name: "n", Data: []byte("d")}}}
 		Expect(fmt.Sprintf("%x", whole.Of(&r, nil))).To(Equal("45c25ffab154b97e6b35adc2b1745228834e4a1f7bfccf77cd5c327c0684da25"))
 	})
@@ -187,7 +187,7 @@ func FuzzNumbers(f *testing.F) {
 		var sums [2][32]byte
 		var exact [2]big.Rat
 		for i, text := range []string{a, b} {
-			value, _ := jsonbody.Decode([]byte(text))
+			value, _ := media.DecodeJSON([]byte(text))
 			number, isNumber := value.(json.Number)
 			sums[i] = whole.Of(&seam.Request{Body: value}, nil)
 			if _, exponent, _ := strings.Cut(strings.ToLower(text), "e"); !isNumber || len(exponent) > 4 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
+	"github.com/idemspec/idemspec/internal/media"
 	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/mockserver/internal/placeholder"
 	"github.com/idemspec/idemspec/mockserver/store"
@@ -66,7 +67,7 @@ func (p *Plan) compile() *answer {
 	a.hasLocation = !isRead && method != http.MethodDelete &&
 		(a.hasLocation || a.status == http.StatusCreated && p.collection.reader != nil)
 	a.keeps = !isRead && p.collection.form() != nil
-	if !schemas.IsJSON(declared.ContentType) {
+	if !media.IsJSON(declared.ContentType) {
 		a.fixed, a.draw = otherBody(declared), placeholders[declared.ContentType]
 		return a
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
+	"github.com/idemspec/idemspec/internal/media"
 	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/spec"
 )
@@ -47,7 +48,7 @@ func (p *Plan) Error(status int, code, message, field string) (contentType strin
 func errorShape(operation *spec.Operation, status int) (spec.Response, bool) {
 	for _, status := range []int{status, http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusConflict, http.StatusNotFound} {
 		declared, _ := operation.Response(status)
-		if schemas.IsJSON(declared.ContentType) && (declared.Schema != nil || declared.Example != nil) && declaresSuccess(operation) {
+		if media.IsJSON(declared.ContentType) && (declared.Schema != nil || declared.Example != nil) && declaresSuccess(operation) {
 			return declared, true
 		}
 	}
@@ -77,7 +78,7 @@ func (api *API) findCommonError() (spec.Response, bool) {
 			break
 		}
 		success, _ := operation.Response(http.StatusOK)
-		if flat := schemas.Flatten(success.Schema, nil); flat != nil && flat.Properties["errors"] != nil && schemas.IsJSON(success.ContentType) {
+		if flat := schemas.Flatten(success.Schema, nil); flat != nil && flat.Properties["errors"] != nil && media.IsJSON(success.ContentType) {
 			schema := openapi3.NewObjectSchema().WithPropertyRef("errors", flat.Properties["errors"])
 			commonest, found = spec.Response{ContentType: success.ContentType, Schema: schema}, true
 		}

@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/tidwall/gjson"
 
+	"github.com/idemspec/idemspec/internal/media"
 	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/mockserver/internal/generic"
 	"github.com/idemspec/idemspec/mockserver/store"
@@ -70,7 +71,7 @@ func (s *service) call(route, body string, variables ...string) reply {
 	claim := store.Claim{Execution: call.Execution, Account: s.account, Lease: time.Minute, Retention: store.Retention{TTL: time.Hour}}
 	Expect(s.store.Claim(ctx, claim)).To(HaveField("State", store.New))
 	Expect(s.store.Commit(ctx, call.Execution, store.Outcome{Objects: result.Objects})).To(HaveField("State", store.Complete))
-	if response := result.Response; schemas.IsJSON(response.Header.Get("Content-Type")) {
+	if response := result.Response; media.IsJSON(response.Header.Get("Content-Type")) {
 		declared, _ := operation.Response(response.Status)
 		value, isJSON := schemas.ParseJSON(response.Body)
 		Expect(isJSON).To(BeTrue(), string(response.Body))

@@ -15,8 +15,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/idemspec/idemspec/internal/media"
 	"github.com/idemspec/idemspec/internal/redact"
-	"github.com/idemspec/idemspec/mockserver/internal/jsonbody"
 )
 
 const (
@@ -90,7 +90,7 @@ func (e *Entry) targetFields() fields {
 func (e *Entry) fields() fields {
 	all := e.targetFields()
 	mediaType, parameters, _ := mime.ParseMediaType(e.MediaType) // without one, the body speaks for itself
-	switch value, err := jsonbody.Decode(e.Body); {
+	switch value, err := media.DecodeJSON(e.Body); {
 	case len(e.Body) == 0:
 	case err == nil:
 		all.addJSON("", value)

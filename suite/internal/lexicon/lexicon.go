@@ -6,18 +6,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-)
 
-var (
-	wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-	separator = regexp.MustCompile(`[^a-z0-9]+`)
+	"github.com/idemspec/idemspec/internal/schemas"
 )
 
 // Words spells a name in snake case, so that requestId, X-Request-ID and request_id look alike.
-func Words(name string) string {
-	lower := strings.ToLower(wordStart.ReplaceAllString(name, "${1}_${2}"))
-	return strings.Trim(separator.ReplaceAllString(lower, "_"), "_")
-}
+func Words(name string) string { return strings.Join(schemas.Words(name), "_") }
 
 // Leaf returns the words of the last part of a path that is no array index.
 func Leaf(path []string) string {
@@ -40,7 +34,6 @@ func LastWord(alternatives string) *regexp.Regexp {
 }
 
 var (
-	idName   = LastWord(`ids?|uuid|guid|ulid|sid|pk`)
 	uuid     = `[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`
 	idValue  = regexp.MustCompile(`^(` + uuid + `|[A-Za-z]{1,12}[_-]([A-Za-z0-9_-]*\d[A-Za-z0-9_-]*|[A-Za-z0-9]{12,})|[0-9a-fA-F]{16,}|[0-9A-Z]{20,})$`)
 	timeName = LastWord(`at|on|date|time|datetime|timestamp|ts|now|created|updated|modified|expires|epoch`)
@@ -58,7 +51,7 @@ var (
 )
 
 // IDName reports whether a name says that its value identifies something.
-func IDName(words string) bool { return idName.MatchString(words) }
+func IDName(words string) bool { return schemas.NamesID(words) }
 
 // IDValue reports whether a value has the shape of an id: a UUID, "cus_4f2", a long hexadecimal.
 func IDValue(value string) bool { return idValue.MatchString(value) }

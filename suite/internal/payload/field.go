@@ -7,6 +7,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
+	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite/internal/lexicon"
 )
@@ -106,12 +107,14 @@ func (r *Request) AbsentFields() (fields []Field) {
 		if n.kind != object || parent.schema == nil || !r.Has(Body) {
 			return
 		}
-		members := spec.Members(parent.schema, n.json())
+		members := schemas.RequestMembers(parent.schema, n.json())
 		for _, name := range slices.Sorted(maps.Keys(members)) {
 			present := slices.ContainsFunc(n.children, func(child *node) bool { return child.name == name })
 			if kind, single := kindOf(members[name]); single && !present {
 				path := append(slices.Clone(parent.path), name)
-				field := Field{Name: strings.Join(path, "."), Part: Body, Kind: kind, Absent: true, path: path, schema: members[name]}
+				field := Field{
+					Name: strings.Join(path, "."), Part: Body, Kind: kind, Absent: true, path: path, schema: members[name],
+				}
 				if field.HasDefault() {
 					field.Value = field.Default()
 				}
@@ -147,14 +150,15 @@ func (r *Request) walk(part Part, visit func(*node, Field)) {
 		for i, child := range n.children {
 			inner := Field{Part: part, indexes: append(slices.Clone(field.indexes), i)}
 			switch {
+			case part == Body && r.IsJSON() || len(field.indexes) > 0:
+				inner.path = append(slices.Clone(field.path), child.name)
+				inner.schema = schemas.FlatMember(field.schema, value, child.name)
 			case part == Query:
 				inner.path, inner.schema = unbracketed(child.name), r.parameters[child.name]
-			case part == Body && r.IsJSON():
-				inner.path, inner.schema = append(slices.Clone(field.path), child.name), spec.Member(field.schema, value, child.name)
 			default:
 				inner.path, inner.schema = unbracketed(child.name), field.schema
 				for _, name := range inner.path {
-					inner.schema = spec.Member(inner.schema, nil, name)
+					inner.schema = schemas.FlatMember(inner.schema, nil, name)
 				}
 			}
 			descend(child, inner)
@@ -172,9 +176,8 @@ func (f Field) admits(value string) bool {
 	if f.schema == nil || f.Kind == File {
 		return true
 	}
-	typed := node{kind: f.Kind, text: value}
-	if kind, single := kindOf(f.schema); single && f.Kind == Text && !f.schema.Type.Includes(openapi3.TypeString) {
-		typed.kind = kind // a form has only text
+	if f.Kind == Text {
+		return schemas.Request.Accepts(f.schema, schemas.FromText(f.schema, value)) // a form has only text
 	}
-	return spec.Check(f.schema, typed.json()) == nil
+	return schemas.Request.Accepts(f.schema, (&node{kind: f.Kind, text: value}).json())
 }

@@ -6,6 +6,8 @@ import (
 	"mime"
 	"net/url"
 	"strings"
+
+	"github.com/idemspec/idemspec/internal/media"
 )
 
 // A format turns a body into a tree, and back.
@@ -13,11 +15,6 @@ type format interface {
 	parse(body []byte) (*node, error)
 	encode(root *node) []byte
 }
-
-const (
-	jsonType = "application/json"
-	formType = "application/x-www-form-urlencoded"
-)
 
 var byteOrderMark = []byte("\uFEFF")
 
@@ -29,9 +26,9 @@ func (r *Request) chooseFormat() (format, string, error) {
 		if len(r.raw) == 0 {
 			return noBody{}, "", nil
 		}
-		contentType = formType
-		if start := bytes.TrimSpace(text); bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
-			contentType = jsonType
+		contentType = media.Form
+		if start := bytes.TrimSpace(text); len(start) > 0 && (start[0] == '{' || start[0] == '[') {
+			contentType = media.JSON
 		}
 		r.Header.Set("Content-Type", contentType)
 	}
@@ -39,12 +36,12 @@ func (r *Request) chooseFormat() (format, string, error) {
 	switch {
 	case err != nil:
 		return nil, "", fmt.Errorf("the Content-Type %q is malformed: %w", contentType, err)
-	case mediaType == formType:
+	case mediaType == media.Form:
 		r.raw = bytes.TrimRight(text, "\r\n")
 		return formFormat{}, mediaType, nil
 	case len(r.raw) == 0:
 		return noBody{}, mediaType, nil
-	case strings.HasSuffix(mediaType, "json"):
+	case media.IsJSON(mediaType):
 		r.raw = text
 		return jsonFormat{}, mediaType, nil
 	case strings.HasPrefix(mediaType, "multipart/"):
@@ -76,7 +73,9 @@ func parsePairs(encoded string) *node {
 	root := &node{kind: object}
 	for pair := range strings.SplitSeq(encoded, "&") {
 		if name, value, _ := strings.Cut(pair, "="); pair != "" {
-			root.children = append(root.children, &node{name: unescape(name, url.QueryUnescape), text: unescape(value, url.QueryUnescape)})
+			root.children = append(root.children, &node{
+				name: unescape(name, url.QueryUnescape), text: unescape(value, url.QueryUnescape), escaped: value,
+			})
 		}
 	}
 	return root
@@ -85,7 +84,7 @@ func parsePairs(encoded string) *node {
 func encodePairs(root *node) string {
 	pairs := make([]string, len(root.children))
 	for i, child := range root.children {
-		pairs[i] = url.QueryEscape(child.name) + "=" + url.QueryEscape(child.text)
+		pairs[i] = url.QueryEscape(child.name) + "=" + child.escape(url.QueryEscape, url.QueryUnescape)
 	}
 	return strings.Join(pairs, "&")
 }
@@ -95,7 +94,7 @@ func parsePath(escaped string) *node {
 	root := &node{kind: object}
 	for segment := range strings.SplitSeq(escaped, "/") {
 		text := unescape(segment, url.PathUnescape)
-		root.children = append(root.children, &node{name: text, text: text})
+		root.children = append(root.children, &node{name: text, text: text, escaped: segment})
 	}
 	return root
 }
@@ -103,9 +102,17 @@ func parsePath(escaped string) *node {
 func encodePath(root *node) string {
 	segments := make([]string, len(root.children))
 	for i, child := range root.children {
-		segments[i] = url.PathEscape(child.text)
+		segments[i] = child.escape(url.PathEscape, url.PathUnescape)
 	}
 	return strings.Join(segments, "/")
+}
+
+// escape keeps the spelling of a value that was not changed. In a parameter's style, "," and "%2C" differ.
+func (n *node) escape(encode func(string) string, decode func(string) (string, error)) string {
+	if unescape(n.escaped, decode) == n.fieldText() {
+		return n.escaped
+	}
+	return encode(n.fieldText())
 }
 
 // unescape takes a stray percent sign as itself, as servers do.

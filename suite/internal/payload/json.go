@@ -1,15 +1,14 @@
 package payload
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"strconv"
-	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/idemspec/idemspec/internal/media"
 )
 
 // MaxDepth is how deeply a sample may nest.
@@ -18,88 +17,61 @@ const MaxDepth = 100
 // jsonFormat writes compact JSON. Its fields choose other spellings of the same value.
 type jsonFormat struct{ spaced, escaped bool }
 
+var (
+	kindsFromJSON = [...]Kind{
+		media.String: Text, media.Number: Number, media.Bool: Bool, media.Null: Null,
+		media.Object: object, media.Array: array,
+	}
+	kindsInJSON = [...]media.Kind{
+		Text: media.String, File: media.String, Number: media.Number, Bool: media.Bool, Null: media.Null,
+		object: media.Object, array: media.Array,
+	}
+)
+
 func (jsonFormat) parse(body []byte) (*node, error) {
-	decoder := jsontext.NewDecoder(bytes.NewReader(body))
-	root, err := readJSON(decoder)
+	root, err := media.ReadJSON(body, media.JSONOptions{MaxDepth: MaxDepth})
 	if err != nil {
 		return nil, err
 	}
-	if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("more text follows the value that ends at byte %d", decoder.InputOffset())
-	}
-	return root, nil
+	return fromJSON(root), nil
 }
 
-func readJSON(decoder *jsontext.Decoder) (*node, error) {
-	if decoder.StackDepth() > MaxDepth {
-		return nil, fmt.Errorf("it nests more than %d levels deep", MaxDepth)
-	}
-	token, err := decoder.ReadToken()
-	if err != nil {
-		return nil, err
-	}
-	kinds := map[jsontext.Kind]Kind{'"': Text, '0': Number, 't': Bool, 'f': Bool, 'n': Null, '{': object, '[': array}
-	n := &node{kind: kinds[token.Kind()], text: token.String()}
-	if n.kind < object {
-		return n, nil
-	}
-	for next := decoder.PeekKind(); next != '}' && next != ']'; next = decoder.PeekKind() {
-		name := strconv.Itoa(len(n.children))
-		if n.kind == object {
-			if token, err = decoder.ReadToken(); err != nil {
-				return nil, err
-			}
-			name = token.String()
+func fromJSON(value *media.Node) *node {
+	n := &node{name: value.Name, kind: kindsFromJSON[value.Kind], text: value.Text}
+	for i, child := range value.Children {
+		if n.children = append(n.children, fromJSON(child)); n.kind == array {
+			n.children[i].name = strconv.Itoa(i)
 		}
-		child, err := readJSON(decoder)
-		if err != nil {
-			return nil, err
-		}
-		child.name, n.children = name, append(n.children, child)
 	}
-	_, err = decoder.ReadToken()
-	return n, err
+	return n
 }
 
-func (f jsonFormat) encode(root *node) []byte { return f.appendValue(nil, root) }
-
-func (f jsonFormat) appendValue(out []byte, n *node) []byte {
-	switch n.kind {
-	case Text:
-		return appendString(out, n.text, f.escaped && !hasStandIn(n.text))
-	case object:
-		return append(f.appendChildren(append(out, '{'), n), '}')
-	case array:
-		return append(f.appendChildren(append(out, '['), n), ']')
+func (f jsonFormat) encode(root *node) []byte {
+	text := jsontext.Value(f.toJSON(root).AppendJSON(nil))
+	if f.spaced {
+		_ = text.Indent() // what is no JSON stays as it is
 	}
-	return append(out, n.text...)
+	return text
 }
 
-func (f jsonFormat) appendChildren(out []byte, parent *node) []byte {
-	for i, child := range parent.children {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		if f.spaced {
-			out = append(out, "\n \t"...)
-		}
-		if parent.kind == object {
-			out = append(appendString(out, child.name, false), ':')
-		}
-		out = f.appendValue(out, child)
+func (f jsonFormat) toJSON(n *node) *media.Node {
+	value := &media.Node{Name: n.name, Kind: kindsInJSON[n.kind], Text: n.text}
+	if f.escaped && n.kind == Text && n.text != "" && !hasStandIn(n.text) {
+		value.Kind, value.Text = media.Number, withFirstEscaped(n.text) // a number's text is written as it is
 	}
-	return out
+	for _, child := range n.children {
+		value.Children = append(value.Children, f.toJSON(child))
+	}
+	return value
 }
 
-// appendString can spell the first character as a \u escape.
-func appendString(out []byte, text string, escapeFirst bool) []byte {
-	if runes := []rune(text[:min(len(text), unicode.MaxASCII)]); escapeFirst && len(runes) > 0 {
-		out = append(out, '"')
-		for _, unit := range utf16.Encode(runes[:1]) {
-			out = fmt.Appendf(out, `\u%04x`, unit)
-		}
-		return append(out, appendString(nil, text[len(string(runes[0])):], false)[1:]...)
+// withFirstEscaped returns a JSON string whose first character is a \u escape.
+func withFirstEscaped(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	escaped := `"`
+	for _, unit := range utf16.AppendRune(nil, first) {
+		escaped += fmt.Sprintf(`\u%04x`, unit)
 	}
-	out, _ = jsontext.AppendQuote(out, text) // it only reports the invalid UTF-8 that it replaced
-	return out
+	rest := media.Node{Kind: media.String, Text: text[size:]}
+	return escaped + string(rest.AppendJSON(nil)[1:])
 }

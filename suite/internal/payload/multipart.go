@@ -1,57 +1,37 @@
 package payload
 
 import (
-	"bytes"
 	"errors"
-	"io"
-	"maps"
-	"mime/multipart"
-	"net/textproto"
-	"strings"
+
+	"github.com/idemspec/idemspec/internal/media"
 )
 
 type multipartFormat struct{ boundary string }
 
 func (f multipartFormat) parse(body []byte) (*node, error) {
+	parts, err := media.ReadParts(body, f.boundary)
+	if err == nil && len(parts) == 0 {
+		err = errors.New("it has no parts")
+	}
 	root := &node{kind: object}
-	for reader := multipart.NewReader(bytes.NewReader(body), f.boundary); ; {
-		part, err := reader.NextRawPart()
-		if errors.Is(err, io.EOF) && len(root.children) > 0 {
-			return root, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		content, err := io.ReadAll(part)
-		if err != nil {
-			return nil, err
-		}
-		child := &node{name: part.FormName(), text: string(content), fileName: part.FileName(), header: part.Header}
+	for _, part := range parts {
+		child := &node{name: part.Name, text: string(part.Content), fileName: part.FileName, header: part.Header}
 		if child.fileName != "" {
 			child.kind = File
 		}
 		root.children = append(root.children, child)
 	}
+	return root, err
 }
 
-// encode drops errors: a buffer takes every write, and the boundary was read from a valid body.
 func (f multipartFormat) encode(root *node) []byte {
-	var body bytes.Buffer
-	writer := multipart.NewWriter(&body)
-	_ = writer.SetBoundary(f.boundary)
-	for _, child := range root.children {
-		header := textproto.MIMEHeader{}
-		maps.Copy(header, child.header)
-		disposition := `form-data; name="` + quotes.Replace(child.name) + `"`
-		if child.fileName != "" {
-			disposition = multipart.FileContentDisposition(child.name, child.fileName)
+	parts := make([]media.Part, len(root.children))
+	for i, child := range root.children {
+		parts[i] = media.Part{
+			Name: child.name, FileName: child.fileName, IsFile: child.fileName != "",
+			Header: child.header, Content: []byte(child.fieldText()),
 		}
-		header.Set("Content-Disposition", disposition)
-		part, _ := writer.CreatePart(header)
-		_, _ = io.WriteString(part, child.text)
 	}
-	_ = writer.Close()
-	return body.Bytes()
+	body, _ := media.WriteParts(parts, f.boundary) // the boundary was read from a valid body
+	return body
 }
-
-var quotes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)

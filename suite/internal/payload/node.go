@@ -1,10 +1,13 @@
 package payload
 
 import (
-	"encoding/json"
 	"net/textproto"
 	"slices"
 	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/idemspec/idemspec/internal/schemas"
 )
 
 // A Kind is the type of a value.
@@ -31,6 +34,8 @@ type node struct {
 	// fileName and header belong to a part of a multipart body.
 	fileName string
 	header   textproto.MIMEHeader
+	// escaped is the text of a segment or a field as it stood in the path, the query or the form.
+	escaped string
 }
 
 func (n *node) clone() *node {
@@ -62,37 +67,35 @@ func (n *node) put(path []string, value node) {
 }
 
 // json returns the value as a schema validates it.
-func (n *node) json() any {
-	switch n.kind {
-	case Number:
-		return json.Number(n.text)
-	case Bool:
-		return n.text == "true"
-	case Null:
-		return nil
-	case array:
-		items := make([]any, len(n.children))
-		for i, child := range n.children {
-			items[i] = child.json()
+func (n *node) json() any { return jsonFormat{}.toJSON(n).Value() }
+
+// holdsJSON reports whether a field of a form or a query was unpacked by [node.unpackJSON].
+func (n *node) holdsJSON() bool { return n.kind >= object }
+
+// unpackJSON gives members to each field that holds JSON by its schema, so that they can be changed one by one.
+func (n *node) unpackJSON(schemaOf func(name string) *openapi3.Schema) {
+	for _, field := range n.children {
+		kind := schemas.TypeFor(schemas.Flatten(schemaOf(field.name), nil))
+		if field.kind != Text || kind != openapi3.TypeObject && kind != openapi3.TypeArray {
+			continue
 		}
-		return items
-	case object:
-		members := make(map[string]any, len(n.children))
-		for _, child := range n.children {
-			members[child.name] = child.json()
+		if value, err := (jsonFormat{}).parse([]byte(field.text)); err == nil && value.holdsJSON() {
+			field.kind, field.text, field.children = value.kind, "", value.children
 		}
-		return members
+	}
+}
+
+// fieldText returns the value of a field of a form or a query.
+func (n *node) fieldText() string {
+	if n.holdsJSON() {
+		return string(jsonFormat{}.encode(n))
 	}
 	return n.text
 }
 
 // scalarOf returns a single JSON value as a node, or false for an object, an array or null.
 func scalarOf(value any) (node, bool) {
-	encoded, err := json.Marshal(value)
-	if err != nil {
-		return node{}, false
-	}
-	parsed, err := jsonFormat{}.parse(encoded)
+	parsed, err := jsonFormat{}.parse(schemas.AppendJSON(nil, value, nil, nil))
 	if err != nil {
 		return node{}, false
 	}

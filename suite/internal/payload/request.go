@@ -11,6 +11,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
+	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/spec"
 )
 
@@ -65,18 +66,22 @@ func Parse(method, address string, header http.Header, body []byte, operation *s
 	}
 	if operation != nil {
 		r.schema, r.parameters = operation.BodySchema(mediaType), querySchemas(operation)
+		r.parts[Query].unpackJSON(func(name string) *openapi3.Schema { return r.parameters[name] })
+		if !r.IsJSON() && r.Has(Body) {
+			r.parts[Body].unpackJSON(func(name string) *openapi3.Schema { return schemas.Member(r.schema, nil, name) })
+		}
 	}
 	return r, nil
 }
 
 func querySchemas(operation *spec.Operation) map[string]*openapi3.Schema {
-	schemas := map[string]*openapi3.Schema{}
+	byName := map[string]*openapi3.Schema{}
 	for _, parameter := range operation.Parameters {
 		if p := parameter.Value; p.In == openapi3.ParameterInQuery && p.Schema != nil {
-			schemas[p.Name] = p.Schema.Value
+			byName[p.Name] = p.Schema.Value
 		}
 	}
-	return schemas
+	return byName
 }
 
 // URL returns the request's address.
@@ -132,7 +137,8 @@ func (r *Request) with(part Part, path []string, value node) *Request {
 	if !r.Has(part) {
 		return nil
 	}
-	if part == Query || !r.IsJSON() {
+	intoJSON := slices.ContainsFunc(r.parts[part].children, func(n *node) bool { return n.name == path[0] && n.holdsJSON() })
+	if !intoJSON && (part == Query || !r.IsJSON()) {
 		path = []string{bracketed(path)}
 	}
 	return r.edit(part, func(root *node) { root.put(path, value) })

@@ -12,7 +12,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/idemspec/idemspec/spec"
+	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/suite/internal/lexicon"
 )
 
@@ -29,7 +29,7 @@ func candidates(field Field) []string {
 
 func invented(field Field) (values []string) {
 	for variant := 0; field.schema != nil && field.Kind != File && variant < 3; variant++ {
-		value, _ := spec.Invent(field.schema, field.words(), variant)
+		value, _ := schemas.Request.Invent(field.schema, field.words(), variant)
 		if scalar, ok := scalarOf(value); ok && scalar.text != "" {
 			values = append(values, scalar.text)
 		}

@@ -1,0 +1,133 @@
+package media
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// JSONOptions limit what [ReadJSON] takes. A limit of zero is none.
+type JSONOptions struct {
+	MaxDepth, MaxValues int
+	// Lenient takes what two parsers could read differently: repeated members and broken Unicode.
+	Lenient bool
+}
+
+// A JSONError says why and where a text was refused.
+type JSONError struct {
+	Reason       string
+	Offset, Line int
+}
+
+func (e *JSONError) Error() string { return fmt.Sprintf("at byte %d, %s", e.Offset, e.Reason) }
+
+// DecodeJSON returns the value of a request's body, as [Node.Value] does. It allows a byte-order mark.
+func DecodeJSON(body []byte) (any, error) {
+	root, err := ReadJSON(bytes.TrimPrefix(body, []byte("\uFEFF")), JSONOptions{MaxDepth: 128, MaxValues: 100_000})
+	return root.Value(), err
+}
+
+// ReadJSON reads exactly one value. Its error is a [*JSONError].
+func ReadJSON(text []byte, options JSONOptions) (*Node, error) {
+	r := jsonReader{JSONOptions: options, text: text, line: 1}
+	r.decoder = jsontext.NewDecoder(bytes.NewBuffer(text),
+		jsontext.AllowDuplicateNames(options.Lenient), jsontext.AllowInvalidUTF8(options.Lenient))
+	root, err := r.value()
+	if err != nil {
+		return nil, r.explain(err)
+	}
+	if r.findToken(" \t\r\n") < len(text) {
+		return nil, r.explain(errors.New("more text follows the value"))
+	}
+	return root, nil
+}
+
+type jsonReader struct {
+	JSONOptions
+	decoder *jsontext.Decoder
+	text    []byte
+	values  int
+	// offset is that of the latest value, which is on the line that starts at lineStart.
+	offset, line, lineStart int
+}
+
+var kinds = [256]Kind{'t': Bool, 'f': Bool, '0': Number, '"': String, '[': Array, '{': Object}
+
+func (r *jsonReader) value() (*Node, error) {
+	start := r.findToken(" \t\r\n,:")
+	token, err := r.decoder.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	if r.values++; r.MaxValues > 0 && r.values > r.MaxValues {
+		return nil, fmt.Errorf("it has more than %d values", r.MaxValues)
+	}
+	node := &Node{Kind: kinds[token.Kind()], Line: int32(r.line), Column: int32(start - r.lineStart + 1)}
+	if node.Kind != Array && node.Kind != Object {
+		node.Text = token.String()
+		return node, nil
+	}
+	if r.MaxDepth > 0 && r.decoder.StackDepth() > r.MaxDepth {
+		return nil, fmt.Errorf("it is nested more than %d deep; use no more than %[1]d levels", r.MaxDepth)
+	}
+	return node, r.children(node)
+}
+
+func (r *jsonReader) children(parent *Node) error {
+	for next := r.decoder.PeekKind(); next != '}' && next != ']'; next = r.decoder.PeekKind() {
+		var name string
+		if parent.Kind == Object {
+			token, err := r.decoder.ReadToken()
+			if err != nil {
+				return err
+			}
+			name = token.String()
+		}
+		child, err := r.value()
+		if err != nil {
+			return err
+		}
+		child.Name, parent.Children = name, append(parent.Children, child)
+	}
+	_, err := r.decoder.ReadToken()
+	return err
+}
+
+// findToken moves to where the next token starts. The decoder tells only where the last one ended.
+func (r *jsonReader) findToken(separators string) int {
+	r.moveTo(len(r.text) - len(bytes.TrimLeft(r.text[r.decoder.InputOffset():], separators)))
+	return r.offset
+}
+
+func (r *jsonReader) moveTo(offset int) {
+	for ; r.offset < offset; r.offset++ {
+		if r.text[r.offset] == '\n' {
+			r.line, r.lineStart = r.line+1, r.offset+1
+		}
+	}
+}
+
+var trailingComma = regexp.MustCompile(`^,\s*[]}]`)
+
+func (r *jsonReader) explain(err error) *JSONError {
+	reason := err.Error()
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		reason = syntax.Err.Error()
+		r.moveTo(min(int(syntax.ByteOffset), len(r.text)))
+		if errors.Is(err, jsontext.ErrDuplicateName) {
+			reason = fmt.Sprintf("the member %.80q stands twice; remove the duplicate", syntax.JSONPointer.LastToken())
+		}
+		if comma := trailingComma.Find(r.text[r.offset:]); comma != nil {
+			reason = "a closing bracket follows a comma; remove the comma"
+			r.moveTo(r.offset + len(comma) - 1)
+		}
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		reason = "it ends too soon"
+	}
+	return &JSONError{Reason: reason, Offset: r.offset, Line: r.line}
+}
