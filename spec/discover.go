@@ -10,7 +10,6 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/idemspec/idemspec/internal/oasread"
 	"github.com/idemspec/idemspec/internal/openapi"
 	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/internal/strictyaml"
@@ -45,7 +44,7 @@ func (s statement) states(fact string) bool {
 }
 
 // refine applies an x-idempotency: a contract, the name of a profile, or a boolean.
-func (s statement) refine(extension oasread.Extension) (statement, error) {
+func (s statement) refine(extension openapi.Extension) (statement, error) {
 	node := extension.Node
 	if node.Kind == yaml.ScalarNode {
 		if s.off = strings.EqualFold(node.Value, "false"); s.off || strings.EqualFold(node.Value, "true") {
@@ -67,7 +66,7 @@ func (s statement) refine(extension oasread.Extension) (statement, error) {
 
 // assignContracts finds the keyed operations. Of what is said about a key, x-idempotency comes first, then
 // the schema of its parameter or member, and then the profile.
-func (d *Document) assignContracts(read *oasread.Document, given *Contract) error {
+func (d *Document) assignContracts(read *openapi.Document, given *Contract) error {
 	core, err := Profile(DefaultProfile)
 	if err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
-	"github.com/idemspec/idemspec/internal/oasread"
+	"github.com/idemspec/idemspec/internal/openapi"
 	"github.com/idemspec/idemspec/internal/strictyaml"
 )
 
@@ -36,7 +36,7 @@ type Document struct {
 
 // LoadDocument reads a document from a file, and from those that it refers to.
 func LoadDocument(path string, options LoadOptions) (*Document, error) {
-	text, err := oasread.ReadFile(path, oasread.MaxSize)
+	text, err := openapi.ReadFile(path, openapi.MaxSize)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func LoadDocument(path string, options LoadOptions) (*Document, error) {
 // ParseDocument reads a document in YAML or JSON. Source names it in errors, and is the path
 // against which references to other files are resolved.
 func ParseDocument(source string, text []byte, options LoadOptions) (*Document, error) {
-	read, err := oasread.Read(source, text, oasread.Options{AllowExternalFiles: options.AllowExternalFiles, AllowURLs: options.AllowURLs})
+	read, err := openapi.Read(source, text, openapi.Options{AllowExternalFiles: options.AllowExternalFiles, AllowURLs: options.AllowURLs})
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func ParseDocument(source string, text []byte, options LoadOptions) (*Document, 
 	}
 	document := &Document{
 		OpenAPI: read.OpenAPI, Files: read.Files,
-		Title: cmp.Or(oasread.Printable(read.OpenAPI.Info.Title), filepath.Base(source)),
+		Title: cmp.Or(openapi.Printable(read.OpenAPI.Info.Title), filepath.Base(source)),
 	}
 	for _, operation := range read.Operations {
 		document.Operations = append(document.Operations, newOperation(read, operation))

@@ -177,7 +177,8 @@ paths:
 		Expect(document.Warnings).To(HaveExactElements(And(HavePrefix("api.yaml:12: "), ContainSubstring(warning))))
 		Expect(document.Operations[0].Samples()).To(HaveLen(1))
 	},
-		Entry("dangling references", `/b: {post: {parameters: [{$ref: "#/x"}, {$ref: "#/y"}]}}`, `"#/x" is left open: nothing stands there (and 1 more like it)`),
+		Entry("dangling references", `/b: {post: {parameters: [{$ref: "#/x"}, {$ref: "#/y"}]}}`,
+			`unresolved $ref "#/x": its target does not exist (and 1 more like it)`),
 		Entry("a circle of references", `/b: {$ref: "#/paths/~1b"}`, "leads round in a circle"),
 		Entry("clashing paths", `/orders#again: {post: {}}`, "/orders matches the same requests"),
 		Entry("an open brace", `"/b/{id": {post: {}}`, "is malformed"),

@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/idemspec/idemspec/internal/media"
-	"github.com/idemspec/idemspec/internal/oasread"
 	"github.com/idemspec/idemspec/internal/openapi"
 )
 
@@ -28,19 +26,14 @@ type Operation struct {
 	// With no way, or with an empty one, a caller needs no credentials.
 	Security [][]*openapi3.SecurityScheme
 
-	document *oasread.Document
-	source   *oasread.Operation
+	document *openapi.Document
+	source   *openapi.Operation
 }
 
-func newOperation(document *oasread.Document, source *oasread.Operation) *Operation {
+func newOperation(document *openapi.Document, source *openapi.Operation) *Operation {
 	o := &Operation{
 		ID: source.ID, Method: source.Method, Path: source.Path, OpenAPI: source.OpenAPI,
-		Parameters: source.OpenAPI.Parameters, document: document, source: source,
-	}
-	for _, server := range *o.OpenAPI.Servers {
-		if base := basePath(server.URL); base != "" && !slices.Contains(o.BasePaths, base) {
-			o.BasePaths = append(o.BasePaths, base)
-		}
+		BasePaths: source.BasePaths, Parameters: source.OpenAPI.Parameters, document: document, source: source,
 	}
 	for _, way := range *o.OpenAPI.Security {
 		var schemes []*openapi3.SecurityScheme
@@ -54,22 +47,6 @@ func newOperation(document *oasread.Document, source *oasread.Operation) *Operat
 		o.Security = append(o.Security, schemes)
 	}
 	return o
-}
-
-// basePath returns the path of a server's URL, which may lack its scheme or have a variable for its host.
-func basePath(server string) string {
-	server, _, _ = strings.Cut(server, "?")
-	_, afterScheme, hasHost := strings.Cut(server, "//")
-	if hasHost {
-		server = afterScheme
-	}
-	if first, rest, _ := strings.Cut(server, "/"); hasHost || strings.ContainsAny(first, ".:{") {
-		server = rest
-	}
-	if server = strings.Trim(server, "/"); server == "" || strings.ContainsAny(server, "{}") {
-		return ""
-	}
-	return "/" + server
 }
 
 func (o *Operation) warn(kind, format string, args ...any) {

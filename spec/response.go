@@ -8,7 +8,6 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/idemspec/idemspec/internal/media"
-	"github.com/idemspec/idemspec/internal/oasread"
 	"github.com/idemspec/idemspec/internal/openapi"
 	"github.com/idemspec/idemspec/internal/schemas"
 )
@@ -40,7 +39,7 @@ func (o *Operation) Response(status int) (Response, bool) {
 	return response, true
 }
 
-func exampleBody(response Response, examples []oasread.Example) []byte {
+func exampleBody(response Response, examples []openapi.Example) []byte {
 	if !media.IsJSON(response.ContentType) {
 		for _, example := range examples {
 			if text, isText := example.Value.(string); isText {
@@ -67,7 +66,7 @@ func exampleBody(response Response, examples []oasread.Example) []byte {
 
 // unwrapped returns the value that an example's author meant. Some write JSON as a string, and some
 // put the value inside an object of their tool's: {"value": …}, {"request_body": …}.
-func unwrapped(example oasread.Example, schema *openapi3.Schema) oasread.Example {
+func unwrapped(example openapi.Example, schema *openapi3.Schema) openapi.Example {
 	flat := schemas.Flatten(schema, example.Value)
 	if text, isText := example.Value.(string); isText && (flat == nil || schemas.TypeFor(flat) != openapi3.TypeString) {
 		if value, ok := schemas.ParseJSON([]byte(text)); ok && schemas.IsNested(value) {

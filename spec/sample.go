@@ -13,7 +13,6 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/idemspec/idemspec/internal/media"
-	"github.com/idemspec/idemspec/internal/oasread"
 	"github.com/idemspec/idemspec/internal/openapi"
 	"github.com/idemspec/idemspec/internal/schemas"
 )
@@ -55,7 +54,7 @@ func (o *Operation) Samples() ([]Sample, error) {
 	if len(samples) > 0 {
 		return samples, nil
 	}
-	sample, err := o.withBody(base, oasread.Example{Name: base.Name, Value: o.inventBody()})
+	sample, err := o.withBody(base, openapi.Example{Name: base.Name, Value: o.inventBody()})
 	if err != nil {
 		return nil, fmt.Errorf(
 			"%s: no valid body could be made from its schema; add an example to the document, or give a body", o.ID)
@@ -90,7 +89,7 @@ func isStructured(mediaType string) bool {
 	return media.IsJSON(mediaType) || mediaType == media.Form || mediaType == media.Multipart
 }
 
-func (o *Operation) withBody(base Sample, example oasread.Example) (Sample, error) {
+func (o *Operation) withBody(base Sample, example openapi.Example) (Sample, error) {
 	mediaType, body := o.body()
 	if isStructured(mediaType) {
 		example = unwrapped(example, openapi.SchemaOf(body))

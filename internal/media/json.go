@@ -58,7 +58,7 @@ type jsonReader struct {
 var kinds = [256]Kind{'t': Bool, 'f': Bool, '0': Number, '"': String, '[': Array, '{': Object}
 
 func (r *jsonReader) value() (*Node, error) {
-	start := r.findToken(" \t\r\n,:")
+	at := r.nextPosition()
 	token, err := r.decoder.ReadToken()
 	if err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func (r *jsonReader) value() (*Node, error) {
 	if r.values++; r.MaxValues > 0 && r.values > r.MaxValues {
 		return nil, fmt.Errorf("it has more than %d values", r.MaxValues)
 	}
-	node := &Node{Kind: kinds[token.Kind()], Line: int32(r.line), Column: int32(start - r.lineStart + 1)}
+	node := &Node{Kind: kinds[token.Kind()], At: at}
 	if node.Kind != Array && node.Kind != Object {
 		node.Text = token.String()
 		return node, nil
@@ -79,7 +79,7 @@ func (r *jsonReader) value() (*Node, error) {
 
 func (r *jsonReader) children(parent *Node) error {
 	for next := r.decoder.PeekKind(); next != '}' && next != ']'; next = r.decoder.PeekKind() {
-		var name string
+		name, nameAt := "", r.nextPosition()
 		if parent.Kind == Object {
 			token, err := r.decoder.ReadToken()
 			if err != nil {
@@ -91,10 +91,15 @@ func (r *jsonReader) children(parent *Node) error {
 		if err != nil {
 			return err
 		}
-		child.Name, parent.Children = name, append(parent.Children, child)
+		child.Name, child.NameAt, parent.Children = name, nameAt, append(parent.Children, child)
 	}
 	_, err := r.decoder.ReadToken()
 	return err
+}
+
+func (r *jsonReader) nextPosition() Position {
+	start := r.findToken(" \t\r\n,:")
+	return Position{Line: int32(r.line), Column: int32(start - r.lineStart + 1)}
 }
 
 // findToken moves to where the next token starts. The decoder tells only where the last one ended.

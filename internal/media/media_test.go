@@ -33,7 +33,8 @@ var _ = Describe("JSON", func() {
 		node, err := media.ReadJSON([]byte("{\"z\": 1.10,\n  \"a\": [1e400, \"<\\u00e9>\", null]}"), media.JSONOptions{})
 		Expect(err).NotTo(HaveOccurred())
 		Expect(string(node.AppendJSON(nil))).To(Equal(`{"z":1.10,"a":[1e400,"<é>",null]}`))
-		Expect(node.Member("a")).To(And(HaveField("Line", int32(2)), HaveField("Column", int32(8))))
+		Expect(node.Member("a")).To(And(
+			HaveField("NameAt", media.Position{Line: 2, Column: 3}), HaveField("At", media.Position{Line: 2, Column: 8})))
 	})
 
 	DescribeTable("is refused with its cause and place", func(text, message string) {

@@ -20,11 +20,14 @@ const (
 	Object
 )
 
+// A Position is a place in a text. Both numbers start at 1.
+type Position struct{ Line, Column int32 }
+
 // A Node is a JSON value that keeps the order of its members and the spelling of its numbers.
 type Node struct {
 	Kind Kind
-	// Line and Column say where the value was read. They start at 1.
-	Line, Column int32
+	// At and NameAt say where the value and its name were read.
+	At, NameAt Position
 	// Name is set for a member of an object.
 	Name string
 	// Text is the content of a string, or the spelling of a number, a boolean or null.

@@ -12,7 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/idemspec/idemspec/internal/oasread"
+	"github.com/idemspec/idemspec/internal/openapi"
 	"github.com/idemspec/idemspec/internal/schemas"
 )
 
@@ -24,7 +24,7 @@ func TestSchemas(t *testing.T) {
 // schemaOf reads a schema of 3.1, written in flow style. It and its companions are at #/S, #/A and so on.
 func schemaOf(text string, companions ...string) *openapi3.Schema {
 	document := "openapi: 3.1.0\npaths: {/: {get: {parameters: [{name: a, in: query, schema: {$ref: '#/S'}}]}}}\nS: " + text + "\n" + strings.Join(companions, "\n")
-	read, err := oasread.Read("test", []byte(document), oasread.Options{})
+	read, err := openapi.Read("test", []byte(document), openapi.Options{})
 	if err != nil {
 		panic(err)
 	}

@@ -66,7 +66,7 @@ type decoder struct {
 }
 
 func (d *decoder) value(node *yaml.Node, target reflect.Value, path string) error {
-	node = resolve(node)
+	node = Resolve(node)
 	d.nodes[path] = node
 	if err := d.count(node); err != nil {
 		return err
@@ -131,35 +131,37 @@ func (d *decoder) mapping(node *yaml.Node, target reflect.Value, path string) er
 }
 
 // members visits a mapping: first what it merges with "<<", then its own members, which so win.
-func (d *decoder) members(node *yaml.Node, path string, same func(string) string, visit func(key, value *yaml.Node) error) error {
-	if node.Kind != yaml.MappingNode {
-		return d.errorAt(node, path, errWanted("a mapping (name: value)"))
-	}
+func (d *decoder) members(node *yaml.Node, path string, same func(string) string, visit visitor) error {
 	if d.depth++; d.depth > maxDepth {
 		return d.errorAt(node, "", fmt.Errorf("it nests more than %d levels deep, with aliases unfolded", maxDepth))
 	}
 	defer func() { d.depth-- }()
+	for _, source := range slices.Backward(Sources(node)) {
+		if err := d.ownMembers(source, path, same, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type visitor func(key, value *yaml.Node) error
+
+func (d *decoder) ownMembers(node *yaml.Node, path string, same func(string) string, visit visitor) error {
+	if node.Kind != yaml.MappingNode {
+		return d.errorAt(node, path, errWanted("a mapping (name: value)"))
+	}
 	if err := d.count(node); err != nil {
 		return err
-	}
-	for i := 0; i < len(node.Content); i += 2 {
-		if node.Content[i].ShortTag() != "!!merge" {
-			continue
-		}
-		for _, merged := range slices.Backward(items(resolve(node.Content[i+1]))) {
-			if err := d.members(resolve(merged), path, same, visit); err != nil {
-				return err
-			}
-		}
 	}
 	seen := map[string]*yaml.Node{}
 	for i := 0; i < len(node.Content); i += 2 {
 		key := node.Content[i]
-		if key.ShortTag() == "!!merge" {
+		if isMerge(key) {
 			continue
 		}
 		if earlier := seen[same(key.Value)]; earlier != nil {
-			return d.errorAt(key, path, fmt.Errorf("%q stands on line %d already; keep one of them", key.Value, earlier.Line))
+			err := fmt.Errorf("%q stands on line %d already; keep one of them", key.Value, earlier.Line)
+			return d.errorAt(key, path, err)
 		}
 		seen[same(key.Value)] = key
 		if err := visit(key, node.Content[i+1]); err != nil {
@@ -170,7 +172,7 @@ func (d *decoder) members(node *yaml.Node, path string, same func(string) string
 }
 
 func (d *decoder) list(node *yaml.Node, target reflect.Value, path string) error {
-	elements := items(node)
+	elements := Items(node)
 	target.Set(reflect.MakeSlice(target.Type(), len(elements), len(elements)))
 	for i, element := range elements {
 		if err := d.value(element, target.Index(i), join(path, fmt.Sprint(i))); err != nil {
@@ -223,23 +225,6 @@ func wantedFor(target reflect.Value) string {
 }
 
 func errWanted(what string) error { return fmt.Errorf("%s must stand here", what) }
-
-func resolve(node *yaml.Node) *yaml.Node {
-	switch {
-	case node.Kind == yaml.AliasNode:
-		return node.Alias
-	case node.Kind == yaml.DocumentNode && len(node.Content) == 1:
-		return node.Content[0]
-	}
-	return node
-}
-
-func items(node *yaml.Node) []*yaml.Node {
-	if node.Kind == yaml.SequenceNode {
-		return node.Content
-	}
-	return []*yaml.Node{node}
-}
 
 func join(path, name string) string {
 	if path == "" {

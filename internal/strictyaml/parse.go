@@ -43,7 +43,8 @@ func Parse(source string, text []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return found, nil
 		case err != nil:
-			return nil, fmt.Errorf("%s: %w; indent and separate with plain spaces, and quote a value that holds : # or a leading @ ` * {", source, err)
+			return nil, fmt.Errorf("%s: %w; indent and separate with plain spaces, "+
+				"and quote a value that holds : # or a leading @ ` * {", source, err)
 		case isNull(document.Content[0]):
 		case found != nil:
 			return nil, fmt.Errorf("%s:%d: a second YAML document starts here; keep only one", source, document.Line)

@@ -87,7 +87,7 @@ func (b *Baseline) WriteUpdated(out io.Writer, report *suite.Report, strict bool
 	var kept []*yaml.Node
 	for i, entry := range b.Entries {
 		if !entry.passedIn(report) {
-			kept = append(kept, listed(list)[i])
+			kept = append(kept, strictyaml.Items(list)[i])
 		}
 	}
 	for _, result := range report.Results {

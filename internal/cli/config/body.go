@@ -3,7 +3,6 @@ package config
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,12 +15,12 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/idemspec/idemspec/internal/media"
 )
 
 // maxBodySize bounds a sample, which a run holds many times over.
 const maxBodySize = 64 << 20
-
-const formType = "application/x-www-form-urlencoded"
 
 var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", maxBodySize>>20)
 
@@ -29,7 +28,9 @@ var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", maxBodySiz
 type Body struct {
 	// parts are joined with "&", as curl does when -d is repeated.
 	parts []string
-	tree  *yaml.Node
+	// tree is the structure as it was written, and structure the same as JSON.
+	tree      *yaml.Node
+	structure *media.Node
 	// dir is where the names of files start from.
 	dir string
 }
@@ -41,12 +42,13 @@ func (b *Body) Set(text string) error {
 }
 
 // UnmarshalYAML implements [yaml.Unmarshaler].
-func (b *Body) UnmarshalYAML(node *yaml.Node) error {
+func (b *Body) UnmarshalYAML(node *yaml.Node) (err error) {
 	if node.Kind == yaml.ScalarNode {
 		return b.Set(node.Value)
 	}
 	b.tree = node
-	return writeJSON(&bytes.Buffer{}, node, 0) // finds mistakes while their place is known
+	b.structure, err = structureOf(node)
+	return err
 }
 
 func (b Body) given() bool { return b.tree != nil || b.parts != nil }
@@ -54,26 +56,24 @@ func (b Body) given() bool { return b.tree != nil || b.parts != nil }
 // encode returns the bytes to send under a Content-Type, which may be empty.
 func (b Body) encode(contentType string, read func(name string) ([]byte, error)) ([]byte, error) {
 	mediaType, parameters, _ := mime.ParseMediaType(contentType)
-	statesJSON := strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
+	statesJSON := media.IsJSON(mediaType)
 	isJSON := statesJSON || mediaType == ""
-	var body bytes.Buffer
 	switch {
 	case b.tree != nil && isJSON:
-		err := writeJSON(&body, b.tree, 0)
-		return body.Bytes(), err
-	case b.tree != nil && mediaType == formType:
-		err := writeForm(&body, "", b.tree)
-		return body.Bytes(), err
-	case mediaType == "multipart/form-data" && (b.tree != nil || startsAsPart.MatchString(b.parts[0])):
+		return b.structure.AppendJSON(nil), nil
+	case b.tree != nil && mediaType == media.Form:
+		return withinLimit(appendForm(nil, "", b.structure), nil)
+	case mediaType == media.Multipart && (b.tree != nil || startsAsPart.MatchString(b.parts[0])):
 		return b.multipart(parameters["boundary"], read)
 	case b.tree != nil:
 		return nil, fmt.Errorf("a structure can be sent as JSON or as a form, but not as %s; give text or '@FILE'", mediaType)
 	}
-	text, err := b.text(isJSON || mediaType == formType, read)
+	text, err := b.text(isJSON || mediaType == media.Form, read)
 	if err != nil || len(text) == 0 {
 		return text, err
 	}
-	if statesJSON || isJSON && (startsAsJSON.Match(text) || strings.HasSuffix(b.parts[0], ".json") && b.parts[0][0] == '@') {
+	isJSONFile := strings.HasPrefix(b.parts[0], "@") && strings.HasSuffix(b.parts[0], ".json")
+	if statesJSON || isJSON && (isJSONFile || startsAsJSON.Match(text)) {
 		err = checkJSON(text)
 	}
 	return text, err
@@ -128,9 +128,9 @@ var startsAsJSON = regexp.MustCompile(`^\s*'?(\[|\{[^{])`)
 // checkJSON finds a slip in a sample, which would otherwise come back as the target's refusal.
 func checkJSON(text []byte) error {
 	text = bytes.ReplaceAll(text, []byte(numberPlaceholder), []byte("1"))
-	if slip, found := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); found {
-		return fmt.Errorf("line %d is not valid JSON: %w; mend it, or give the Content-Type that it has",
-			bytes.Count(text[:slip.Offset], []byte("\n"))+1, slip)
+	_, err := media.ReadJSON(text, media.JSONOptions{Lenient: true})
+	if slip, found := errors.AsType[*media.JSONError](err); found {
+		return fmt.Errorf("line %d is not valid JSON: %s; correct it, or give its real Content-Type", slip.Line, slip.Reason)
 	}
 	return nil
 }
@@ -167,7 +167,10 @@ func fileReader(stdin io.Reader) func(name string) ([]byte, error) {
 }
 
 func readSample(source io.Reader) ([]byte, error) {
-	content, err := io.ReadAll(io.LimitReader(source, maxBodySize+1))
+	return withinLimit(io.ReadAll(io.LimitReader(source, maxBodySize+1)))
+}
+
+func withinLimit(content []byte, err error) ([]byte, error) {
 	if len(content) > maxBodySize {
 		return nil, errTooLarge
 	}

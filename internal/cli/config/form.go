@@ -1,17 +1,16 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"mime"
-	"mime/multipart"
-	"net/textproto"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/idemspec/idemspec/internal/media"
 )
 
 // A Form is a multipart body. Its parts are written as for curl: "name=text", "name=<FILE" for text from a
@@ -24,7 +23,7 @@ type part struct {
 	mediaType, filename string
 }
 
-// formBoundary is the same in every run, so that a request planted in the state file is recognized later.
+// formBoundary is the same in every run, so that a request that the state file records is recognized later.
 const formBoundary = "idemspec-7f3c9a1e5b8d4620"
 
 var partOption = regexp.MustCompile(`;\s*(type|filename)=([^;]*)$`)
@@ -47,7 +46,7 @@ func (f *Form) Set(pair string) error {
 	case strings.HasPrefix(value, "@"):
 		p.file = Path(strings.Trim(value[1:], `"`))
 		p.filename = cmp.Or(p.filename, filepath.Base(string(p.file)))
-		p.mediaType = cmp.Or(p.mediaType, mime.TypeByExtension(filepath.Ext(p.filename)), "application/octet-stream")
+		p.mediaType = cmp.Or(p.mediaType, mime.TypeByExtension(filepath.Ext(p.filename)), media.Bytes)
 	case strings.HasPrefix(value, "<") && !strings.Contains(value, ">"):
 		p.file = Path(value[1:])
 	default:
@@ -67,38 +66,20 @@ func (f Form) rebase(dir string) {
 }
 
 func (f Form) encode(boundary string, read func(name string) ([]byte, error)) (body []byte, err error) {
-	var out bytes.Buffer
-	writer := multipart.NewWriter(&out)
-	if err := writer.SetBoundary(boundary); err != nil {
-		return nil, err
-	}
-	for _, p := range f {
-		content := []byte(p.text)
+	parts, size := make([]media.Part, len(f)), 0
+	for i, p := range f {
+		parts[i] = media.Part{
+			Name: p.name, FileName: p.filename, IsFile: p.filename != "",
+			Header: media.ContentType(p.mediaType), Content: []byte(p.text),
+		}
 		if p.file != "" {
-			if content, err = read(string(p.file)); err != nil {
+			if parts[i].Content, err = read(string(p.file)); err != nil {
 				return nil, err
 			}
 		}
-		if out.Len()+len(content) > maxBodySize {
+		if size += len(parts[i].Content); size > maxBodySize {
 			return nil, errTooLarge
 		}
-		destination, err := writer.CreatePart(p.header())
-		if err != nil {
-			return nil, err
-		}
-		if _, err := destination.Write(content); err != nil {
-			return nil, err
-		}
 	}
-	err = writer.Close()
-	return out.Bytes(), err
-}
-
-func (p part) header() textproto.MIMEHeader {
-	disposition := multipart.FileContentDisposition(p.name, p.filename)
-	header := textproto.MIMEHeader{"Content-Disposition": {strings.TrimSuffix(disposition, `; filename=""`)}}
-	if p.mediaType != "" {
-		header.Set("Content-Type", p.mediaType)
-	}
-	return header
+	return media.WriteParts(parts, boundary)
 }

@@ -10,6 +10,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/idemspec/idemspec/internal/strictyaml"
 )
 
 // Headers are written "Name: value". A file may also hold a list of those, or a mapping.
@@ -62,7 +64,7 @@ func (p *Params) UnmarshalYAML(node *yaml.Node) error { return eachPair(node, "=
 
 // eachPair hands set each name and value that node holds, as a flag would give them.
 func eachPair(node *yaml.Node, separator string, set func(string) error) error {
-	for _, item := range listed(node) {
+	for _, item := range strictyaml.Items(node) {
 		if item.Kind == yaml.ScalarNode {
 			if item.Value == "" {
 				continue // an optional ${VARIABLE:-}
@@ -77,7 +79,7 @@ func eachPair(node *yaml.Node, separator string, set func(string) error) error {
 			return err
 		}
 		for _, pair := range pairs {
-			for _, value := range listed(pair.value) {
+			for _, value := range strictyaml.Items(pair.value) {
 				if value.Kind != yaml.ScalarNode {
 					return fmt.Errorf("%s needs a single value; put it in quotes", pair.name)
 				}

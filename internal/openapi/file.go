@@ -1,4 +1,4 @@
-package oasread
+package openapi
 
 import (
 	"context"
@@ -6,17 +6,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/go-openapi/jsonpointer"
-	"go.yaml.in/yaml/v3"
+	"github.com/idemspec/idemspec/internal/media"
 )
 
 const (
@@ -28,116 +24,23 @@ const (
 var (
 	errURL     = errors.New("it is a URL, which is followed only with --allow-urls")
 	errOutside = errors.New("it is outside the document's folder, and is followed only with --allow-external-files")
-	errNowhere = errors.New("nothing stands there")
 )
 
 // A file is one part of a document.
 type file struct {
 	name string // a path, or else url as text
 	url  *url.URL
-	root *yaml.Node
+	root *media.Node
 	err  error
-	// named holds the schemas that have an $anchor ("#name") or an $id, once one is asked for.
-	named map[string]*yaml.Node
+	// named holds the schemas that have an $id or an $anchor, and bases the $id that applies to a value.
+	named map[string]*media.Node
+	bases map[*media.Node]string
 }
 
-// A place is a node, with the file against which its references are resolved.
-type place struct {
-	*yaml.Node
-	file *file
-}
-
-func (p place) at(name string) place { return p.with(get(p.Node, name)) }
-
-func (p place) with(node *yaml.Node) place { return place{node, p.file} }
-
-func (p place) text(name string) string { return text(get(p.Node, name)) }
-
-// follow returns what a chain of references ends in, or no node and a warning.
-func (r *reader) follow(from place) place {
-	at := from
-	for range maxDepth {
-		if at.text("$ref") == "" {
-			return at
-		}
-		at = r.target(at.at("$ref"))
-	}
-	r.warn(from, "reference", "the reference %q leads round in a circle", from.text("$ref"))
-	return from.with(nil)
-}
-
-// target returns what one reference names, or no node and a warning.
-func (r *reader) target(ref place) place {
-	found, err := r.resolve(ref.file, ref.Value)
-	if err != nil && !r.reported[ref.Value] {
-		r.reported[ref.Value] = true
-		r.warn(ref, err.Error(), "the reference %q is left open: %v", ref.Value, err)
-	}
-	return found
-}
-
-func (r *reader) resolve(from *file, ref string) (place, error) {
-	location, fragment, _ := strings.Cut(ref, "#")
-	if unescaped, err := url.PathUnescape(fragment); err == nil {
-		fragment = unescaped
-	}
-	at := place{from.root, from}
-	if location != "" {
-		if at.Node = from.find(location); at.Node == nil {
-			other := r.open(from, location)
-			if other.err != nil {
-				return at, other.err
-			}
-			at = place{other.root, other}
-		}
-	}
-	steps, isPointer := strings.CutPrefix(fragment, "/")
-	switch {
-	case isPointer && steps != "":
-		for step := range strings.SplitSeq(steps, "/") {
-			at.Node = r.child(at.Node, jsonpointer.Unescape(step))
-		}
-	case !isPointer && fragment != "":
-		at.Node = at.file.find("#" + fragment)
-	}
-	if at.Node == nil {
-		return at, errNowhere
-	}
-	return at, nil
-}
-
-// child takes one step of a pointer. Mappings are indexed, since thousands of references may pass through one.
-func (r *reader) child(node *yaml.Node, step string) *yaml.Node {
-	if node != nil && node.Kind == yaml.SequenceNode {
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(node.Content) {
-			return node.Content[i]
-		}
-	}
-	if r.indexes[node] == nil {
-		r.indexes[node] = maps.Collect(members(node))
-	}
-	return r.indexes[node][step]
-}
-
-func (f *file) find(name string) *yaml.Node {
-	if f.named == nil {
-		f.named = map[string]*yaml.Node{}
-		f.collectNames(f.root)
-	}
-	return f.named[name]
-}
-
-func (f *file) collectNames(node *yaml.Node) {
-	for keyword, value := range members(node) {
-		switch keyword {
-		case "$id":
-			f.named[value.Value] = node
-		case "$anchor", "$dynamicAnchor":
-			f.named["#"+value.Value] = node
-		}
-	}
-	for _, child := range node.Content {
-		f.collectNames(child)
+func (f *file) parse(text []byte) {
+	if f.root, f.err = parse(f.name, text); f.err == nil {
+		f.named, f.bases = map[string]*media.Node{}, map[*media.Node]string{}
+		f.indexNames(f.root, "")
 	}
 }
 
@@ -172,16 +75,16 @@ func (r *reader) open(from *file, location string) *file {
 	}
 	if f.err == nil {
 		r.size += len(text)
-		f.root, f.err = parse(f.name, text)
+		f.parse(text)
 	}
 	return f
 }
 
 func (r *reader) readFile(name string) ([]byte, error) {
-	if !r.options.AllowExternalFiles && !isInside(filepath.Dir(r.main.name), name) {
+	if !r.AllowExternalFiles && !isInside(filepath.Dir(r.root.file.name), name) {
 		return nil, errOutside
 	}
-	r.result.Files = append(r.result.Files, name)
+	r.Files = append(r.Files, name)
 	// A pipe or a device might never end.
 	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
 		return nil, errors.New("it is no plain file")
@@ -206,7 +109,7 @@ func isInside(folder, name string) bool {
 }
 
 func (r *reader) fetch(address *url.URL) ([]byte, error) {
-	if !r.options.AllowURLs {
+	if !r.AllowURLs {
 		return nil, errURL
 	}
 	ctx, cancel := context.WithDeadline(context.Background(), r.started.Add(fetchTimeout))

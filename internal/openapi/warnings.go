@@ -1,4 +1,4 @@
-package oasread
+package openapi
 
 import (
 	"fmt"
