@@ -34,6 +34,36 @@ linters:
           deny:
             - pkg: github.com/idemspec/idemspec/suite
               desc: the mock must not share the suite's bugs
+        # The mock's packages import in one direction: see docs/architecture.md.
+        mock-observe:
+          files: ["**/mockserver/internal/observe/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/idemspec/idemspec/mockserver/internal/observe
+            - github.com/idemspec/idemspec/mockserver/internal/problem
+          deny:
+            - pkg: github.com/idemspec/idemspec/mockserver/internal
+              desc: the middleware must fit any handler
+        mock-operations:
+          files: ["**/mockserver/internal/{settings,request,executor,generic}/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/idemspec/idemspec/mockserver/internal/accounts
+            - github.com/idemspec/idemspec/mockserver/internal/executor
+            - github.com/idemspec/idemspec/mockserver/internal/generic
+            - github.com/idemspec/idemspec/mockserver/internal/placeholder
+            - github.com/idemspec/idemspec/mockserver/internal/problem
+          deny:
+            - pkg: github.com/idemspec/idemspec/mockserver/internal
+              desc: reading and executing a request know nothing of routes, scenarios or the journal
+        mock-base:
+          files:
+            - "**/mockserver/internal/{accounts,fingerprint,placeholder,problem,router}/**"
+            - "**/mockserver/store/**"
+            - "!$test"
+          deny:
+            - pkg: github.com/idemspec/idemspec/mockserver/internal
+              desc: these packages are the mock's lowest layer
     gocognit:
       min-complexity: 25
     staticcheck:

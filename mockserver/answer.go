@@ -11,20 +11,24 @@ import (
 
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/executor"
+	"github.com/idemspec/idemspec/mockserver/internal/request"
 	"github.com/idemspec/idemspec/mockserver/store"
 	"github.com/idemspec/idemspec/spec"
 )
 
-// writeTimeout bounds how long a client may take to read a large answer.
-const writeTimeout = time.Minute
+// A client has writeTimeout to read an answer that is larger than largeAnswer.
+const (
+	writeTimeout = time.Minute
+	largeAnswer  = 64 << 10
+)
 
 // present makes the first answer and every replay from the same record, so they cannot differ.
-func (s *Server) present(r *seam.Request, record store.Record, replayed bool) *seam.Response {
-	response := &seam.Response{Response: own(record.Response), Outcome: seam.Executed}
+func present(r *seam.Request, record store.Record, replayed bool) *seam.Response {
+	response := &seam.Response{Response: withOwnHeader(record.Response), Outcome: seam.Executed}
 	header, succeeded := response.Header, !failed(record.Response)
-	mark(r, header, record, replayed)
+	addKeyHeaders(r, header, record, replayed)
 	if succeeded {
-		for _, name := range callOf(r).route.quotaHeaders {
+		for _, name := range callOf(r).route.settings.QuotaHeaders {
 			if header.Get(name) == "" {
 				header.Set(name, strconv.FormatInt(quotaFigure(name, record.Bill), 10))
 			}
@@ -61,13 +65,13 @@ func (s *Server) pending(r *seam.Request, record store.Record, replayed bool) *s
 			Body: fmt.Appendf(nil, `{"id":%q,"status":"pending"}`, record.Execution),
 		}
 	}
-	mark(r, response.Header, record, replayed)
+	addKeyHeaders(r, response.Header, record, replayed)
 	return response
 }
 
-// mark says which execution an answer is of, under which key, and whether this request began it.
-func mark(r *seam.Request, header http.Header, record store.Record, replayed bool) {
-	if name := callOf(r).route.idHeader; name != "" && header.Get(name) == "" {
+// addKeyHeaders says which execution an answer comes from, under which key, and whether it is a replay.
+func addKeyHeaders(r *seam.Request, header http.Header, record store.Record, replayed bool) {
+	if name := callOf(r).route.settings.IDHeader; name != "" && header.Get(name) == "" {
 		header.Set(name, record.Execution)
 	}
 	if r.Key == "" {
@@ -75,7 +79,7 @@ func mark(r *seam.Request, header http.Header, record store.Record, replayed boo
 	}
 	replay := &r.Contract.Replay
 	if replay.Echo != "" {
-		header.Set(replay.Echo, spell(&r.Contract.Key, r.Key))
+		header.Set(replay.Echo, request.SpellKey(&r.Contract.Key, r.Key))
 	}
 	value := replay.Marker.First
 	if replayed {
@@ -104,8 +108,8 @@ func quotaFigure(header string, bill store.Bill) int64 {
 	return bill.Used
 }
 
-// own returns a response whose header may be changed.
-func own(response store.Response) store.Response {
+// withOwnHeader returns a response whose header may be changed.
+func withOwnHeader(response store.Response) store.Response {
 	if response.Header = maps.Clone(response.Header); response.Header == nil {
 		response.Header = http.Header{}
 	}
@@ -116,10 +120,10 @@ func write(w http.ResponseWriter, r *seam.Request, response *seam.Response) {
 	header := w.Header()
 	maps.Copy(header, response.Header)
 	// net/http works out the length only of what fits its buffer, and is not flushed early.
-	if len(response.Body) >= 2<<10 || callOf(r).unread {
+	if len(response.Body) >= 2<<10 || callOf(r).upload.Unread {
 		header["Content-Length"] = []string{strconv.Itoa(len(response.Body))}
 	}
-	if len(response.Body) > smallBody {
+	if len(response.Body) > largeAnswer {
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout)) // a test's recorder has none
 	}
 	w.WriteHeader(response.Status)

@@ -15,7 +15,7 @@ const (
 	defaultKeyLength = 1024
 )
 
-// withDefaults fills a contract's silences with what the mock does there. docs/mock.md lists the same.
+// withDefaults fills in what the mock does where a contract says nothing. docs/mock.md lists the same.
 func withDefaults(c spec.Contract, errors *problem.Shape) spec.Contract {
 	if c.Key.MaxLength == 0 {
 		c.Key.MaxLength = max(defaultKeyLength, c.Key.MinLength)

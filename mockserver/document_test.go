@@ -182,6 +182,13 @@ var _ = Describe("Another document", func() {
 		Expect(m.send(get("/v2/payments/" + first.json("id"))).json("amount")).To(Equal("5"))
 	})
 
+	It("is served under each listed value of a server's variable", func() {
+		variables := `{url: "https://{env}.example.com/{v}", variables: {env: {default: a}, v: {default: v1, enum: [v1, v2]}}}`
+		m := start(mockserver.Config{Document: parse(strings.Replace(payments, `{url: "https://api.example.com/v2"}`, variables, 1))})
+		Expect(m.send(pay.to("/v2/payments"))).To(And(beAnswered(201), beReplayOf(m.send(pay.to("/v1/payments")))))
+		Expect(m.send(pay.to("/v3/payments"))).To(beAnswered(404))
+	})
+
 	It("has a key in its body, and a member that is not compared", func() {
 		Expect(m.send(pay.saying(`{"amount":5,"meta":{"key":"k","sentAt":"2"}}`))).To(beReplayOf(m.send(pay)))
 		Expect(m.send(pay.saying(`{"amount":6,"meta":{"key":"k"}}`))).To(beAnswered(422))

@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
+	"time"
 
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/executor"
-	"github.com/idemspec/idemspec/mockserver/internal/generic"
 	"github.com/idemspec/idemspec/mockserver/internal/problem"
 	"github.com/idemspec/idemspec/mockserver/store"
 )
 
-// estimate settles what a request will cost, how long it will take and whether it will fail.
+// estimate works out what a request will cost, how long it will take and whether it will fail.
 func (s *Server) estimate(r *seam.Request) (err error) {
 	c := callOf(r)
 	if c.route.reads() {
@@ -23,15 +22,19 @@ func (s *Server) estimate(r *seam.Request) (err error) {
 	if estimate := c.route.executor.Estimate; estimate != nil {
 		r.Work, err = estimate(s.executorCall(r, store.Record{}))
 	}
-	c.sample = c.route.sampleOf(r.Body)
-	r.Work.Delay += s.config.Latency + c.sample.delay
-	r.Work.Fails = c.sample.fails != ""
+	c.mark = executor.MarkOf(c.route.marks, r.Body)
+	r.Work.Delay += s.config.Latency + c.mark.Delay
+	r.Work.Fails = c.mark.Fails != ""
 	return err
 }
 
 func (s *Server) execute(r *seam.Request, claimed store.Record) (store.Outcome, error) {
-	if !callOf(r).cancelled.sleep(r.Work.Delay) {
-		return store.Outcome{}, store.ErrLost
+	if r.Work.Delay > 0 {
+		select {
+		case <-time.After(r.Work.Delay):
+		case <-callOf(r).cancelled:
+			return store.Outcome{}, store.ErrLost
+		}
 	}
 	objects := &watchedObjects{ObjectReader: s.steps.Store}
 	outcome, err := s.outcomeOf(r, claimed, objects)
@@ -63,9 +66,13 @@ func (s *Server) outcomeOf(r *seam.Request, claimed store.Record, objects store.
 	var outcome store.Outcome
 	var err error
 	if r.Work.Fails {
-		err = &problem.Problem{Kind: cmp.Or(c.sample.fails, problem.Failed), Message: "The execution failed.", Execution: claimed.Execution}
-	} else if outcome, err = c.route.executor.Execute(call); errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrRunning) {
-		err = &problem.Problem{Kind: problem.NotFound, Message: "Nothing has this id."}
+		kind := cmp.Or(c.mark.Fails, problem.Failed)
+		err = &problem.Problem{Kind: kind, Message: "The execution failed.", Execution: claimed.Execution}
+	} else {
+		outcome, err = c.route.executor.Execute(call)
+	}
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrRunning) {
+		err = problem.New(problem.NotFound, "Nothing has this id.")
 	}
 	if p, isProblem := errors.AsType[*problem.Problem](err); isProblem {
 		outcome, err = store.Outcome{Response: refusal(c.route, c.route.settings.Errors.Answer(p.Kind), p).Response}, nil
@@ -75,12 +82,12 @@ func (s *Server) outcomeOf(r *seam.Request, claimed store.Record, objects store.
 	} else {
 		outcome.Charge = r.Work.Cost
 	}
-	outcome.Limits = c.route.limits
+	outcome.Limits = c.route.settings.Limits(s.config.Storage)
 	return outcome, err
 }
 
-// look answers an operation that only reads, and so needs no claim.
-func (s *Server) look(r *seam.Request) *seam.Response {
+// serveRead answers an operation that only reads, and so needs no claim.
+func (s *Server) serveRead(r *seam.Request) *seam.Response {
 	now, err := s.steps.Store.Now(r.Context)
 	if err != nil {
 		return s.unstored(r, err)
@@ -89,30 +96,13 @@ func (s *Server) look(r *seam.Request) *seam.Response {
 	if err != nil {
 		return s.unstored(r, err)
 	}
-	return &seam.Response{Response: own(outcome.Response), Outcome: seam.Served}
+	return &seam.Response{Response: withOwnHeader(outcome.Response), Outcome: seam.Served}
 }
 
 func (s *Server) executorCall(r *seam.Request, claimed store.Record) *executor.Call {
 	c := callOf(r)
 	return &executor.Call{
-		Request: r, Variables: c.variables, Schema: c.schema, ID: claimed.Execution, Now: claimed.Started,
-		Store: s.steps.Store, Ledger: c.route.ledger(r.Account), Collection: c.route.settings.Collection,
-		Plan: executor.Plan(c.plan), Oversized: c.sample.oversized,
-	}
-}
-
-// fromSchema returns the executor of an operation that names none.
-func (rt *route) fromSchema() executor.Executor {
-	method := rt.operation.Method
-	return executor.Executor{
-		Reads: method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions,
-		Execute: func(c *executor.Call) (store.Outcome, error) {
-			call := generic.Call{Store: c.Objects, Account: c.Ledger, Execution: c.ID, Now: c.Now, Path: c.Variables, Query: c.Query}
-			if _, isBytes := c.Body.([]byte); !isBytes {
-				call.Body = c.Body
-			}
-			result, err := rt.generic.Execute(c.Context, call)
-			return store.Outcome{Response: result.Response, Objects: result.Objects}, err
-		},
+		Request: r, ID: claimed.Execution, Now: claimed.Started, Store: s.steps.Store, Plan: c.plan,
+		Owner: c.route.owner(r.Account), Collection: c.route.settings.Collection, Oversized: c.mark.Oversized,
 	}
 }

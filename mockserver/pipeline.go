@@ -2,125 +2,203 @@ package mockserver
 
 import (
 	"context"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"net/http"
 	"runtime/debug"
-	"slices"
-	"strings"
-	"time"
 
-	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/google/uuid"
 
+	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/internal/seam"
-	"github.com/idemspec/idemspec/mockserver/internal/control"
-	"github.com/idemspec/idemspec/mockserver/internal/journal"
+	"github.com/idemspec/idemspec/mockserver/internal/accounts"
+	"github.com/idemspec/idemspec/mockserver/internal/executor"
+	"github.com/idemspec/idemspec/mockserver/internal/observe"
 	"github.com/idemspec/idemspec/mockserver/internal/problem"
-	"github.com/idemspec/idemspec/mockserver/internal/scenario"
+	"github.com/idemspec/idemspec/mockserver/internal/request"
 	"github.com/idemspec/idemspec/mockserver/store"
 	"github.com/idemspec/idemspec/spec"
 )
 
 // A call is a request, with what only this package needs to know of it.
 type call struct {
+	*observe.Exchange
 	request   seam.Request
 	route     *route
-	variables map[string]string
 	plan      Plan
-	cancelled cancellation
-	// schema is that of the body, and sample the marked example that it equals.
-	schema *openapi3.Schema
-	sample sampleValue
-	// held is what the body takes of the server's budget, and unread says that some of it is still to come.
-	held   int64
-	unread bool
+	upload    request.Upload
+	mark      executor.Mark
+	cancelled <-chan struct{}
 
 	valid       bool
 	fingerprint store.Fingerprint
-	event       journal.Event
-	// started is the id in the journal of a request whose work runs in the background.
-	started uint64
+	// inBackground says that the work may outlive the handler, and releases the upload itself.
+	inBackground bool
 }
 
 func callOf(r *seam.Request) *call { return r.Private.(*call) }
 
-// reference returns the steps as they should be.
-func (s *Server) reference(records store.Store) seam.Steps {
+// correctSteps returns the steps without any seeded fault.
+func (s *Server) correctSteps() seam.Steps {
 	return seam.Steps{
-		Contract: func(*spec.Contract) {}, Store: records, Serve: s.serve,
-		Authenticate: s.authenticate, Limit: s.limit, Read: s.read, Validate: s.validate, ReadKey: s.readKey,
+		Contract: func(*spec.Contract) {}, Store: s.config.Store, Serve: s.serve,
+		Authenticate: s.authenticate, Limit: s.limit, Read: s.read, Validate: s.validate, ReadKey: readKey,
 		Keyed: s.keyed, Unkeyed: s.unkeyed,
-		Scope: s.scope, Fingerprint: s.fingerprint, Claim: s.claim, Run: s.run, Execute: s.execute,
-		Present: s.present, Refuse: s.refuse, Write: write,
+		Scope: scope, Fingerprint: fingerprintOf, Claim: s.claim, Run: s.run, Execute: s.execute,
+		Present: present, Refuse: refuse, Write: write,
 		Outermost: func(handler http.Handler) http.Handler { return handler },
 	}
 }
 
-// handle serves the mocked API.
-func (s *Server) handle(w http.ResponseWriter, request *http.Request) {
-	found := s.site.Load().router.find(request.Method, request.URL)
-	c := &call{route: found.route, variables: found.values, cancelled: s.work.cancellation(), unread: request.ContentLength != 0}
-	c.event.Start, c.event.Request = time.Now(), request
+// handle serves a request that has found its route.
+func (s *Server) handle(w http.ResponseWriter, in *http.Request, rt *route, path string, variables map[string]string) {
+	c := &call{Exchange: observe.ExchangeOf(w), route: rt, cancelled: s.work.cancelled()}
+	c.Event.Operation, c.Event.Route, c.Event.Keyed = rt.operation.ID, rt.name, rt.contract != nil
+	c.upload = request.Upload{Budget: s.bodies, Unread: in.ContentLength != 0}
 	c.request = seam.Request{
-		HTTP: request, Context: context.WithoutCancel(request.Context()),
-		Path: strings.TrimPrefix(request.URL.Path, found.base), Private: c,
+		HTTP: in, Context: context.WithoutCancel(in.Context()), Operation: rt.operation, Contract: rt.contract,
+		Path: path, Variables: variables, Private: c,
 	}
 	r := &c.request
-	if found.route == nil {
-		response := unrouted(request, found.allowed)
-		s.report(r, response)
-		write(w, r, response)
-		return
-	}
-
-	r.Operation, r.Contract = found.route.operation, found.route.contract
 	response := s.safely(r, s.steps.Serve)
-	s.bodies.release(c.held)
-	s.report(r, response)
-	if c.event.Lost {
-		scenario.Cut(w)
-		return
+	if !c.inBackground {
+		c.upload.Release()
 	}
-	s.steps.Write(w, r, response)
-	if c.unread {
-		drain(w, request)
+	s.fillEvent(r)
+	c.Event.Outcome, c.Event.Message = response.Outcome, response.Message
+	if response.Outcome != seam.Dropped {
+		s.steps.Write(w, r, response)
+		c.upload.Drain(w, in)
 	}
 }
 
-// serve is the way of every request. Whatever refuses it before the last step has not touched its key.
+// fillEvent tells the journal and the audit who sent what.
+func (s *Server) fillEvent(r *seam.Request) {
+	c := callOf(r)
+	// The audit also compares the requests that claimed no key.
+	if r.Contract != nil && c.valid && c.fingerprint == (store.Fingerprint{}) {
+		c.fingerprint = s.steps.Fingerprint(r)
+	}
+	c.Event.Body, c.Event.Credential, c.Event.Account = r.Raw, r.Credential, r.Account
+	c.Event.Fingerprint = binary.LittleEndian.Uint64(c.fingerprint[:])
+}
+
+// serve takes a request through its steps. A refusal before the last step has not touched the key.
 func (s *Server) serve(r *seam.Request) *seam.Response {
-	for _, step := range [...]seam.Step{s.steps.Authenticate, s.steps.Limit, s.steps.Read, s.steps.Validate, s.steps.ReadKey, s.steer} {
+	steps := &s.steps
+	for _, step := range [...]seam.Step{steps.Authenticate, steps.Limit, steps.Read, steps.Validate, steps.ReadKey, s.steer} {
 		if refusal := step(r); refusal != nil {
 			return refusal
 		}
 	}
 	switch {
 	case callOf(r).route.reads():
-		return s.look(r)
+		return s.serveRead(r)
 	case r.Key == "":
-		return s.steps.Unkeyed(r)
+		return steps.Unkeyed(r)
 	}
-	return s.steps.Keyed(r)
+	return steps.Keyed(r)
 }
 
-// safely keeps a bug that one request meets from ending the process, or going unanswered.
+// safely answers 500 if a step panics.
 func (s *Server) safely(r *seam.Request, step seam.Step) (response *seam.Response) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.complain("%v\n%s", cause, debug.Stack())
-			response = s.refuse(r, problem.Answer(http.StatusInternalServerError, "internal_error"), fmt.Sprint("The mock has a bug: ", cause))
+			answer := problem.Answer(http.StatusInternalServerError, "internal_error")
+			response = refuse(r, answer, fmt.Sprint("The mock has a bug: ", cause))
 		}
 	}()
 	return step(r)
 }
 
-func unrouted(request *http.Request, allowed []string) *seam.Response {
-	if len(allowed) == 0 {
-		message := fmt.Sprintf("No operation has the path %.200s. The dashboard at %s lists those that there are.", request.URL.EscapedPath(), control.Prefix)
-		return refusal(nil, problem.Answer(http.StatusNotFound, "not_found"), &problem.Problem{Message: message})
+func (s *Server) authenticate(r *seam.Request) *seam.Response {
+	credential, missing := accounts.Credential(r.HTTP, r.Operation.Security)
+	if missing != nil {
+		message := fmt.Sprintf("Send a credential %v. Any will do, such as test-alice-1.", missing)
+		return s.unauthorized(r, problem.NoCredential, message)
 	}
-	slices.Sort(allowed)
-	methods := strings.Join(slices.Compact(allowed), ", ")
-	response := refusal(nil, problem.Answer(http.StatusMethodNotAllowed, "method_not_allowed"), &problem.Problem{Message: "This path takes only " + methods + "."})
-	response.Header.Set("Allow", methods)
-	return response
+	caller := s.callers.Find(credential)
+	if caller.Revoked {
+		return s.unauthorized(r, problem.BadCredential, "The credential is revoked.")
+	}
+	c := callOf(r)
+	r.Credential, r.Account, c.plan = credential, caller.Account, c.route.settings.Resolve(caller.Plan, s.config.Plan)
+	return nil
+}
+
+func (s *Server) limit(r *seam.Request) *seam.Response {
+	c := callOf(r)
+	wait := s.limiter.Take(c.route.owner(r.Account), c.plan)
+	if wait == 0 {
+		return nil
+	}
+	// The audit needs to know which request this was. A large one is not worth reading for that.
+	if r.Contract != nil && request.IsSmall(r.HTTP) && s.read(r) == nil && s.validate(r) == nil {
+		readKey(r)
+	}
+	return s.rateLimited(r, wait)
+}
+
+func (s *Server) read(r *seam.Request) *seam.Response {
+	c := callOf(r)
+	if p := c.upload.Read(r, int64(c.route.settings.MaxBody)); p != nil {
+		return s.reject(r, p.Kind, p.Message)
+	}
+	return nil
+}
+
+func (s *Server) validate(r *seam.Request) *seam.Response {
+	c := callOf(r)
+	err := request.Validate(r, &c.upload)
+	if err == nil {
+		err = request.CheckPlan(r.Body, c.plan.Name, c.route.settings.Plans[c.plan.Name].Allow)
+	}
+	if err == nil {
+		err = s.estimate(r)
+	}
+	if c.valid = err == nil; c.valid {
+		return nil
+	}
+	p, isProblem := errors.AsType[*problem.Problem](err)
+	if !isProblem {
+		p = problem.New(problem.Invalid, err.Error())
+	}
+	if violation, ok := errors.AsType[*schemas.Violation](err); ok {
+		p.Field = violation.Field()
+	}
+	// A key in the body is part of its schema, but the contract has its own answers about it.
+	if r.Contract != nil && r.Contract.Key.In == spec.InBody && p.Field == r.Contract.Key.Name {
+		if refusal := s.steps.ReadKey(r); refusal != nil {
+			return refusal
+		}
+	}
+	return refusal(c.route, c.route.settings.Errors.Answer(p.Kind), p)
+}
+
+var places = map[spec.Place]string{spec.InHeader: "header", spec.InQuery: "query parameter", spec.InBody: "body member"}
+
+func readKey(r *seam.Request) *seam.Response {
+	if r.Contract == nil {
+		return nil
+	}
+	c, rules := callOf(r), &r.Contract.Key
+	key, sent, err := request.Key(r)
+	if err == nil && sent {
+		err = c.route.grammar.Check(key)
+	}
+	switch {
+	case err != nil:
+		p := problem.InField(problem.InvalidKey, rules.Name, "the key is invalid: "+err.Error())
+		return refusal(c.route, rules.Invalid, p)
+	case sent:
+		r.Key, c.Event.Key = key, key
+	case rules.Missing == spec.MissingGenerated:
+		r.Key = uuid.NewString()
+	case rules.Missing == spec.MissingRejected:
+		message := "This operation needs an idempotency key. Send a new UUID in the " + places[rules.In] + " " + rules.Name
+		return refusal(c.route, rules.Rejection, &problem.Problem{Field: rules.Name, Message: message + "."})
+	}
+	return nil
 }

@@ -2,12 +2,13 @@ package mockserver
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/idemspec/idemspec/internal/seam"
+	"github.com/idemspec/idemspec/mockserver/internal/observe"
 	"github.com/idemspec/idemspec/mockserver/internal/problem"
 	"github.com/idemspec/idemspec/mockserver/store"
 	"github.com/idemspec/idemspec/spec"
@@ -17,19 +18,45 @@ import (
 const maxMessage = 600
 
 func (s *Server) conflict(r *seam.Request) *seam.Response {
-	return as(seam.Conflict, s.steps.Refuse(r, r.Contract.Conflict, "This key was used with another request. A new request needs a new key."))
+	const message = "This key was used with another request. A new request needs a new key."
+	return as(seam.Conflict, s.steps.Refuse(r, r.Contract.Conflict, message))
 }
 
 func (s *Server) inProgress(r *seam.Request) *seam.Response {
+	const message = "The first request with this key is still running. Send this one again later, with the same key."
 	answer := r.Contract.InFlight.Refusal
-	answer.RetryAfter = cmp.Or(callOf(r).event.Scenario.RetryAfter, answer.RetryAfter)
-	response := s.steps.Refuse(r, answer, "The first request with this key is still running. Send this one again later, with the same key.")
+	answer.RetryAfter = cmp.Or(callOf(r).Event.Scenario.RetryAfter, answer.RetryAfter)
+	response := s.steps.Refuse(r, answer, message)
 	markTransient(r, response.Header, true)
 	return as(seam.InProgress, response)
 }
 
 func (s *Server) expired(r *seam.Request) *seam.Response {
-	return as(seam.Expired, s.steps.Refuse(r, r.Contract.Retention.Refusal, "The result of this key has expired, and the key will not execute again."))
+	const message = "The result of this key has expired, and the key will not execute again."
+	return as(seam.Expired, s.steps.Refuse(r, r.Contract.Retention.Refusal, message))
+}
+
+func (s *Server) rateLimited(r *seam.Request, wait time.Duration) *seam.Response {
+	return s.rejectFor(r, problem.RateLimit, wait, "The account is over its rate limit.")
+}
+
+// unauthorized never asks for Basic authentication, for which a browser would show a dialog.
+func (s *Server) unauthorized(r *seam.Request, kind problem.Kind, message string) *seam.Response {
+	response := s.reject(r, kind, message)
+	response.Header.Set("Www-Authenticate", `Bearer realm="idemspec"`)
+	return response
+}
+
+func unrouted(w http.ResponseWriter, r *http.Request, allowed []string) {
+	answer := problem.Answer(http.StatusNotFound, "not_found")
+	message := fmt.Sprintf("No operation has the path %.200s. The dashboard at %s lists the operations.",
+		r.URL.EscapedPath(), observe.Prefix)
+	if methods := strings.Join(allowed, ", "); methods != "" {
+		answer = problem.Answer(http.StatusMethodNotAllowed, "method_not_allowed")
+		message = "This path takes only " + methods + "."
+		w.Header().Set("Allow", methods)
+	}
+	observe.ExchangeOf(w).Refuse(seam.Rejected, answer, message)
 }
 
 func as(outcome seam.Outcome, response *seam.Response) *seam.Response {
@@ -41,7 +68,7 @@ func (s *Server) reject(r *seam.Request, kind problem.Kind, message string) *sea
 	return s.rejectFor(r, kind, 0, message)
 }
 
-// rejectFor also says how long to wait, if not the kind's own time.
+// rejectFor is reject with another Retry-After, unless wait is zero.
 func (s *Server) rejectFor(r *seam.Request, kind problem.Kind, wait time.Duration, message string) *seam.Response {
 	answer := callOf(r).route.settings.Errors.Answer(kind)
 	if kind == problem.StorageFull && r.Contract != nil {
@@ -51,49 +78,32 @@ func (s *Server) rejectFor(r *seam.Request, kind problem.Kind, wait time.Duratio
 	return s.steps.Refuse(r, answer, message)
 }
 
-func (s *Server) refuse(r *seam.Request, answer spec.Answer, message string) *seam.Response {
-	return s.refuseProblem(r, answer, &problem.Problem{Message: message})
-}
-
-func (s *Server) refuseProblem(r *seam.Request, answer spec.Answer, p *problem.Problem) *seam.Response {
-	return refusal(callOf(r).route, answer, p)
+func refuse(r *seam.Request, answer spec.Answer, message string) *seam.Response {
+	return refusal(callOf(r).route, answer, &problem.Problem{Message: message})
 }
 
 // refusal writes a problem in the shape that the settings state, or else the document's, or else that of RFC 9457.
 func refusal(rt *route, answer spec.Answer, p *problem.Problem) *seam.Response {
-	p = &problem.Problem{Message: shorten(p.Message, maxMessage), Field: shorten(p.Field, maxMessage), Execution: p.Execution}
-	var mediaType string
-	var body []byte
-	found := rt != nil && rt.settings.Errors.Stated()
-	if found {
-		mediaType, body = rt.settings.Errors.Render(answer, p)
-	} else if rt != nil {
-		message := p.Message
-		if p.Execution != "" {
-			message += " Its id is " + p.Execution + "."
-		}
-		mediaType, body, found = rt.generic.Error(answer.Status[0], answer.Code, message, p.Field)
+	p = &problem.Problem{
+		Message: problem.Shorten(p.Message, maxMessage), Field: problem.Shorten(p.Field, maxMessage), Execution: p.Execution,
 	}
-	if !found {
-		mediaType, body = problem.Standard().Render(answer, p)
-	}
-
-	header := http.Header{"Content-Type": {mediaType}}
-	if answer.RetryAfter > 0 {
-		header.Set("Retry-After", strconv.Itoa(int((answer.RetryAfter+time.Second-1)/time.Second)))
-	}
-	if answer.Documented {
-		header.Set("Link", "<"+problem.Documentation+`>; rel="describedby"; type="text/html"`)
-	}
+	mediaType, body := rt.errorBody(answer, p)
 	return &seam.Response{
-		Response: store.Response{Status: answer.Status[0], Header: header, Body: body},
+		Response: store.Response{Status: answer.Status[0], Header: problem.Header(answer, mediaType), Body: body},
 		Outcome:  seam.Rejected, Message: p.Message,
 	}
 }
 
-func shorten(text string, length int) string {
-	if len(text) <= length {
-		return text
+func (rt *route) errorBody(answer spec.Answer, p *problem.Problem) (mediaType string, body []byte) {
+	if rt.settings.Errors.Stated() {
+		return rt.settings.Errors.Render(answer, p)
 	}
-	return strings.ToValidUTF8(text[:length/2]+"…"+text[len(text)-length/2:], "")
+	message := p.Message
+	if p.Execution != "" {
+		message += " Its id is " + p.Execution + "."
+	}
+	if mediaType, body, ok := rt.generic.Error(answer.Status[0], answer.Code, message, p.Field); ok {
+		return mediaType, body
+	}
+	return problem.Standard().Render(answer, p)
 }

@@ -10,20 +10,24 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
+	"github.com/idemspec/idemspec/internal/openapi"
 	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/internal/strictyaml"
 	"github.com/idemspec/idemspec/mockserver/internal/executor"
 	"github.com/idemspec/idemspec/mockserver/internal/fingerprint"
 	"github.com/idemspec/idemspec/mockserver/internal/generic"
-	"github.com/idemspec/idemspec/mockserver/store"
+	"github.com/idemspec/idemspec/mockserver/internal/observe/control"
+	"github.com/idemspec/idemspec/mockserver/internal/request"
+	"github.com/idemspec/idemspec/mockserver/internal/router"
+	"github.com/idemspec/idemspec/mockserver/internal/settings"
 	"github.com/idemspec/idemspec/spec"
 )
 
-// A site is a document, ready to serve. A reload replaces it whole.
-type site struct {
-	document *spec.Document
-	routes   []*route
-	router   *router
+// An api is a document, ready to serve. A reload replaces it whole.
+type api struct {
+	document    *spec.Document
+	description control.Document
+	router      http.Handler
 }
 
 // A route is an operation, with all that can be worked out before a request comes.
@@ -31,53 +35,76 @@ type route struct {
 	operation *spec.Operation
 	// name is the method and the path without the names of its variables, so it survives edits to the document.
 	name     string
-	settings *settings
-	security [][]*openapi3.SecurityScheme
+	settings *settings.Settings
 	executor executor.Executor
 	generic  *generic.Plan
-	samples  []sampleValue
-	limits   store.Limits
-	// idHeader and quotaHeaders are added to each result.
-	idHeader     string
-	quotaHeaders []string
+	marks    []executor.Mark
 
 	// The rest is set if the operation takes a key.
 	contract   *spec.Contract
 	grammar    *spec.Grammar
-	keyHeader  string
 	comparison *fingerprint.Comparison
 	// legacyNames are those under which the first release may have stored its keys.
 	legacyNames []string
 }
 
-func (s *Server) newSite(document *spec.Document) (*site, error) {
-	reader, err := readSettings(document)
+// load starts to serve a document.
+func (s *Server) load(document *spec.Document) error {
+	reader, err := settings.NewReader(document)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	api := generic.New(document)
-	site := &site{document: document}
-	started := map[string]string{}
+	idsAtStart := map[string]string{}
 	for _, operation := range s.config.Document.Operations {
-		started[nameOf(operation)] = operation.ID
+		idsAtStart[nameOf(operation)] = operation.ID
 	}
-	for _, operation := range document.Operations {
-		rt := &route{operation: operation, security: securityOf(operation), generic: api.Plan(operation)}
-		rt.name, rt.legacyNames = nameOf(operation), legacyNames(operation, started)
-		if rt.settings, err = reader.of(operation); err != nil {
-			return nil, err
+	plans := generic.New(document)
+	description := control.Document{Title: document.Title, Operations: []control.Operation{}}
+	var routes []*route
+	for _, o := range document.Operations {
+		rt := &route{operation: o, name: nameOf(o), generic: plans.Plan(o), legacyNames: legacyNames(o, idsAtStart)}
+		if rt.settings, err = reader.Of(o); err != nil {
+			return err
 		}
 		if err := s.prepare(rt); err != nil {
-			return nil, fmt.Errorf("%s: %w", operation.ID, err)
+			return fmt.Errorf("%s: %w", o.ID, err)
 		}
-		site.routes = append(site.routes, rt)
+		routes = append(routes, rt)
+		description.Operations = append(description.Operations,
+			control.Operation{ID: o.ID, Method: o.Method, Path: o.Path, Keyed: o.Contract != nil})
 	}
-	site.router = newRouter(site.routes)
-	return site, site.checkPlans(&s.config)
+	if err := s.checkPlans(routes); err != nil {
+		return err
+	}
+	s.api.Store(&api{document, description, s.newRouter(routes)})
+	return nil
+}
+
+// newRouter serves each operation at its own path, and beneath each of its base paths.
+func (s *Server) newRouter(routes []*route) http.Handler {
+	var plain, beneath []router.Route
+	for _, rt := range routes {
+		plain = append(plain, s.mount(rt, ""))
+		for _, base := range rt.operation.BasePaths {
+			beneath = append(beneath, s.mount(rt, base))
+		}
+	}
+	return router.New(append(plain, beneath...), unrouted)
+}
+
+func (s *Server) mount(rt *route, base string) router.Route {
+	methods := []string{rt.operation.Method}
+	if rt.operation.Method == http.MethodGet && rt.reads() {
+		methods = append(methods, http.MethodHead)
+	}
+	serve := func(w http.ResponseWriter, r *http.Request, variables map[string]string) {
+		s.handle(w, r, rt, strings.TrimPrefix(r.URL.Path, base), variables)
+	}
+	return router.Route{Methods: methods, Path: base + rt.operation.Path, Serve: serve}
 }
 
 func nameOf(operation *spec.Operation) string {
-	return operation.Method + " " + variable.ReplaceAllString(operation.Path, "{}")
+	return operation.Method + " " + router.Variable.ReplaceAllString(operation.Path, "{}")
 }
 
 // legacyNames returns an operation's id now, its id when the mock started, and the id that it has without an
@@ -90,45 +117,35 @@ func legacyNames(operation *spec.Operation, idsAtStart map[string]string) []stri
 }
 
 func (s *Server) prepare(rt *route) (err error) {
-	if rt.executor = rt.settings.Executor.Executor(); rt.executor.Execute == nil {
-		rt.executor = rt.fromSchema()
-	}
-	given, stated := s.config.Storage, rt.settings.Storage
-	rt.limits = store.Limits{
-		Result:  int64(cmp.Or(given.Result, stated.Result)),
-		Account: int64(cmp.Or(given.Account, stated.Account)),
-		Total:   int64(cmp.Or(given.Total, stated.Total)),
-	}
-	rt.idHeader, rt.quotaHeaders = rt.settings.IDHeader, rt.settings.QuotaHeaders
-	if rt.samples, err = sampleValues(rt.operation); err != nil || rt.operation.Contract == nil {
+	rt.executor = rt.settings.Executor.Executor(rt.generic)
+	if rt.marks, err = executor.Marks(rt.operation); err != nil || rt.operation.Contract == nil {
 		return err
 	}
-
 	contract := withDefaults(*rt.operation.Contract, &rt.settings.Errors)
 	contract.Retention.TTL = cmp.Or(s.config.TTL, contract.Retention.TTL)
-	if !rt.declaresAny(contract.Compare.Fields) {
-		contract.Compare.Fields = nil // another API's profile; to compare nothing would be unsafe
+	if !slices.ContainsFunc(contract.Compare.Fields, rt.declares) {
+		contract.Compare.Fields = nil // the profile is another API's, and to compare nothing would be unsafe
 	}
 	s.steps.Contract(&contract)
-	rt.contract, rt.keyHeader = &contract, http.CanonicalHeaderKey(contract.Key.Name)
+	rt.contract = &contract
 	rt.comparison = fingerprint.New(contract.Compare, rt.neverCompared()...)
-	rt.quotaHeaders = slices.Concat(rt.quotaHeaders, contract.Replay.FrozenHeaders)
+	rt.settings.QuotaHeaders = append(rt.settings.QuotaHeaders, contract.Replay.FrozenHeaders...)
 	if name, isHeader := contract.Identity.Header(); isHeader && !strings.EqualFold(name, "Location") {
-		rt.idHeader = name
+		rt.settings.IDHeader = name
 	}
 	rt.grammar, err = contract.Key.Grammar()
 	return err
 }
 
-// declaresAny reports whether the operation has one of the fields.
-func (rt *route) declaresAny(fields []string) bool {
-	return slices.ContainsFunc(fields, func(field string) bool {
-		name, _, _ := strings.Cut(field, ".")
-		return rt.operation.Parameters.GetByInAndName(openapi3.ParameterInQuery, name) != nil ||
-			slices.ContainsFunc(slices.Collect(maps.Values(rt.bodies())), func(media *openapi3.MediaType) bool {
-				return media.Schema != nil && schemas.RequestMembers(media.Schema.Value, nil)[name] != nil
-			})
-	})
+// declares reports whether the operation has a field, in its query or in a body.
+func (rt *route) declares(field string) bool {
+	name, _, _ := strings.Cut(field, ".")
+	for _, body := range request.Bodies(rt.operation) {
+		if schema := openapi.SchemaOf(body); schema != nil && schemas.RequestMembers(schema, nil)[name] != nil {
+			return true
+		}
+	}
+	return rt.operation.Parameters.GetByInAndName(openapi3.ParameterInQuery, name) != nil
 }
 
 // neverCompared lists the fields that are no part of what a request asks for: its key and its credentials.
@@ -144,13 +161,6 @@ func (rt *route) neverCompared() (fields []string) {
 	return fields
 }
 
-func (rt *route) bodies() openapi3.Content {
-	if body := rt.operation.OpenAPI.RequestBody; body != nil {
-		return body.Value.Content
-	}
-	return nil
-}
-
 func (rt *route) reads() bool { return rt.executor.Reads && rt.operation.Contract == nil }
 
 // hasPending reports whether a caller who has waited long enough gets 202.
@@ -161,30 +171,22 @@ func (rt *route) hasPending() bool {
 	return rt.executor.Pending != nil
 }
 
-// ledger is an account's name in the store. Each API keeps books of its own.
-func (rt *route) ledger(account string) string {
-	if rt.settings.api == "" {
+// owner returns an account's name in the store. Each API has its own quotas and objects.
+func (rt *route) owner(account string) string {
+	if rt.settings.API == "" {
 		return account
 	}
-	return rt.settings.api + "\x00" + account
+	return rt.settings.API + "\x00" + account
 }
 
-func (s *site) operationIDs() []string {
-	ids := make([]string, len(s.routes))
-	for i, rt := range s.routes {
-		ids[i] = rt.operation.ID
-	}
-	return ids
-}
-
-// checkPlans reports a plan that is chosen, and that no API of the document has.
-func (s *site) checkPlans(config *Config) error {
+// checkPlans reports a plan that the configuration names, and that the document does not have.
+func (s *Server) checkPlans(routes []*route) error {
 	var known []string
-	for _, rt := range s.routes {
+	for _, rt := range routes {
 		known = slices.AppendSeq(known, maps.Keys(rt.settings.Plans))
 	}
 	slices.Sort(known)
-	for _, account := range append(slices.Collect(maps.Values(config.Accounts)), Account{Plan: config.Plan}) {
+	for _, account := range append(slices.Collect(maps.Values(s.config.Accounts)), Account{Plan: s.config.Plan}) {
 		switch name := account.Plan.Name; {
 		case name == "" || slices.Contains(known, name):
 		case len(known) == 0:

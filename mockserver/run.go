@@ -14,16 +14,15 @@ import (
 	"github.com/idemspec/idemspec/spec"
 )
 
-func (s *Server) scope(r *seam.Request) string {
+func scope(r *seam.Request) string {
 	if r.Contract.Scope == spec.PerCredential {
 		return r.Credential
 	}
 	return r.Account
 }
 
-func (s *Server) fingerprint(r *seam.Request) store.Fingerprint {
-	c := callOf(r)
-	return c.route.comparison.Of(r, c.schema)
+func fingerprintOf(r *seam.Request) store.Fingerprint {
+	return callOf(r).route.comparison.Of(r, r.Schema)
 }
 
 func (s *Server) claim(r *seam.Request) store.Claim {
@@ -32,7 +31,7 @@ func (s *Server) claim(r *seam.Request) store.Claim {
 	claim := store.Claim{
 		Execution: c.route.newID(),
 		Lease:     lease,
-		Account:   c.route.ledger(r.Account),
+		Account:   c.route.owner(r.Account),
 		Reserve:   r.Work.Cost,
 		Quota:     c.plan.Quota,
 		Retention: store.Retention{TTL: defaultTTL},
@@ -53,16 +52,14 @@ func (s *Server) claim(r *seam.Request) store.Claim {
 }
 
 func (rt *route) newID() string {
-	var random [8]byte
-	binary.BigEndian.PutUint64(random[:], rand.Uint64())
-	return rt.settings.IDPrefix + hex.EncodeToString(random[:])
+	return rt.settings.IDPrefix + hex.EncodeToString(binary.BigEndian.AppendUint64(nil, rand.Uint64()))
 }
 
 func (s *Server) leaseOf(r *seam.Request) (lease time.Duration, renewed bool) {
 	_, inMemory := s.config.Store.(*store.Memory)
 	switch {
 	case inMemory && r.Work.Delay == 0:
-		return time.Hour, false // such a claim dies with the process, so instant work is spared a timer
+		return time.Hour, false // such a claim ends with the process, so instant work needs no timer
 	case r.Contract == nil:
 		return store.DefaultLease, true
 	}
@@ -80,10 +77,10 @@ func (s *Server) unkeyed(r *seam.Request) *seam.Response {
 	return s.steps.Run(r, record)
 }
 
-// run completes instant work on the spot. Other work goes to the background, where it outlives its caller.
+// run completes instant work at once. Other work goes to the background, where it outlives its caller.
 func (s *Server) run(r *seam.Request, claimed store.Record) *seam.Response {
 	c := callOf(r)
-	c.event.Executed = true
+	c.Event.Executed = true
 	if r.Work.Delay > 0 {
 		return s.runInBackground(r, claimed)
 	}
@@ -95,21 +92,20 @@ func (s *Server) run(r *seam.Request, claimed store.Record) *seam.Response {
 }
 
 func (s *Server) runInBackground(r *seam.Request, claimed store.Record) *seam.Response {
-	s.noteStart(r)
-	var response *seam.Response
 	c, done := callOf(r), make(chan struct{})
-	held := c.held
-	started := s.work.start(func() {
+	s.fillEvent(r)
+	c.ShowRunning()
+	var response *seam.Response
+	c.inBackground = s.work.start(func() {
 		defer close(done)
-		defer s.bodies.release(held)
+		defer c.upload.Release()
 		response = s.safely(r, func(r *seam.Request) *seam.Response { return s.complete(r, claimed) })
 	})
-	if !started {
+	if !c.inBackground {
 		s.release(r, claimed)
-		c.event.Executed = false
+		c.Event.Executed = false
 		return s.reject(r, problem.Unavailable, "Too many executions are running. Send the request again.")
 	}
-	c.held = 0 // the work holds the body now
 	await := func(ctx context.Context) error {
 		select {
 		case <-done:
@@ -118,15 +114,17 @@ func (s *Server) runInBackground(r *seam.Request, claimed store.Record) *seam.Re
 			return ctx.Err()
 		}
 	}
-	if c.impatient() || c.route.hasPending() {
+	if c.answersAtOnce() || c.route.hasPending() {
 		if s.waitFor(r, await) != nil {
 			return s.pending(r, claimed, false)
 		}
 	} else if await(r.HTTP.Context()) != nil {
-		return s.pending(r, claimed, false) // which no one is there to read
+		return s.pending(r, claimed, false) // the client has left
 	}
 	return response
 }
+
+func (s *Server) noteCharge(r *seam.Request, units int64) { callOf(r).Charge(int(units)) }
 
 var errWaitOver = errors.New("the wait is over")
 
@@ -134,10 +132,10 @@ var errWaitOver = errors.New("the wait is over")
 func (s *Server) waitFor(r *seam.Request, wait func(context.Context) error) error {
 	c := callOf(r)
 	defer s.waiters.Add(-1)
-	if s.waiters.Add(1) > int64(s.config.MaxWaiters) || c.impatient() {
+	if s.waiters.Add(1) > int64(s.config.MaxWaiters) || c.answersAtOnce() {
 		return errWaitOver
 	}
-	ctx, cancel := context.WithDeadline(r.HTTP.Context(), c.event.Start.Add(s.config.SyncWait))
+	ctx, cancel := context.WithDeadline(r.HTTP.Context(), c.Event.Start.Add(s.config.SyncWait))
 	defer cancel()
 	err := wait(ctx)
 	if err != nil && ctx.Err() != nil {

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/idemspec/idemspec/internal/seam"
+	"github.com/idemspec/idemspec/mockserver/internal/observe/scenario"
 	"github.com/idemspec/idemspec/mockserver/internal/problem"
-	"github.com/idemspec/idemspec/mockserver/internal/scenario"
 	"github.com/idemspec/idemspec/mockserver/store"
 	"github.com/idemspec/idemspec/spec"
 )
@@ -17,11 +17,11 @@ const pendingWork = 2 * time.Second
 // steer plays a request's scenario. It comes after validation, so that an invalid request uses up no rule.
 func (s *Server) steer(r *seam.Request) *seam.Response {
 	c := callOf(r)
-	chosen, err := s.rules.Pick(scenario.Request{Header: r.HTTP.Header, Operation: r.Operation.ID, Keyed: r.Contract != nil, Key: c.event.Key})
+	chosen, err := c.Steer()
 	if err != nil {
-		return s.refuseProblem(r, c.route.settings.Errors.Answer(problem.Invalid), &problem.Problem{Field: scenario.Header, Message: err.Error()})
+		p := &problem.Problem{Field: scenario.Header, Message: err.Error()}
+		return refusal(c.route, c.route.settings.Errors.Answer(problem.Invalid), p)
 	}
-	c.event.Scenario, c.event.Lost = chosen, chosen.Drop != ""
 	if chosen.Drop == scenario.DropRequest {
 		return &seam.Response{Outcome: seam.Dropped}
 	}
@@ -33,7 +33,8 @@ func (s *Server) steer(r *seam.Request) *seam.Response {
 	case scenario.RateLimited:
 		return s.rateLimited(r, chosen.RetryAfter)
 	case scenario.Unavailable:
-		return s.rejectFor(r, problem.Unavailable, chosen.RetryAfter, "The service is unavailable. Send the request again, with the same key.")
+		const message = "The service is unavailable. Send the request again, with the same key."
+		return s.rejectFor(r, problem.Unavailable, chosen.RetryAfter, message)
 	case scenario.StorageFull:
 		return s.unstored(r, store.ErrFull)
 	case scenario.QuotaSpent:
@@ -41,7 +42,7 @@ func (s *Server) steer(r *seam.Request) *seam.Response {
 	case scenario.Expired:
 		return s.playExpired(r)
 	case scenario.InProgress, scenario.Pending:
-		if !c.impatient() && r.Contract != nil {
+		if !c.answersAtOnce() && r.Contract != nil {
 			return s.inProgress(r)
 		}
 		if !c.route.reads() {
@@ -61,9 +62,9 @@ func (s *Server) playExpired(r *seam.Request) *seam.Response {
 	return s.steps.Unkeyed(r)
 }
 
-// impatient reports whether a request gets 202 without waiting.
-func (c *call) impatient() bool {
-	switch contract := c.route.contract; c.event.Scenario.Answer {
+// answersAtOnce reports whether a request gets 202 without waiting.
+func (c *call) answersAtOnce() bool {
+	switch contract := c.route.contract; c.Event.Scenario.Answer {
 	case scenario.Pending:
 		return true
 	case scenario.InProgress:

@@ -13,14 +13,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/idemspec/idemspec"
 	"github.com/idemspec/idemspec/internal/seam"
-	"github.com/idemspec/idemspec/mockserver/internal/audit"
-	"github.com/idemspec/idemspec/mockserver/internal/control"
-	"github.com/idemspec/idemspec/mockserver/internal/journal"
-	"github.com/idemspec/idemspec/mockserver/internal/scenario"
+	"github.com/idemspec/idemspec/mockserver/internal/accounts"
+	"github.com/idemspec/idemspec/mockserver/internal/observe"
+	"github.com/idemspec/idemspec/mockserver/internal/observe/control"
+	"github.com/idemspec/idemspec/mockserver/internal/request"
 	"github.com/idemspec/idemspec/mockserver/store"
 	"github.com/idemspec/idemspec/spec"
 )
@@ -37,25 +35,19 @@ const (
 
 // A Server is a mock, with its controls under /_idemspec/. It is an [http.Handler].
 type Server struct {
-	config  Config
-	steps   seam.Steps
-	handler http.Handler
-	site    atomic.Pointer[site]
-	// staleBecause is why the last reload failed, or nil.
-	staleBecause atomic.Pointer[string]
-	callers      map[string]caller
+	config   Config
+	steps    seam.Steps
+	handler  http.Handler
+	observer *observe.Observer
+	log      *observe.Log
+	api      atomic.Pointer[api]
 
-	buckets      buckets
+	callers      accounts.Directory
+	limiter      *accounts.Limiter
 	waiters      atomic.Int64
-	bodies       *budget
+	bodies       *request.Budget
 	work         *background
 	stopSweeping context.CancelFunc
-
-	rules      *scenario.Rules
-	journal    *journal.Journal
-	auditor    *audit.Auditor
-	log        logger
-	complaints rate.Sometimes
 }
 
 // New returns a mock. Close it when it is no longer needed.
@@ -67,48 +59,38 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.SyncWait, config.MaxWaiters = cmp.Or(config.SyncWait, DefaultSyncWait), cmp.Or(config.MaxWaiters, DefaultMaxWaiters)
+	config.SyncWait = cmp.Or(config.SyncWait, DefaultSyncWait)
+	config.MaxWaiters = cmp.Or(config.MaxWaiters, DefaultMaxWaiters)
 	if config.Store == nil {
 		config.Store = store.NewMemory(0)
 	}
-	s := &Server{config: config, callers: callers(config.Accounts), bodies: newBudget(), work: newBackground()}
-	s.complaints.Interval = time.Second
-	s.buckets.reset()
-	if s.steps = s.reference(config.Store); config.Seams != nil {
+	s := &Server{
+		config: config, log: observe.NewLog(config.Log, config.ErrorLog),
+		limiter: accounts.NewLimiter(), bodies: request.NewBudget(), work: newBackground(),
+	}
+	if s.callers, err = accounts.NewDirectory(config.Accounts); err != nil {
+		return nil, err
+	}
+	if s.steps = s.correctSteps(); config.Seams != nil {
 		config.Seams(&s.steps)
 	}
-	site, err := s.newSite(config.Document)
+	if err := s.load(config.Document); err != nil {
+		return nil, err
+	}
+	route := func(w http.ResponseWriter, r *http.Request) { s.api.Load().router.ServeHTTP(w, r) }
+	s.observer, err = observe.New(http.HandlerFunc(route), observe.Config{
+		API:   control.API{Reset: s.Reset, Now: s.steps.Store.Now, Advance: s.Advance, Document: s.describe, Sample: s.Sample},
+		Rules: config.Rules, Origins: config.Origins, Token: config.Token, Log: s.log,
+	})
 	if err != nil {
 		return nil, err
 	}
-	s.site.Store(site)
-	if err := s.addControls(); err != nil {
-		return nil, err
-	}
+	s.handler = s.steps.Outermost(s.observer)
 
 	ctx, stop := context.WithCancel(context.Background())
 	s.stopSweeping = stop
 	s.work.running.Go(func() { s.keepSweeping(ctx) })
 	return s, nil
-}
-
-func (s *Server) addControls() (err error) {
-	if s.rules, err = scenario.NewRules(s.config.Rules, s.site.Load().operationIDs()); err != nil {
-		return err
-	}
-	var logFinding func(string)
-	if s.config.Log != nil {
-		logFinding = func(finding string) { s.log.printf(s.config.Log, "%s", finding) }
-	}
-	s.auditor = audit.New(logFinding)
-	s.journal = journal.New(s.auditor.Observe)
-	s.handler, err = control.Wrap(http.HandlerFunc(s.handle), control.Config{
-		Mock: controlled{s}, Rules: s.rules, Journal: s.journal, Auditor: s.auditor, Origins: s.config.Origins, Token: s.config.Token,
-	})
-	if err == nil {
-		s.handler = s.steps.Outermost(s.handler)
-	}
-	return err
 }
 
 // ServeHTTP implements [http.Handler].
@@ -146,7 +128,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 func (s *Server) Close() error {
 	s.stopSweeping()
 	s.work.close()
-	s.auditor.Reset()
+	s.observer.Close()
 	return nil
 }
 
@@ -163,10 +145,8 @@ func (s *Server) Advance(ctx context.Context, by time.Duration) error {
 func (s *Server) Reset(ctx context.Context) error {
 	err := s.steps.Store.Reset(ctx)
 	s.work.cancel()
-	s.buckets.reset()
-	s.rules.Reset()
-	s.journal.Reset()
-	s.auditor.Reset()
+	s.limiter.Reset()
+	s.observer.Reset()
 	return err
 }
 
@@ -174,18 +154,31 @@ func (s *Server) Reset(ctx context.Context) error {
 // stays, and the dashboard says why.
 func (s *Server) Reload(load func() (*spec.Document, error)) error {
 	document, err := load()
-	var site *site
 	if err == nil {
-		site, err = s.newSite(document)
+		err = s.load(document)
 	}
 	if err != nil {
-		s.staleBecause.Store(new(err.Error()))
-		return err
+		stale := *s.api.Load()
+		stale.description.Problem = err.Error()
+		s.api.Store(&stale)
 	}
-	s.site.Store(site)
-	s.staleBecause.Store(nil)
-	return nil
+	return err
 }
+
+// Sample returns a valid request for an operation, with a test credential and, unless it is empty, that key.
+// Its URL is only a path and a query.
+func (s *Server) Sample(operationID, key string) (*http.Request, error) {
+	operation, err := s.api.Load().document.Operation(operationID)
+	if err != nil {
+		return nil, err
+	}
+	return request.Sample(operation, key)
+}
+
+func (s *Server) describe() control.Document { return s.api.Load().description }
+
+// complain tells the operator of trouble that clients see only as a 5xx.
+func (s *Server) complain(format string, args ...any) { s.log.Errorf(format, args...) }
 
 func (s *Server) keepSweeping(ctx context.Context) {
 	for tick := time.Tick(sweepEvery); ; {
@@ -198,9 +191,9 @@ func (s *Server) keepSweeping(ctx context.Context) {
 	}
 }
 
-// sweep only gives back space, so its failure is no caller's concern.
+// sweep only gives back space, so its failure is only logged.
 func (s *Server) sweep(ctx context.Context) {
-	s.buckets.sweep()
+	s.limiter.Sweep()
 	if err := s.steps.Store.Sweep(ctx); err != nil && ctx.Err() == nil {
 		s.complain("the store could not be swept: %v", err)
 	}

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/getkin/kin-openapi/openapi3"
+
 	"github.com/idemspec/idemspec/mockserver/store"
 	"github.com/idemspec/idemspec/spec"
 )
@@ -17,7 +19,7 @@ type Step func(*Request) *Response
 
 // Steps are the mock's seams. Each starts as the reference, and a change holds for every operation.
 type Steps struct {
-	// Contract edits a copy of each contract, whose silences are filled already. It must not change
+	// Contract edits a copy of each contract, whose defaults are filled in already. It must not change
 	// the slices and maps in it, only replace them.
 	Contract func(*spec.Contract)
 	// Store also holds the clock.
@@ -34,7 +36,7 @@ type Steps struct {
 	Limit Step
 	// Read sets Raw, to as much as came.
 	Read Step
-	// Validate sets Query, MediaType, Body, Files and Work.
+	// Validate sets Query, MediaType, Body, Schema, Files and Work.
 	Validate Step
 	// ReadKey sets Key, which stays empty if the request goes on without one.
 	ReadKey Step
@@ -68,8 +70,9 @@ type Request struct {
 	Operation *spec.Operation
 	// Contract is the one that the mock obeys. It is nil if the operation takes no key.
 	Contract *spec.Contract
-	// Path lacks the base path.
-	Path string
+	// Path lacks the base path, and Variables has the values of its variables.
+	Path      string
+	Variables map[string]string
 
 	Credential, Account string
 
@@ -78,13 +81,15 @@ type Request struct {
 	MediaType string
 	// Body is decoded JSON, a decoded form, the bytes of any other media type, or nil.
 	Body any
+	// Schema is the one that the document declares for the body, or nil.
+	Schema *openapi3.Schema
 	// Files are those of a multipart body. In Body, each is only its name.
 	Files []File
 	Work  Work
 
 	Key string
 
-	// Private is the mock's own.
+	// Private is for the mock's own steps.
 	Private any
 }
 

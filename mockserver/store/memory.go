@@ -32,7 +32,7 @@ type Memory struct {
 type contents struct {
 	running  map[string]*execution
 	held     map[digest]*execution // the keyed ones among them
-	results  table[result]
+	results  map[digest]result
 	accounts map[string]*account
 
 	size       int64 // all that counts against the capacity
@@ -52,7 +52,7 @@ type execution struct {
 
 type account struct {
 	used, stored int64
-	collections  map[string]*table[object]
+	collections  map[string]map[digest]object
 }
 
 // A digest stands for a key or an id. It has one size, and no pointer.
@@ -79,6 +79,7 @@ func newContents() *contents {
 	return &contents{
 		running:    map[string]*execution{},
 		held:       map[digest]*execution{},
+		results:    map[digest]result{},
 		accounts:   map[string]*account{},
 		nextExpiry: never,
 	}
@@ -100,7 +101,7 @@ func (m *Memory) Claim(_ context.Context, claim Claim) (Record, error) {
 		if holder := m.held[key]; m.alive(holder, realNow) {
 			return holder.record(Running), nil
 		}
-		if old, found := m.results.get(key); found {
+		if old, found := m.results[key]; found {
 			if !old.expires.passed(now) || old.refuse {
 				return old.record(now), nil
 			}
@@ -110,7 +111,7 @@ func (m *Memory) Claim(_ context.Context, claim Claim) (Record, error) {
 			return Record{}, m.full
 		}
 	}
-	if claim.Quota > 0 && m.spokenFor(claim.Account, realNow)+claim.Reserve > claim.Quota {
+	if claim.Quota > 0 && m.usedOrReserved(claim.Account, realNow)+claim.Reserve > claim.Quota {
 		return Record{}, ErrQuota
 	}
 
@@ -290,7 +291,7 @@ func (c *contents) end(e *execution) {
 func (c *contents) account(name string) *account {
 	a := c.accounts[name]
 	if a == nil {
-		a = &account{}
+		a = &account{collections: map[string]map[digest]object{}}
 		c.accounts[strings.Clone(name)] = a
 		c.size += entryOverhead + int64(len(name))
 	}
@@ -304,8 +305,8 @@ func (c *contents) used(name string) int64 {
 	return 0
 }
 
-// spokenFor is how much of its quota an account has used or reserved.
-func (c *contents) spokenFor(name string, realNow time.Time) int64 {
+// usedOrReserved is how much of its quota an account cannot spend any more.
+func (c *contents) usedOrReserved(name string, realNow time.Time) int64 {
 	sum := c.used(name)
 	for _, e := range c.running {
 		if e.Account == name && c.alive(e, realNow) {

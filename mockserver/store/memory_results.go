@@ -58,7 +58,7 @@ func (r result) hasResponse() bool { return len(r.packed) > int(r.shortSize) }
 func (r result) body() []byte { return slices.Clip(r.packed[len(r.packed)-int(r.bodySize):]) }
 
 func (c *contents) keep(key digest, r result) {
-	c.results.add(key, r)
+	c.results[key] = r
 	c.count(r, +1)
 	if r.hasResponse() {
 		c.nextExpiry = min(c.nextExpiry, r.expires)
@@ -67,7 +67,7 @@ func (c *contents) keep(key digest, r result) {
 
 // expire drops a response, and with it the key unless that is to be refused from now on.
 func (c *contents) expire(key digest, r result) {
-	c.results.remove(key)
+	delete(c.results, key)
 	c.count(r, -1)
 	if r.refuse {
 		r.packed, r.bodySize = slices.Clone(r.packed[:r.shortSize]), 0

@@ -26,14 +26,8 @@ func (m *Memory) Sweep(context.Context) error {
 	}
 	c.nextExpiry = never
 
-	// A table may change while it is ranged over, so long as each step holds the lock.
+	// A map may change while it is ranged over, so long as each step holds the lock.
 	seen := 0
-	due := func(expires instant) bool {
-		if !expires.passed(now) {
-			c.nextExpiry = min(c.nextExpiry, expires)
-		}
-		return expires.passed(now)
-	}
 	pause := func() {
 		if seen++; seen%sweepBatch == 0 {
 			m.mu.Unlock()
@@ -41,29 +35,29 @@ func (m *Memory) Sweep(context.Context) error {
 			m.mu.Lock()
 		}
 	}
-	for key, r := range c.results.all {
-		if r.hasResponse() && due(r.expires) {
+	for key, r := range c.results {
+		if r.hasResponse() && c.isDue(r.expires, now) {
 			c.expire(key, r)
 		}
 		pause()
 	}
-	for objects := range c.collections {
-		for id, o := range objects.all {
-			if due(o.expires) {
-				c.remove(objects, id, o)
+	for _, a := range c.accounts {
+		for _, objects := range a.collections {
+			for id, o := range objects {
+				if c.isDue(o.expires, now) {
+					c.remove(objects, id, o)
+				}
+				pause()
 			}
-			pause()
 		}
 	}
 	return nil
 }
 
-func (c *contents) collections(yield func(*table[object]) bool) {
-	for _, a := range c.accounts {
-		for _, objects := range a.collections {
-			if !yield(objects) {
-				return
-			}
-		}
+// isDue reports whether something has expired. If not, it notes when a sweep is needed for it.
+func (c *contents) isDue(expires instant, now time.Time) bool {
+	if !expires.passed(now) {
+		c.nextExpiry = min(c.nextExpiry, expires)
 	}
+	return expires.passed(now)
 }

@@ -1,4 +1,4 @@
-// Package executor holds what the bundled operations produce. A document selects an executor by its name.
+// Package executor does the work of operations. A document selects one of the bundled executors by its name.
 // An executor knows nothing of keys: it only does the work, and says what that leaves behind.
 package executor
 
@@ -14,6 +14,8 @@ import (
 
 	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/internal/seam"
+	"github.com/idemspec/idemspec/mockserver/internal/accounts"
+	"github.com/idemspec/idemspec/mockserver/internal/generic"
 	"github.com/idemspec/idemspec/mockserver/store"
 )
 
@@ -47,24 +49,32 @@ var byName = map[Name]Executor{
 }
 
 // Choices lists the valid values.
-func (Name) Choices() []string {
-	var names []string
+func (Name) Choices() (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		names = append(names, string(name))
 	}
 	return names
 }
 
-// Executor returns the one of that name.
-func (n Name) Executor() Executor { return byName[n] }
+// Executor returns the one of that name. With no name, it is the one that answers from the operation's schema.
+func (n Name) Executor(plan *generic.Plan) Executor {
+	if n != "" {
+		return byName[n]
+	}
+	return Executor{Reads: plan.Reads(), Execute: func(c *Call) (store.Outcome, error) {
+		call := generic.Call{
+			Store: c.Objects, Account: c.Owner, Execution: c.ID, Now: c.Now, Path: c.Variables, Query: c.Query,
+		}
+		if _, isBytes := c.Body.([]byte); !isBytes {
+			call.Body = c.Body
+		}
+		return plan.Execute(c.Context, call)
+	}}
+}
 
 // A Call is a valid request, as an executor needs it.
 type Call struct {
 	*seam.Request
-	// Variables are those of the path, and Schema is that of the body.
-	Variables map[string]string
-	Schema    *openapi3.Schema
-
 	// ID is the execution's, and Now is when it started by the mock's clock.
 	ID  string
 	Now time.Time
@@ -72,21 +82,13 @@ type Call struct {
 	// Store gives the usage and the time. Objects are read through Objects, so that the commit can check them.
 	Store   store.Store
 	Objects store.ObjectReader
-	// Ledger is the account as the store knows it, and Collection holds its objects.
-	Ledger, Collection string
-	Plan               Plan
+	// Owner is the account's name in the store, and Collection holds its objects.
+	Owner, Collection string
+	Plan              accounts.Plan
 	// Oversized asks for a result that is too large to store.
 	Oversized bool
 
 	flat *openapi3.Schema // the alternative of Schema that the body takes
-}
-
-// A Plan is what an account may do in one API. A zero limit is no limit.
-type Plan struct {
-	Name  string
-	Quota int64
-	Rate  float64
-	Burst int
 }
 
 // Unlimited stands for a quota where an answer must have a number and the account has none.

@@ -31,7 +31,7 @@ func createOrder(c *Call) (store.Outcome, error) {
 
 // listOrders leaves out the optional members, which may be large.
 func listOrders(c *Call) (store.Outcome, error) {
-	orders, err := c.Objects.Objects(c.Context, c.Ledger, c.Collection)
+	orders, err := c.Objects.Objects(c.Context, c.Owner, c.Collection)
 	list := make([]json.RawMessage, len(orders))
 	for i, order := range orders {
 		list[i] = json.RawMessage(gjson.GetBytes(order, "{id,createdAt,item,qty}").Raw)
@@ -40,6 +40,6 @@ func listOrders(c *Call) (store.Outcome, error) {
 }
 
 func readOrder(c *Call) (store.Outcome, error) {
-	order, err := c.Objects.Object(c.Context, c.Ledger, c.Collection, c.Variables["id"])
+	order, err := c.Objects.Object(c.Context, c.Owner, c.Collection, c.Variables["id"])
 	return store.Outcome{Response: answerJSON(http.StatusOK, order)}, err
 }

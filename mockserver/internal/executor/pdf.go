@@ -61,7 +61,7 @@ func points(length string) float64 {
 }
 
 func readAccount(c *Call) (store.Outcome, error) {
-	used, err := c.Store.Used(c.Context, c.Ledger)
+	used, err := c.Store.Used(c.Context, c.Owner)
 	if err != nil {
 		return store.Outcome{}, err
 	}

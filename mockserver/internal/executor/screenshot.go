@@ -74,7 +74,7 @@ func pendingTask(id string) store.Response {
 }
 
 func findTask(c *Call) (t task, err error) {
-	body, err := c.Objects.Object(c.Context, c.Ledger, tasks, c.Variables["id"])
+	body, err := c.Objects.Object(c.Context, c.Owner, tasks, c.Variables["id"])
 	if errors.Is(err, store.ErrRunning) {
 		return task{ID: c.Variables["id"], Status: "RUNNING"}, nil
 	}
@@ -101,6 +101,6 @@ func readImage(c *Call) (store.Outcome, error) {
 }
 
 func readUsage(c *Call) (store.Outcome, error) {
-	used, err := c.Store.Used(c.Context, c.Ledger)
+	used, err := c.Store.Used(c.Context, c.Owner)
 	return store.Outcome{Response: answerJSON(http.StatusOK, fmt.Appendf(nil, `{"used":%d}`, used))}, err
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 
@@ -66,14 +67,14 @@ type Call struct {
 	Body any
 }
 
-// A Result is an answer, and what the execution created, changed or deleted. Its header may be shared.
-type Result struct {
-	Response store.Response
-	Objects  []store.Object
+// Reads reports whether the operation changes nothing.
+func (p *Plan) Reads() bool {
+	return slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, p.operation.Method)
 }
 
-// Execute fails with [store.ErrNotFound] if it is to read what was never created, and otherwise only if the store does.
-func (p *Plan) Execute(ctx context.Context, call Call) (Result, error) {
+// Execute returns an answer, whose header may be shared, and what was created, changed or deleted. It fails with
+// [store.ErrNotFound] if it is to read what was never created, and otherwise only if the store fails.
+func (p *Plan) Execute(ctx context.Context, call Call) (store.Outcome, error) {
 	switch method := p.operation.Method; {
 	case (method == http.MethodGet || method == http.MethodHead) && p.address.isItem():
 		return p.read(ctx, &call)

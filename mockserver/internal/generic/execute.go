@@ -11,12 +11,12 @@ import (
 )
 
 // create makes a thing with a fresh id, or one for each item of a batch.
-func (p *Plan) create(call *Call) Result {
+func (p *Plan) create(call *Call) store.Outcome {
 	a := p.answer()
 	if a.thing == nil {
 		return p.createUnseen(call)
 	}
-	var result Result
+	var result store.Outcome
 	var things []byte
 	var first filling
 	var location string
@@ -44,9 +44,9 @@ func (p *Plan) create(call *Call) Result {
 }
 
 // createUnseen is for an answer that does not show what it made, such as a 201 with only a Location.
-func (p *Plan) createUnseen(call *Call) Result {
+func (p *Plan) createUnseen(call *Call) store.Outcome {
 	a, address := p.answer(), call.Execution
-	var result Result
+	var result store.Outcome
 	if a.keeps {
 		form, fields := p.collection.form(), a.fieldsIn(call.Body)[0]
 		f := filling{call: call, id: form.ids.next(call.Execution, 0)}
@@ -78,11 +78,11 @@ func (p *Plan) keep(address string, thing []byte, fields map[string]any, f *fill
 
 // update changes the thing that the path names. If there is none it succeeds all the same, so that any
 // operation can be tried alone: a PUT creates the thing, and a POST answers as if it had made a new one.
-func (p *Plan) update(ctx context.Context, call *Call, of subject) (Result, error) {
+func (p *Plan) update(ctx context.Context, call *Call, of subject) (store.Outcome, error) {
 	c, address := of.collection, call.Path[of.variable]
 	a, form, method := p.answer(), c.form(), p.operation.Method
 	fields, f := a.fieldsIn(call.Body)[0], filling{call: call, id: address}
-	var result Result
+	var result store.Outcome
 	if form != nil {
 		stored, err := load(ctx, call, c.name(p.address, call.Path), address)
 		switch {
@@ -90,7 +90,7 @@ func (p *Plan) update(ctx context.Context, call *Call, of subject) (Result, erro
 			f.id, f.isUpdate = form.idIn(stored, address), true
 			stored = form.around(stored).render(nil, fields, &f)
 		case !errors.Is(err, store.ErrNotFound):
-			return Result{}, err
+			return store.Outcome{}, err
 		case method == http.MethodPut:
 			stored = form.render(nil, fields, &f)
 		}
@@ -103,43 +103,43 @@ func (p *Plan) update(ctx context.Context, call *Call, of subject) (Result, erro
 	if method == http.MethodPost && a.thing != nil && a.thing.hasID {
 		f.id = a.thing.ids.next(call.Execution, 0)
 	}
-	return Result{Response: a.respond(a.imagine(fields, &f), call.Execution, p.locationIfWanted(call, address))}, nil
+	return store.Outcome{Response: a.respond(a.imagine(fields, &f), call.Execution, p.locationIfWanted(call, address))}, nil
 }
 
-func (p *Plan) remove(call *Call) Result {
+func (p *Plan) remove(call *Call) store.Outcome {
 	a, address := p.answer(), call.Path[p.address.variable]
-	result := Result{Response: a.respond(a.imagine(nil, &filling{call: call, id: address}), call.Execution, "")}
+	result := store.Outcome{Response: a.respond(a.imagine(nil, &filling{call: call, id: address}), call.Execution, "")}
 	if p.address.isItem() && p.collection.form() != nil {
 		result.Objects = []store.Object{{Collection: p.collection.name(p.address, call.Path), ID: address}}
 	}
 	return result
 }
 
-func (p *Plan) read(ctx context.Context, call *Call) (Result, error) {
+func (p *Plan) read(ctx context.Context, call *Call) (store.Outcome, error) {
 	a, address := p.answer(), call.Path[p.address.variable]
 	if !p.collection.isWritable || a.thing == nil {
-		return Result{Response: a.respond(a.imagine(nil, &filling{call: call, id: address, isExample: true}), "", "")}, nil
+		return store.Outcome{Response: a.respond(a.imagine(nil, &filling{call: call, id: address, isExample: true}), "", "")}, nil
 	}
 	stored, err := load(ctx, call, p.collection.name(p.address, call.Path), address)
 	if err != nil {
-		return Result{}, err
+		return store.Outcome{}, err
 	}
-	return Result{Response: a.respond(a.show(call, stored), "", "")}, nil
+	return store.Outcome{Response: a.respond(a.show(call, stored), "", "")}, nil
 }
 
-func (p *Plan) list(ctx context.Context, call *Call) (Result, error) {
+func (p *Plan) list(ctx context.Context, call *Call) (store.Outcome, error) {
 	a := p.answer()
 	if !a.isList {
-		return Result{Response: a.respond(a.fixed, "", "")}, nil
+		return store.Outcome{Response: a.respond(a.fixed, "", "")}, nil
 	}
 	stored, err := call.Store.Objects(ctx, call.Account, p.collection.name(p.address, call.Path))
 	if err != nil {
-		return Result{}, err
+		return store.Outcome{}, err
 	}
 	if len(stored) < a.fewest {
-		return Result{Response: a.respond(a.fixed, "", "")}, nil
+		return store.Outcome{Response: a.respond(a.fixed, "", "")}, nil
 	}
-	return Result{Response: a.respond(a.show(call, stored[max(len(stored)-a.most, 0):]...), "", "")}, nil
+	return store.Outcome{Response: a.respond(a.show(call, stored[max(len(stored)-a.most, 0):]...), "", "")}, nil
 }
 
 func load(ctx context.Context, call *Call, collection, address string) ([]byte, error) {

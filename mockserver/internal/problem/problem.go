@@ -1,4 +1,4 @@
-// Package problem knows the ways in which the mock says no, and how an API spells each of them.
+// Package problem holds the kinds of error that the mock answers with, and writes them in an API's own shape.
 package problem
 
 import (
@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/idemspec/idemspec/spec"
@@ -52,8 +53,7 @@ var defaults = map[Kind]spec.Answer{
 }
 
 // Choices lists the valid values.
-func (Kind) Choices() []string {
-	var names []string
+func (Kind) Choices() (names []string) {
 	for _, kind := range slices.Sorted(maps.Keys(defaults)) {
 		names = append(names, string(kind))
 	}
@@ -65,7 +65,7 @@ func Answer(status int, code string) spec.Answer {
 	return spec.Answer{Status: []int{status}, Code: code}
 }
 
-// Fill returns stated, with fallback where that is silent.
+// Fill takes the fields that stated leaves at zero from fallback.
 func Fill(stated, fallback spec.Answer) spec.Answer {
 	if len(stated.Status) == 0 {
 		stated.Status = fallback.Status
@@ -87,7 +87,18 @@ type Problem struct {
 
 func (p *Problem) Error() string { return p.Message }
 
+// New returns a problem of a kind.
+func New(kind Kind, message string) *Problem { return &Problem{Kind: kind, Message: message} }
+
 // InField returns a problem of a request's field, which the message names too.
 func InField(kind Kind, field, message string) *Problem {
 	return &Problem{Kind: kind, Field: field, Message: field + ": " + message}
+}
+
+// Shorten takes the middle out of a text that is too long to quote.
+func Shorten(text string, length int) string {
+	if len(text) <= length {
+		return text
+	}
+	return strings.ToValidUTF8(text[:length/2]+"…"+text[len(text)-length/2:], "")
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"net/http"
 	"slices"
 	"sync"
@@ -15,8 +16,9 @@ import (
 	"github.com/idemspec/idemspec/spec"
 )
 
-// Documentation is where an answer leads that a contract calls documented.
-const Documentation = "https://datatracker.ietf.org/doc/html/draft-ietf-httpapi-idempotency-key-header-07#section-2.7"
+// Documentation is the link in an answer that a contract calls documented.
+const Documentation = "https://datatracker.ietf.org/doc/html/" +
+	"draft-ietf-httpapi-idempotency-key-header-07#section-2.7"
 
 // A Shape is how one API writes its errors.
 type Shape struct {
@@ -59,6 +61,18 @@ func (s *Shape) Render(answer spec.Answer, p *Problem) (mediaType string, body [
 	return cmp.Or(s.MediaType, "application/json"), body
 }
 
+// Header returns the headers of an error.
+func Header(answer spec.Answer, mediaType string) http.Header {
+	header := http.Header{"Content-Type": {mediaType}}
+	if answer.RetryAfter > 0 {
+		header.Set("Retry-After", fmt.Sprintf("%.0f", math.Ceil(answer.RetryAfter.Seconds())))
+	}
+	if answer.Documented {
+		header.Set("Link", "<"+Documentation+`>; rel="describedby"; type="text/html"`)
+	}
+	return header
+}
+
 func substitute(template *yaml.Node, facts map[string]any) any {
 	switch template.Kind {
 	case yaml.MappingNode:
@@ -87,7 +101,8 @@ func substitute(template *yaml.Node, facts map[string]any) any {
 var Standard = sync.OnceValue(func() *Shape {
 	shape := &Shape{MediaType: "application/problem+json"}
 	_ = shape.Body.Encode(map[string]string{ // strings have an encoding
-		"type": "{docs}", "title": "{title}", "status": "{status}", "code": "{code}", "detail": "{message}", "field": "{field}", "id": "{id}",
+		"type": "{docs}", "title": "{title}", "status": "{status}", "code": "{code}",
+		"detail": "{message}", "field": "{field}", "id": "{id}",
 	})
 	return shape
 })

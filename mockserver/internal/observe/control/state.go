@@ -1,0 +1,54 @@
+package control
+
+import (
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/idemspec/idemspec/mockserver/store"
+)
+
+type status struct {
+	Status string `json:"status"`
+}
+
+// health needs no token, so it does not say what is wrong with the store.
+func (c *controls) health(r *http.Request) (any, error) {
+	if _, err := c.api.Now(r.Context()); err != nil {
+		return nil, errors.New("the store is unavailable")
+	}
+	return status{"ok"}, nil
+}
+
+func (c *controls) reset(r *http.Request) (any, error) {
+	return status{"ok"}, c.api.Reset(r.Context())
+}
+
+type clock struct {
+	Now time.Time `json:"now"`
+}
+
+func (c *controls) readClock(r *http.Request) (any, error) {
+	now, err := c.api.Now(r.Context())
+	return clock{now.UTC()}, err
+}
+
+func (c *controls) advanceClock(r *http.Request) (any, error) {
+	const example = `{"advance":"25h"}`
+	body, err := decode[struct {
+		Advance *time.Duration `yaml:"advance"`
+	}](r, example)
+	switch {
+	case err != nil:
+		return nil, err
+	case body.Advance == nil:
+		return nil, refuse(http.StatusBadRequest, "say how far to move the clock: %s", example)
+	}
+	switch err := c.api.Advance(r.Context(), *body.Advance); {
+	case errors.Is(err, store.ErrClock):
+		return nil, refusal{err, http.StatusBadRequest}
+	case err != nil:
+		return nil, err
+	}
+	return c.readClock(r)
+}

@@ -1,0 +1,97 @@
+package scenario_test
+
+import (
+	"math"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/idemspec/idemspec/mockserver/internal/observe/scenario"
+)
+
+var _ = Describe("Rules", func() {
+	operations := []string{"pay", "list"}
+	with := func(rules ...scenario.Rule) *scenario.Rules {
+		made, err := scenario.NewRules(rules, operations)
+		Expect(err).NotTo(HaveOccurred())
+		return made
+	}
+	// pay sends a request for each letter, which is its key.
+	pay := func(rules *scenario.Rules, keys string) (picked []string) {
+		for _, key := range keys {
+			s, err := rules.Pick(scenario.Request{Operation: "pay", Keyed: true, Key: string(key)})
+			Expect(err).NotTo(HaveOccurred())
+			picked = append(picked, s.String())
+		}
+		return picked
+	}
+
+	It("are used up in order, and come back with a reset", func() {
+		rules := with(scenario.Rule{Scenario: "fail", Next: 2}, scenario.Rule{Scenario: "expired", Next: 1})
+		Expect(pay(rules, "abcd")).To(Equal([]string{"fail", "fail", "expired", ""}))
+		Expect(rules.List()).To(BeEmpty())
+		rules.Reset()
+		Expect(pay(rules, "a")).To(Equal([]string{"fail"}))
+	})
+
+	It("let a key's retry through", func() {
+		Expect(pay(with(scenario.Rule{Scenario: "fail", PerKey: 1}), "aabab")).To(Equal([]string{"fail", "", "fail", "", ""}))
+	})
+
+	It("touch an operation without keys only by name", func() {
+		list := scenario.Request{Operation: "list"}
+		Expect(with(scenario.Rule{Scenario: "fail"}).Pick(list)).To(BeZero())
+		named := with(scenario.Rule{Scenario: "fail", Operation: "list"})
+		Expect(named.Pick(list)).To(HaveField("Answer", scenario.Fail))
+		Expect(pay(named, "a")).To(Equal([]string{""}))
+	})
+
+	It("yield to the header, unused", func() {
+		rules := with(scenario.Rule{Scenario: "fail", Next: 1})
+		Expect(rules.Pick(scenario.Request{Header: http.Header{scenario.Header: {"none"}}, Keyed: true})).To(BeZero())
+		Expect(rules.List()).To(HaveLen(1))
+	})
+
+	It("steer the share that the seed fixes", func() {
+		run := func(seed uint64) []string {
+			return pay(with(scenario.Rule{Scenario: "fail", Share: 0.25, Seed: seed}), strings.Repeat("k", 1000))
+		}
+		Expect(run(7)).To(And(Equal(run(7)), Not(Equal(run(8)))))
+		Expect(strings.Count(strings.Join(run(7), ""), "fail")).To(BeNumerically("~", 250, 50))
+	})
+
+	It("steer exactly the next few of many requests at once", func() {
+		rules := with(scenario.Rule{Scenario: "fail", Next: 5})
+		var steered atomic.Int32
+		var group sync.WaitGroup
+		for range 50 {
+			group.Go(func() {
+				if s, _ := rules.Pick(scenario.Request{Keyed: true}); s.Answer == scenario.Fail {
+					steered.Add(1)
+				}
+			})
+		}
+		group.Wait()
+		Expect(steered.Load()).To(BeEquivalentTo(5))
+	})
+
+	It("are bounded in number", func() {
+		rule := scenario.Rule{Scenario: "fail"}
+		Expect(with(slices.Repeat([]scenario.Rule{rule}, 100)...).Add(rule, nil)).Error().To(MatchError(ContainSubstring("at most 100")))
+	})
+
+	DescribeTable("name a mistake", func(rule scenario.Rule, want string) {
+		Expect(scenario.NewRules([]scenario.Rule{rule}, operations)).Error().To(MatchError(And(HavePrefix("rule 1: "), ContainSubstring(want))))
+	},
+		Entry("no scenario", scenario.Rule{Next: 1}, "needs a scenario"),
+		Entry("an unknown operation", scenario.Rule{Scenario: "fail", Operation: "pya"}, `did you mean "pay"?`),
+		Entry("a percentage", scenario.Rule{Scenario: "fail", Share: 25}, "0.25 for a quarter"),
+		Entry("no number", scenario.Rule{Scenario: "fail", Share: math.NaN()}, "a fraction"),
+		Entry("a negative count", scenario.Rule{Scenario: "fail", Next: -1}, "cannot be negative"),
+	)
+})

@@ -1,0 +1,118 @@
+// Package router serves the operations of a document from a gorilla/mux router.
+package router
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gorilla/mux"
+)
+
+// A Route is one operation under one base path.
+type Route struct {
+	// Methods are the operation's own method, and then any others that it answers.
+	Methods []string
+	// Path is an OpenAPI path template, with the base path before it.
+	Path  string
+	Serve func(w http.ResponseWriter, r *http.Request, variables map[string]string)
+}
+
+// Variable matches a variable in a path template.
+var Variable = regexp.MustCompile(`\{[^{}]*\}`)
+
+// New returns a handler for the routes. Of two that are equally specific, the first wins. A request that none
+// matches goes to unrouted, with the methods that its path has.
+func New(routes []Route, unrouted func(w http.ResponseWriter, r *http.Request, allowed []string)) http.Handler {
+	root := mux.NewRouter().SkipClean(true).UseEncodedPath()
+	routers, methods := subrouters{"": root}, []string{}
+	for _, route := range slices.SortedStableFunc(slices.Values(routes), bySpecificity) {
+		route.addTo(routers.of(route.prefix()))
+		if !slices.Contains(methods, route.Methods[0]) {
+			methods = append(methods, route.Methods[0])
+		}
+	}
+	slices.Sort(methods)
+	root.NotFoundHandler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		unrouted(w, r, slices.DeleteFunc(slices.Clone(methods), func(method string) bool {
+			var match mux.RouteMatch
+			if root.Match(&http.Request{Method: method, URL: r.URL}, &match); match.MatchErr != nil {
+				return true
+			}
+			own, _ := match.Route.GetMethods() // every route has some
+			return own[0] != method
+		}))
+	})
+	root.MethodNotAllowedHandler = root.NotFoundHandler
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { root.ServeHTTP(w, withUsualEscapes(r)) })
+}
+
+// bySpecificity puts /files/latest before /files/{name}.pdf, and that before /files/{name} and /{kind}/latest.
+func bySpecificity(a, b Route) int {
+	plainLength := func(r Route) int { return len(Variable.ReplaceAllString(r.Path, "")) }
+	return cmp.Or(
+		len(b.prefix())-len(a.prefix()),
+		plainLength(b)-plainLength(a),
+		strings.Count(a.Path, "{")-strings.Count(b.Path, "{"),
+		len(a.Methods)-len(b.Methods), // a HEAD of its own comes before the one that GET answers
+	)
+}
+
+// prefix returns the segments before the last one, or before the first with a variable.
+func (r Route) prefix() string {
+	plain, _, _ := strings.Cut(r.Path, "{")
+	return parent(plain)
+}
+
+func parent(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
+
+// addTo numbers the variables, since mux would read a colon in a name as the start of a pattern.
+func (r Route) addTo(router *mux.Router) {
+	names, template := Variable.FindAllString(r.Path, -1), ""
+	for i, plain := range Variable.Split(r.Path, -1) {
+		if template += escape(plain); i < len(names) {
+			template += "{" + strconv.Itoa(i) + "}"
+		}
+	}
+	router.Methods(r.Methods...).Path(template).HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		variables := make(map[string]string, len(names))
+		for i, name := range names {
+			// The server has refused any malformed escape.
+			variables[strings.Trim(name, "{}")], _ = url.PathUnescape(mux.Vars(request)[strconv.Itoa(i)])
+		}
+		r.Serve(w, request, variables)
+	})
+}
+
+// subrouters holds a router for each prefix. A mux router tries its routes one by one, so this keeps them few.
+type subrouters map[string]*mux.Router
+
+func (s subrouters) of(prefix string) *mux.Router {
+	if s[prefix] == nil {
+		// PathPrefix would do, but it runs a regular expression, and again for every route beneath it.
+		hasPrefix := func(r *http.Request, _ *mux.RouteMatch) bool { return strings.HasPrefix(r.URL.Path, prefix) }
+		s[prefix] = s.of(parent(prefix)).MatcherFunc(hasPrefix).Subrouter()
+	}
+	return s[prefix]
+}
+
+// withUsualEscapes makes /a%3Ab match the same route as /a:b. An escaped slash stays within its segment.
+func withUsualEscapes(r *http.Request) *http.Request {
+	if r.URL.RawPath == "" {
+		return r
+	}
+	segments := strings.Split(r.URL.RawPath, "/")
+	for i, segment := range segments {
+		plain, _ := url.PathUnescape(segment) // the server has refused any malformed escape
+		segments[i] = strings.ReplaceAll(escape(plain), "/", "%2F")
+	}
+	r = r.Clone(r.Context())
+	r.URL.RawPath = strings.Join(segments, "/")
+	return r
+}
+
+func escape(path string) string { return (&url.URL{Path: "/" + path}).EscapedPath()[1:] }
