@@ -35,11 +35,13 @@ type file struct {
 	// named holds the schemas that have an $id or an $anchor, and bases the $id that applies to a value.
 	named map[string]*media.Node
 	bases map[*media.Node]string
+	// dynamic holds the schemas that have a $dynamicAnchor, by their base.
+	dynamic map[string][]*media.Node
 }
 
 func (f *file) parse(text []byte) {
 	if f.root, f.err = parse(f.name, text); f.err == nil {
-		f.named, f.bases = map[string]*media.Node{}, map[*media.Node]string{}
+		f.named, f.bases, f.dynamic = map[string]*media.Node{}, map[*media.Node]string{}, map[string][]*media.Node{}
 		f.indexNames(f.root, "")
 	}
 }

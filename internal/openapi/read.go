@@ -82,8 +82,11 @@ type reader struct {
 	routes map[string]string
 	ids    map[string]bool
 	// components are the schemas that the copy names by their index here.
-	components []place
-	names      map[*media.Node]int
+	components []component
+	names      map[component]int
+	// scope is that of the schema being copied, and scopes makes equal ones identical.
+	scope  *scope
+	scopes map[scope]*scope
 	// sources has the original of each object in the copy, and copied counts the bytes of text in them.
 	sources []place
 	copied  int
@@ -115,7 +118,8 @@ func Read(source string, content []byte, options Options) (*Document, error) {
 		Options: options, started: time.Now(), root: root, swagger: version.Text[0] == '2', modern: version.Text >= "3.1",
 		files: map[string]*file{filepath.Clean(source): main}, size: len(content),
 		indexes: map[*media.Node]map[string]*media.Node{}, reported: map[string]bool{},
-		routes: map[string]string{}, ids: map[string]bool{}, names: map[*media.Node]int{}, values: map[*media.Node]any{},
+		routes: map[string]string{}, ids: map[string]bool{}, values: map[*media.Node]any{},
+		names: map[component]int{}, scopes: map[scope]*scope{},
 		Document: &Document{
 			Examples: map[*openapi3.MediaType][]Example{}, MediaTypes: map[*openapi3.RequestBody][]string{},
 		},

@@ -101,6 +101,9 @@ func (f *file) indexNames(node *media.Node, base string) {
 			f.named["#"+anchor] = cmp.Or(f.named["#"+anchor], node) // for authors who forget the $id around it
 		}
 	}
+	if at.at("$dynamicAnchor").text() != "" {
+		f.dynamic[base] = append(f.dynamic[base], node)
+	}
 	if base != "" {
 		f.bases[node] = base
 	}

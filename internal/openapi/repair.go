@@ -266,8 +266,9 @@ func (r *reader) repairComponents() object {
 		}
 	}
 	schemas := object{}
-	for i := 0; i < len(r.components); i++ { // it grows meanwhile
-		schemas[fmt.Sprint(i)] = r.repairSchema(r.components[i])
+	for i := 0; i < len(r.components) && r.copied <= maxCopied; i++ { // the list grows meanwhile
+		r.scope = r.components[i].scope
+		schemas[fmt.Sprint(i)] = r.repairSchema(r.components[i].place)
 	}
 	return object{"securitySchemes": schemes, "schemas": schemas}
 }

@@ -16,15 +16,18 @@ import (
 // restore gives what kin-openapi has loaded the parts that the copy left out.
 func (r *reader) restore() {
 	r.OpenAPI.Extensions, r.Idempotency = r.root.extensions(), idempotencyOf(r.root)
+	var all []*openapi3.Schema
 	for _, component := range r.OpenAPI.Components.Schemas {
 		_ = component.WalkSubtree(func(_ string, ref *openapi3.SchemaRef) error { // which has no error of its own
 			if ref.Ref != "" {
 				return openapi3.SkipSubtree
 			}
 			r.restoreSchema(ref.Value)
+			all = append(all, ref.Value)
 			return nil
 		})
 	}
+	schemas.Prepare(all)
 	r.OpenAPI.Components.Schemas = nil
 	for _, operation := range r.Operations {
 		operation.OpenAPI = r.OpenAPI.Paths.Value(operation.Path).GetOperation(operation.Method)

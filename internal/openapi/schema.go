@@ -22,10 +22,11 @@ func (r *reader) reference(at place) object {
 	for hops := 0; hops < maxDepth && r.isBareReference(at); hops++ {
 		at = r.target(at.at("$ref"))
 	}
-	index, known := r.names[at.Node]
+	named := component{at, r.scope}
+	index, known := r.names[named]
 	if !known {
 		index = len(r.components)
-		r.names[at.Node], r.components = index, append(r.components, at)
+		r.names[named], r.components = index, append(r.components, named)
 	}
 	return object{"$ref": "#/components/schemas/" + strconv.Itoa(index)}
 }
@@ -71,6 +72,8 @@ func (r *reader) repairSchema(at place) any {
 	if at.isFalse() {
 		return false
 	}
+	defer func(outer *scope) { r.scope = outer }(r.scope)
+	r.enter(at)
 	at = r.keywords(at)
 	schema := r.linkedCopyOf(at, "format", "contentEncoding", "contentMediaType", "deprecated")
 	for keyword, value := range at.members() {
@@ -118,7 +121,9 @@ func (r *reader) copyLimit(schema object, keyword string, value place) {
 func (r *reader) copySubschemas(schema object, keyword string, value place) {
 	allOf, _ := schema["allOf"].([]any)
 	switch keyword {
-	case "$ref", "$dynamicRef":
+	case "$dynamicRef":
+		schema["allOf"] = append(allOf, r.reference(r.dynamicTarget(value)))
+	case "$ref":
 		schema["allOf"] = append(allOf, r.reference(r.target(value)))
 	case "allOf":
 		schema[keyword] = append(allOf, r.subschemas(value)...)

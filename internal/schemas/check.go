@@ -2,10 +2,8 @@ package schemas
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
 )
@@ -34,40 +32,11 @@ func (s Side) Omits(member *openapi3.Schema) bool {
 	return !s.isResponse && member.ReadOnly || s.isResponse && member.WriteOnly
 }
 
-// A Violation says where and how a value breaks its schema.
-type Violation struct {
-	// Path leads to the field, and is empty for the value as a whole.
-	Path   []string
-	Reason string
-	// wrongKind is set if the value is not even of the right type, or among the allowed ones.
-	wrongKind bool
-}
-
-// Field is the dotted name of the field: "items.0.qty".
-func (v *Violation) Field() string { return strings.Join(v.Path, ".") }
-
-func (v *Violation) Error() string {
-	if len(v.Path) == 0 {
-		return "the value " + v.Reason
-	}
-	return v.Field() + " " + v.Reason
-}
-
-func violation(format string, args ...any) *Violation {
-	return &Violation{Reason: fmt.Sprintf(format, args...)}
-}
-
-func (v *Violation) under(name string) *Violation {
-	if v == nil {
-		return nil
-	}
-	return &Violation{Path: append([]string{name}, v.Path...), Reason: v.Reason, wrongKind: v.wrongKind}
-}
-
 // Check returns nil, or a [*Violation].
 //
-// It walks a value once, with the keywords of 3.0 and 3.1 alike, and leaves numbers and formats to
-// kin-openapi, whose own walk ignores those of 3.1 and copies the value for each alternative.
+// kin-openapi validates the value, but hands back each part of it whose schema combines others, as allOf and oneOf do.
+// Those are applied here one by one, again by kin-openapi. Left to itself it would double its work at each level of a
+// recursive value, and say of a bad one only that it fits no alternative.
 func (s Side) Check(schema *openapi3.Schema, value any) error {
 	if schema == nil {
 		return nil
@@ -121,8 +90,6 @@ func (c *checker) value(schema *openapi3.Schema, value any) *Violation {
 
 func (c *checker) apply(schema *openapi3.Schema, value any) *Violation {
 	switch {
-	case schema.Always != nil && !*schema.Always:
-		return violation("is not allowed")
 	case value == nil && schema.Nullable:
 		return nil
 	case !isCombined(schema) && schema.Not == nil:
@@ -144,20 +111,44 @@ func (c *checker) apply(schema *openapi3.Schema, value any) *Violation {
 
 // own checks the keywords that bring in no other schema for the same value.
 func (c *checker) own(schema *openapi3.Schema, value any) *Violation {
-	if v := checkKind(schema, value); v != nil {
-		return v
+	for _, err := range c.side.basicErrors(schema, value) {
+		broken, ok := errors.AsType[*openapi3.SchemaError](err)
+		if !ok {
+			return violation("is beyond the range of numbers") // a float that is not finite
+		}
+		if deferred := deferredBy(broken.Schema); deferred != nil && broken.SchemaField == "boolean" {
+			if v := c.value(deferred, broken.Value); v != nil {
+				return v.under(broken.JSONPointer()...)
+			}
+		} else if !c.excuses(broken) {
+			return describe(broken).under(broken.JSONPointer()...)
+		}
 	}
-	switch value := value.(type) {
-	case nil, bool:
-		return nil
-	case string:
-		return checkString(schema, value)
-	case []any:
-		return c.array(schema, value)
-	case map[string]any:
-		return c.object(schema, value)
+	if isModern(schema) && IsNested(value) {
+		if err := c.side.modernError(schema, value); err != nil {
+			return describeModern(err)
+		}
 	}
-	return checkNumber(schema, value)
+	return nil
+}
+
+// excuses reports whether a member may be missing, or is known after all, by what else is said of its object.
+func (c *checker) excuses(broken *openapi3.SchemaError) bool {
+	isMissing, path := broken.SchemaField == "required", broken.JSONPointer()
+	if !isMissing && (broken.Schema != unknownField || !c.side.forgives) {
+		return false
+	}
+	holders := []*openapi3.Schema{broken.Schema}
+	if len(path) == 1 {
+		holders = append(holders, c.applying...)
+	}
+	return slices.ContainsFunc(holders, func(holder *openapi3.Schema) bool {
+		if isCombined(holder) {
+			holder = mergeAllOf(holder)
+		}
+		member := valueOf(holder.Properties[path[len(path)-1]])
+		return member != nil && (!isMissing || c.side.Omits(member))
+	})
 }
 
 func (c *checker) combination(schema *openapi3.Schema, value any) *Violation {
@@ -203,7 +194,9 @@ func (c *checker) conditional(schema *openapi3.Schema, value any) []*openapi3.Sc
 }
 
 // choose returns the alternative that a value takes. If none fits, it returns the nearest, and why that does not.
-func (c *checker) choose(schema *openapi3.Schema, alternatives openapi3.SchemaRefs, value any, onlyOne bool) (*openapi3.Schema, *Violation) {
+func (c *checker) choose(
+	schema *openapi3.Schema, alternatives openapi3.SchemaRefs, value any, onlyOne bool,
+) (*openapi3.Schema, *Violation) {
 	if named := discriminated(schema, alternatives, value); named != nil {
 		return named, c.apply(named, value)
 	}
@@ -219,7 +212,7 @@ func (c *checker) choose(schema *openapi3.Schema, alternatives openapi3.SchemaRe
 			return alternative.Value, nil
 		case fitting == nil:
 			fitting = alternative.Value
-		case value != nil && (!c.side.forgives || requiresMore(fitting, alternative.Value) && requiresMore(alternative.Value, fitting)):
+		case value != nil && (!c.side.forgives || c.areDistinct(fitting, alternative.Value, value)):
 			return fitting, violation("fits more than one alternative of a oneOf")
 		}
 	}
@@ -229,18 +222,11 @@ func (c *checker) choose(schema *openapi3.Schema, alternatives openapi3.SchemaRe
 	return nearest, why
 }
 
-// requiresMore reports whether one schema requires a member that another does not.
-func requiresMore(one, other *openapi3.Schema) bool {
-	others := mergeAllOf(other).Required
-	return slices.ContainsFunc(mergeAllOf(one).Required, func(name string) bool { return !slices.Contains(others, name) })
-}
-
-// progress ranks violations by how far the value got before it failed.
-func (v *Violation) progress() int {
-	if v.wrongKind {
-		return 2 * len(v.Path)
-	}
-	return 2*len(v.Path) + 1
+// areDistinct reports whether each of two schemas requires a member of a value that the other does not.
+func (c *checker) areDistinct(one, other *openapi3.Schema, value any) bool {
+	ones, others := c.flatten(one, value).Required, c.flatten(other, value).Required
+	both := slices.Compact(slices.Sorted(slices.Values(slices.Concat(ones, others))))
+	return len(both) > max(len(ones), len(others))
 }
 
 func discriminated(schema *openapi3.Schema, alternatives openapi3.SchemaRefs, value any) *openapi3.Schema {
@@ -250,12 +236,4 @@ func discriminated(schema *openapi3.Schema, alternatives openapi3.SchemaRefs, va
 	object, _ := value.(map[string]any)
 	name, _ := object[schema.Discriminator.PropertyName].(string)
 	return schema.Discriminator.Mapping[name].Value
-}
-
-// Under returns the result of a [Side.Check] as that of a field with this name.
-func Under(name string, err error) error {
-	if v, ok := errors.AsType[*Violation](err); ok {
-		return v.under(name)
-	}
-	return err
 }

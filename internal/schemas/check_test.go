@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -23,7 +24,8 @@ func TestSchemas(t *testing.T) {
 
 // schemaOf reads a schema of 3.1, written in flow style. It and its companions are at #/S, #/A and so on.
 func schemaOf(text string, companions ...string) *openapi3.Schema {
-	document := "openapi: 3.1.0\npaths: {/: {get: {parameters: [{name: a, in: query, schema: {$ref: '#/S'}}]}}}\nS: " + text + "\n" + strings.Join(companions, "\n")
+	document := "openapi: 3.1.0\npaths: {/: {get: {parameters: [{name: a, in: query, schema: {$ref: '#/S'}}]}}}\n" +
+		"S: " + text + "\n" + strings.Join(companions, "\n")
 	read, err := openapi.Read("test", []byte(document), openapi.Options{})
 	if err != nil {
 		panic(err)
@@ -63,6 +65,17 @@ var _ = Describe("Checking a request", func() {
 		Entry(nil, `{oneOf: [{required: [a]}, {required: [b]}]}`, `{"a":1,"b":2}`, "the value fits more than one alternative of a oneOf"),
 		Entry(nil, pet, `{"kind":"cat"}`, "lives is required"),
 		Entry(nil, pet, `{"kind":"Dog","bark":1,"lives":9}`, "bark must be of type boolean, not number"),
+		Entry(nil, `{uniqueItems: true}`, `["a","b","a"]`, "2 repeats an earlier item"),
+		Entry(nil, `{type: [string, "null"], enum: [a]}`, `null`, `the value must be one of "a"`),
+		Entry(nil, `{dependentRequired: {a: [b]}}`, `{"a":1}`, "b is required with a"),
+		Entry(nil, `{properties: {a: {prefixItems: [{maximum: 5}]}}}`, `{"a":[1e999999999]}`,
+			"a.0 does not fit its schema: maximum: got 1.7976931348623157×10³⁰⁸, want 5"),
+		Entry(nil, `{patternProperties: {^a: {}}, additionalProperties: false}`, `{"a":1,"b":2}`, "b is not a known field"),
+		Entry(nil, `{allOf: [{properties: {a: {}}}], unevaluatedProperties: false}`, `{"a":1,"b":2}`, "b is not allowed"),
+		Entry(nil, `{contains: {type: string}}`, `[1]`,
+			"the value has too few or too many items of the kind that it must contain"),
+		Entry(nil, `{propertyNames: {pattern: ^a}, properties: {a: {pattern: "^(?!0)"}}}`, `{"a":"0"}`,
+			"a must match the pattern ^(?!0)"),
 	)
 
 	DescribeTable("accepts what the author meant", func(schema, value string) {
@@ -75,12 +88,45 @@ var _ = Describe("Checking a request", func() {
 		Entry("an escaped code point", `{pattern: '^[\u00e0-\u00ff]$'}`, `"é"`),
 		Entry("an enum without quotes", `{type: string, enum: [1, true]}`, `"1"`),
 		Entry("a decimal step", `{multipleOf: 0.01}`, `19.99`),
+		Entry("null where no type is stated", `{properties: {a: {minLength: 1}}}`, `{"a":null}`),
+		Entry("no read-only member, and nothing unevaluated",
+			`{allOf: [{required: [id], properties: {id: {readOnly: true}, a: {}}}], unevaluatedProperties: false}`, `{"a":1}`),
+		Entry("nullable beneath a keyword of 3.1", `{prefixItems: [{type: string, nullable: true}]}`, `[null]`),
+		Entry("a lookahead in a name", `{patternProperties: {'^(?!x-)': {}}, additionalProperties: false}`, `{"a":1}`),
 	)
 
 	It("walks a deep value with recursive alternatives once", func() {
 		schema := schemaOf(`{anyOf: [{properties: {a: {$ref: '#/S'}}, required: [x]}, {properties: {a: {$ref: '#/S'}}, required: [y]}]}`)
 		deep := valueOf(strings.Repeat(`{"y":1,"a":`, 100) + `{}` + strings.Repeat(`}`, 100))
 		Expect(schemas.Request.Check(schema, deep)).To(MatchError(HaveSuffix("a.a.x is required")))
+	})
+
+	It("comes to an end in a deep value beneath a keyword of 3.1", func() {
+		schema := schemaOf(`{unevaluatedProperties: false, anyOf: [
+			{properties: {a: {$ref: '#/S'}, x: {}}, required: [x]}, {properties: {a: {$ref: '#/S'}, y: {}}, required: [y]}]}`)
+		nested := func(innermost string) any {
+			return valueOf(strings.Repeat(`{"y":1,"a":`, 100) + innermost + strings.Repeat(`}`, 100))
+		}
+		Expect(schemas.Request.Check(schema, nested(`{"y":1}`))).To(Succeed())
+		Expect(schemas.Request.Check(schema, nested(`{"y":1,"z":1}`))).To(MatchError(HaveSuffix("a.a.z is not allowed")))
+	})
+
+	Describe("is not left to kin-openapi where schemas are combined, since that", func() {
+		It("doubles its work at each level of a recursive value", func() {
+			schema := schemaOf(`{pattern: a, properties: {next: {anyOf: [{$ref: '#/S'}, {type: "null"}]}}}`)
+			visits := 0
+			counting := openapi3.SetSchemaRegexCompiler(func(pattern string) (openapi3.RegexMatcher, error) {
+				visits++
+				return regexp.Compile(pattern)
+			})
+			Expect(schema.VisitJSON(valueOf(strings.Repeat(`{"next":`, 10)+`"a"`+strings.Repeat(`}`, 10)), counting)).To(Succeed())
+			Expect(visits).To(Equal(1 << 10))
+		})
+
+		It("does not name the field that fails in an alternative", func() {
+			err := schemaOf(`{anyOf: [{enum: [""]}, {type: object, required: [city]}]}`).VisitJSON(valueOf(`{}`))
+			Expect(err).To(HaveField("Reason", `doesn't match any schema from "anyOf"`))
+		})
 	})
 
 	It("agrees with an independent validator on random schemas, and makes up only what that accepts", func() {

@@ -30,7 +30,10 @@ func Flatten(schema *openapi3.Schema, value any) *openapi3.Schema {
 	if schema == nil || !isCombined(schema) {
 		return schema
 	}
-	var c checker
+	return new(checker).flatten(schema, value)
+}
+
+func (c *checker) flatten(schema *openapi3.Schema, value any) *openapi3.Schema {
 	return merge(schema, func(part *openapi3.Schema) []*openapi3.Schema {
 		var taken []*openapi3.Schema
 		if value != nil {
@@ -199,6 +202,15 @@ func both(a, b *openapi3.SchemaRef) *openapi3.SchemaRef {
 	return &openapi3.SchemaRef{Value: &openapi3.Schema{AllOf: openapi3.SchemaRefs{a, b}}}
 }
 
+func isClosed(rest openapi3.BoolSchema) bool { return rest.Has != nil && !*rest.Has }
+
+func itemAt(schema *openapi3.Schema, i int) *openapi3.Schema {
+	if i >= 0 && i < len(schema.PrefixItems) {
+		return schema.PrefixItems[i].Value
+	}
+	return valueOf(schema.Items)
+}
+
 func lower(a, b *uint64) *uint64 {
 	if a == nil || b != nil && *b < *a {
 		return b
@@ -255,7 +267,7 @@ func declared(flat *openapi3.Schema, parent any, name string) *openapi3.Schema {
 		return property.Value
 	}
 	for pattern, patterned := range flat.PatternProperties {
-		if matches(pattern, name) {
+		if matcherOf(pattern).MatchString(name) {
 			return patterned.Value
 		}
 	}

@@ -18,7 +18,7 @@ const matchTimeout = 100 * time.Millisecond
 const alphanumerics = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
 var (
-	matchers   sync.Map // of pattern to func(string) bool, which is nil for a broken one
+	matchers   sync.Map // of pattern to matcher
 	codePoint  = regexp.MustCompile(`\\\\|\\u[0-9A-Fa-f]{4}|\\u\{[0-9A-Fa-f]+\}`)
 	longRepeat = regexp.MustCompile(`\{(\d*),\d{4,}\}`)
 )
@@ -33,27 +33,31 @@ func RE2(pattern string) string {
 	})
 }
 
+// isRE2 only parses. That is much cheaper than compiling, and most of a document's patterns are never used.
+func isRE2(pattern string) bool {
+	_, err := syntax.Parse(pattern, syntax.Perl)
+	return err == nil
+}
+
 // IsPattern reports whether a pattern can be enforced.
-func IsPattern(pattern string) bool {
-	_, err := syntax.Parse(RE2(pattern), syntax.Perl) // much cheaper than compiling, and most are never used
-	return err == nil || matcher(pattern) != nil
-}
+func IsPattern(pattern string) bool { return isRE2(RE2(pattern)) || compile(pattern) != nil }
 
-func matches(pattern, text string) bool {
-	match := matcher(pattern)
-	return match == nil || match(text)
-}
+// A matcher is a compiled pattern.
+type matcher func(string) bool
 
-func matcher(pattern string) func(string) bool {
+// MatchString is for kin-openapi. A broken pattern matches everything.
+func (m matcher) MatchString(text string) bool { return m == nil || m(text) }
+
+func matcherOf(pattern string) matcher {
 	known, ok := matchers.Load(pattern)
 	if !ok {
 		known, _ = matchers.LoadOrStore(pattern, compile(pattern))
 	}
-	return known.(func(string) bool)
+	return known.(matcher)
 }
 
 // compile prefers the engine that takes linear time.
-func compile(pattern string) func(string) bool {
+func compile(pattern string) matcher {
 	if linear, err := regexp.Compile(RE2(pattern)); err == nil {
 		return linear.MatchString
 	}

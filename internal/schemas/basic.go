@@ -1,0 +1,140 @@
+package schemas
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+)
+
+// This file adapts schemas to the validator that kin-openapi has for the keywords of OpenAPI 3.0.
+
+// Prepare spares each later check the adapting of these schemas. It is needed for those that refer to themselves.
+func Prepare(all []*openapi3.Schema) {
+	all = slices.DeleteFunc(slices.Clone(all), isBasic)
+	for _, schema := range all {
+		addNotes(schema).basic = &openapi3.Schema{}
+	}
+	for _, schema := range all {
+		*notesOf(schema).basic = makeBasic(schema)
+	}
+}
+
+// isBasic reports whether a schema needs no adapting.
+func isBasic(s *openapi3.Schema) bool {
+	return s.Type != nil && len(s.Properties) == 0 && s.Items == nil && s.AdditionalProperties == (openapi3.BoolSchema{}) &&
+		formats[s.Format] == nil && !isDeferred(s)
+}
+
+// isDeferred reports whether kin-openapi hands back the values that a schema applies to. See [Side.Check].
+func isDeferred(s *openapi3.Schema) bool { return isCombined(s) || s.Not != nil || isModern(s) }
+
+// basicOf returns a schema without the keywords that combine it with others, and likewise its members and items.
+func basicOf(schema *openapi3.Schema) *openapi3.Schema {
+	if isBasic(schema) {
+		return schema
+	}
+	if n := notesOf(schema); n != nil && n.basic != nil {
+		return n.basic
+	}
+	return new(makeBasic(schema))
+}
+
+// unknownField stands for additionalProperties: false, whose own error does not give the member's path.
+var unknownField = &openapi3.Schema{Always: new(false)}
+
+func makeBasic(schema *openapi3.Schema) openapi3.Schema {
+	s := *schema
+	s.AllOf, s.AnyOf, s.OneOf, s.Not, s.Format = nil, nil, nil, nil, formatName(s.Format)
+	if s.Type == nil { // which to kin-openapi rules out null
+		s.Type = &openapi3.Types{"string", "number", "boolean", "array", "object"}
+		s.Nullable = s.Nullable || s.Always == nil && (len(s.Enum) == 0 || slices.Contains(s.Enum, nil))
+	}
+	s.Items, s.Properties = basicPart(s.Items), make(openapi3.Schemas, len(s.Properties))
+	for name, property := range schema.Properties {
+		s.Properties[name] = basicPart(property)
+	}
+	s.AdditionalProperties = openapi3.BoolSchema{Schema: basicPart(s.AdditionalProperties.Schema)}
+	if len(s.PatternProperties) > 0 {
+		s.AdditionalProperties.Schema = nil // only the modern validator knows which members are additional
+	} else if isClosed(schema.AdditionalProperties) {
+		s.AdditionalProperties.Schema = unknownField.NewRef()
+	}
+	return s
+}
+
+// basicPart adapts the schema of a member or an item. In place of one that is deferred stands one that refuses every
+// value, and so has it reported.
+func basicPart(part *openapi3.SchemaRef) *openapi3.SchemaRef {
+	switch {
+	case part == nil:
+		return nil
+	case isDeferred(part.Value):
+		return (&openapi3.Schema{Always: new(false), AllOf: openapi3.SchemaRefs{part}, WriteOnly: part.Value.WriteOnly}).NewRef()
+	}
+	return basicOf(part.Value).NewRef()
+}
+
+// deferredBy returns the schema for which [basicPart] made this one, or nil.
+func deferredBy(schema *openapi3.Schema) *openapi3.Schema {
+	if schema.Always == nil || len(schema.AllOf) == 0 {
+		return nil
+	}
+	return schema.AllOf[0].Value
+}
+
+var requestOptions = []openapi3.SchemaValidationOption{
+	openapi3.MultiErrors(),
+	openapi3.SetSchemaRegexCompiler(func(pattern string) (openapi3.RegexMatcher, error) { return matcherOf(pattern), nil }),
+}
+
+var responseOptions = append(slices.Clip(requestOptions), openapi3.VisitAsResponse())
+
+// basicErrors returns all that kin-openapi finds wrong with a value, or hands back.
+func (s Side) basicErrors(schema *openapi3.Schema, value any) []error {
+	options := requestOptions
+	if s.isResponse {
+		options = responseOptions
+	}
+	switch err := basicOf(schema).VisitJSON(value, options...).(type) { //nolint:errorlint // they are never wrapped
+	case nil:
+		return nil
+	case openapi3.MultiError:
+		return err
+	default:
+		return []error{err}
+	}
+}
+
+// formats are those that kin-openapi does not check by itself, or checks too slowly for a whole file.
+var formats = map[string]openapi3.StringFormatValidator{
+	"uuid":  openapi3.NewRegexpFormatValidator(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`),
+	"email": openapi3.NewRegexpFormatValidator(`^.+@[^@]+$`),
+	"uri":   openapi3.NewRegexpFormatValidator(`^[[:alnum:]+.-]+:/*[^\x00- /][^\x00- ]*$`),
+	"ipv4":  openapi3.NewIPValidator(true),
+	"ipv6":  openapi3.NewIPValidator(false),
+	"byte": openapi3.NewCallbackValidator(func(text string) error {
+		if strings.Trim(strings.TrimRight(text, "=\r\n"), alphanumerics+"+/-_\r\n") != "" {
+			return errors.New("it is not base64")
+		}
+		return nil
+	}),
+}
+
+// formatPrefix keeps these formats from a program that uses kin-openapi itself. They must be global, as a format that
+// is given for one check turns kin-openapi's cache off.
+const formatPrefix = "idemspec:"
+
+func init() {
+	for name, validator := range formats {
+		openapi3.DefineStringFormatValidator(formatPrefix+name, validator)
+	}
+}
+
+func formatName(format string) string {
+	if formats[format] != nil {
+		return formatPrefix + format
+	}
+	return format
+}
