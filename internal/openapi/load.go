@@ -14,7 +14,7 @@ import (
 //
 // Of Swagger 2 only the paths are converted. The converter would drop from its schemas the later keywords, such as
 // oneOf, that their authors use all the same.
-func (r *reader) load(repaired object) error {
+func (r *reader) load(repaired object, schemas []any) error {
 	var swagger openapi2.T
 	if r.swagger {
 		paths, _ := json.Marshal(repaired["paths"]) // the copy has nothing that JSON lacks
@@ -25,6 +25,15 @@ func (r *reader) load(repaired object) error {
 	}
 	if err := toYAML(repaired).Decode(&r.OpenAPI); err != nil {
 		return err
+	}
+	// One by one, since the decoder compares each name of a mapping with every other.
+	r.OpenAPI.Components.Schemas = openapi3.Schemas{}
+	for i, schema := range schemas {
+		decoded := &openapi3.SchemaRef{}
+		if err := toYAML(schema).Decode(decoded); err != nil {
+			return err
+		}
+		r.OpenAPI.Components.Schemas[fmt.Sprint(i)] = decoded
 	}
 	for path, item := range swagger.Paths {
 		converted, err := openapi2conv.ToV3PathItem(&swagger, r.OpenAPI.Components, item, nil)

@@ -125,10 +125,11 @@ func Read(source string, content []byte, options Options) (*Document, error) {
 		},
 	}
 	repaired := r.repair()
+	components := r.repairComponents()
 	if r.copied > maxCopied {
 		return nil, fmt.Errorf("%s: with its references unfolded, the document is larger than %d MiB", source, maxCopied>>20)
 	}
-	if err := r.load(repaired); err != nil {
+	if err := r.load(repaired, components); err != nil {
 		return nil, fmt.Errorf("%s: %w", source, err)
 	}
 	r.restore()

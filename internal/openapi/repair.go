@@ -66,7 +66,8 @@ func (r *reader) repair() object {
 		}
 	}
 	info := r.copyOf(r.follow(r.root.at("info")), "title", "version", "description")
-	return object{"openapi": "3.0.3", "info": info, "paths": paths, "components": r.repairComponents()}
+	components := object{"securitySchemes": r.repairSecuritySchemes()}
+	return object{"openapi": "3.0.3", "info": info, "paths": paths, "components": components}
 }
 
 func (r *reader) repairPathItem(paths object, template string, at place) {
@@ -252,8 +253,7 @@ func withStyle(copied object, at place, in string) object {
 	return copied
 }
 
-// repairComponents returns the security schemes, and the schemas that the paths lead to.
-func (r *reader) repairComponents() object {
+func (r *reader) repairSecuritySchemes() object {
 	declared := r.follow(r.root.at("components")).at("securitySchemes")
 	if r.swagger {
 		declared = r.root.at("securityDefinitions")
@@ -265,10 +265,5 @@ func (r *reader) repairComponents() object {
 			scheme["type"], scheme["scheme"] = "http", "basic"
 		}
 	}
-	schemas := object{}
-	for i := 0; i < len(r.components) && r.copied <= maxCopied; i++ { // the list grows meanwhile
-		r.scope = r.components[i].scope
-		schemas[fmt.Sprint(i)] = r.repairSchema(r.components[i].place)
-	}
-	return object{"securitySchemes": schemes, "schemas": schemas}
+	return schemes
 }

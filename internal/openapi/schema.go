@@ -17,6 +17,15 @@ import (
 // annotations may stand beside a $ref before 3.1. The standard ignores them there, but their authors mean them.
 var annotations = []string{"nullable", "x-nullable", "readOnly", "writeOnly", "default", "example", "examples"}
 
+// repairComponents copies the schemas that the paths lead to.
+func (r *reader) repairComponents() (copies []any) {
+	for i := 0; i < len(r.components) && r.copied <= maxCopied; i++ { // the list grows meanwhile
+		r.scope = r.components[i].scope
+		copies = append(copies, r.repairSchema(r.components[i].place))
+	}
+	return copies
+}
+
 // reference makes a component of a schema, or of the one that it merely refers to, and returns a reference to that.
 func (r *reader) reference(at place) object {
 	for hops := 0; hops < maxDepth && r.isBareReference(at); hops++ {

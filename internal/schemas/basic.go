@@ -2,6 +2,7 @@ package schemas
 
 import (
 	"errors"
+	"iter"
 	"slices"
 	"strings"
 
@@ -84,26 +85,31 @@ func deferredBy(schema *openapi3.Schema) *openapi3.Schema {
 	return schema.AllOf[0].Value
 }
 
-var requestOptions = []openapi3.SchemaValidationOption{
-	openapi3.MultiErrors(),
-	openapi3.SetSchemaRegexCompiler(func(pattern string) (openapi3.RegexMatcher, error) { return matcherOf(pattern), nil }),
-}
+var (
+	withPatterns = openapi3.SetSchemaRegexCompiler(func(pattern string) (openapi3.RegexMatcher, error) {
+		return matcherOf(pattern), nil
+	})
+	requestOptions  = []openapi3.SchemaValidationOption{withPatterns}
+	responseOptions = []openapi3.SchemaValidationOption{withPatterns, openapi3.VisitAsResponse()}
+)
 
-var responseOptions = append(slices.Clip(requestOptions), openapi3.VisitAsResponse())
-
-// basicErrors returns all that kin-openapi finds wrong with a value, or hands back.
-func (s Side) basicErrors(schema *openapi3.Schema, value any) []error {
-	options := requestOptions
-	if s.isResponse {
-		options = responseOptions
-	}
-	switch err := basicOf(schema).VisitJSON(value, options...).(type) { //nolint:errorlint // they are never wrapped
-	case nil:
-		return nil
-	case openapi3.MultiError:
-		return err
-	default:
-		return []error{err}
+// basicErrors yields all that kin-openapi finds wrong with a value, or hands back. The first is found alone, as it
+// is often the last that matters, and a large value may have many.
+func (s Side) basicErrors(schema *openapi3.Schema, value any) iter.Seq[error] {
+	return func(yield func(error) bool) {
+		basic, options := basicOf(schema), requestOptions
+		if s.isResponse {
+			options = responseOptions
+		}
+		if first := basic.VisitJSON(value, options...); first == nil || !yield(first) {
+			return
+		}
+		all, _ := errors.AsType[openapi3.MultiError](basic.VisitJSON(value, append(options, openapi3.MultiErrors())...))
+		for _, err := range all[min(1, len(all)):] {
+			if !yield(err) {
+				return
+			}
+		}
 	}
 }
 

@@ -111,7 +111,7 @@ func (c *checker) apply(schema *openapi3.Schema, value any) *Violation {
 
 // own checks the keywords that bring in no other schema for the same value.
 func (c *checker) own(schema *openapi3.Schema, value any) *Violation {
-	for _, err := range c.side.basicErrors(schema, value) {
+	for err := range c.side.basicErrors(schema, value) {
 		broken, ok := errors.AsType[*openapi3.SchemaError](err)
 		if !ok {
 			return violation("is beyond the range of numbers") // a float that is not finite
