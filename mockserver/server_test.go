@@ -138,10 +138,12 @@ var _ = Describe("The server", func() {
 		m.send(r)
 		m.send(r.saying(`{"item":"lamp","qty":1}`))
 		m.send(r.saying(`{"\u001b[2J":1}`))
+		m.send(order.as("long-s3cret").key("of-long-s3cret"))
+		m.send(r.saying(`{"item":"lamp","qty":1,"4242424242424242":1}`))
 		for _, line := range []string{`201 executed +POST /orders  key "a\\u009bb"`, `201 replayed`, `422 conflict`, `400 rejected`} {
 			Expect(log).To(gbytes.Say(line))
 		}
-		Expect(string(log.Contents())).NotTo(Or(ContainSubstring("s3cret"), ContainSubstring("\x1b"), ContainSubstring("\u009b")))
+		Expect(string(log.Contents())).NotTo(Or(MatchRegexp("s3cret|4242424242"), ContainSubstring("\x1b"), ContainSubstring("\u009b")))
 	})
 
 	It("answers HEAD where it only reads", func() {

@@ -3,6 +3,7 @@ package spec
 import (
 	_ "embed"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -69,3 +70,10 @@ var catalogue = sync.OnceValue(func() (all []*Requirement) {
 
 // Requirements returns the catalogue. Its entries are shared, and must not be changed.
 func Requirements() []*Requirement { return catalogue() }
+
+// Matches reports whether a pattern names the requirement with this id. A pattern is an id, an area or a glob.
+func Matches(id, pattern string) bool {
+	pattern = strings.ToLower(strings.TrimSpace(pattern))
+	isGlob, _ := path.Match(pattern, id) // a malformed one matches nothing, which callers report
+	return isGlob || Within(id, pattern)
+}

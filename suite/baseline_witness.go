@@ -31,6 +31,7 @@ func (t *trial) identify(first, second, retry *exchange) {
 	t.acceptedNamesWork = isDeclared || first.accepted()
 	for _, x := range t.exchanges {
 		x.marks = t.witness.Read(x.Response)
+		t.redactor.Allow(x.marks.IDs()...)
 	}
 	t.acquit(slices.DeleteFunc(slices.Clone(t.exchanges), func(x *exchange) bool { return x == first || t.relate(first, x) != same }))
 }

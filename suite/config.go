@@ -54,6 +54,11 @@ type Config struct {
 
 	// Secrets are hidden in all output, as are the credentials in headers, cookies and URLs.
 	Secrets []string
+	// Variables are values from the environment, by name. They are hidden too, unless they are small numbers or
+	// part of a target's address.
+	Variables map[string]string
+	// KeepBodies keeps the bodies in the exchanges of checks that pass.
+	KeepBodies bool
 	// Command is this run's command line, without a selection or a seed. Failures say how to repeat it.
 	Command string
 	// Progress is called with each check as it starts (without a status) and as it ends, one call at a time.
@@ -64,6 +69,8 @@ type Config struct {
 type Target struct {
 	// Name labels the results. The default is the operation's id, or the method and path.
 	Name string
+	// Command replaces the [Config]'s: it is the command line that checks this target alone.
+	Command string
 	// URL is the endpoint. With Operation it is the API's base, and with Handler only a path.
 	URL string
 	// Handler is served on loopback for the length of the run.

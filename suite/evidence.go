@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/idemspec/idemspec/suite/internal/payload"
 	"github.com/idemspec/idemspec/suite/internal/wire"
@@ -35,10 +34,15 @@ func (s *session) explain(result *Result, t *trial) {
 			}
 		}
 		result.Usually = requirementOf(result.ID).Usually
-		result.Again = fmt.Sprintf("%s --only %s --seed %d", cmp.Or(s.redactor.Text(s.config.Command), "idemspec check …"), result.ID, s.config.Seed)
+		command := s.redactor.Own(cmp.Or(s.given.Command, s.config.Command, "idemspec check …"))
+		result.Again = fmt.Sprintf("%s --only %s --seed %d", command, result.ID, s.config.Seed)
 	}
 	for _, x := range evidence(result.Status, t) {
-		result.Exchanges = append(result.Exchanges, s.show(x))
+		shown := s.show(x)
+		if result.Status == Pass && !s.config.KeepBodies {
+			shown.RequestBody, shown.ResponseBody = "", ""
+		}
+		result.Exchanges = append(result.Exchanges, shown)
 	}
 }
 
@@ -77,7 +81,7 @@ func (s *session) show(x *exchange) Exchange {
 		Number: x.number, Race: x.race, Key: s.redactor.Excerpt(x.key, shownLine/4),
 		SentMS: milliseconds(x.Sent.Sub(s.started)), DoneMS: milliseconds(x.Done.Sub(s.started)),
 		Method: x.outgoing.Method, URL: s.line(x.outgoing.URL.String()),
-		RequestHeader: s.redactor.Header(x.outgoing.Header), RequestBody: s.excerptOf(x.outgoing.Body, int64(len(x.outgoing.Body)), shownBody),
+		RequestHeader: s.redactor.Header(x.outgoing.Header), RequestBody: s.redactor.Body(x.outgoing.Body, int64(len(x.outgoing.Body)), shownBody),
 		Status: x.Status, ResponseHeader: s.redactor.Header(x.Header), ResponseBody: s.excerpt(x.Response, shownBody),
 		Cut: x.cut.String(),
 	}
@@ -92,18 +96,9 @@ func (s *session) show(x *exchange) Exchange {
 
 // line makes a text safe to show on one line.
 func (r *run) line(text string) string {
-	return strings.Join(strings.Fields(r.redactor.Excerpt(payload.Shown(text), shownLine)), " ")
+	return r.redactor.Line(payload.Shown(text), shownLine)
 }
 
 func (r *run) excerpt(answer *wire.Response, length int) string {
-	return r.excerptOf(answer.Body, answer.Size, length)
-}
-
-func (r *run) excerptOf(body []byte, size int64, length int) string {
-	head := body[:min(len(body), length)]
-	if invalid := len(head) - len(strings.ToValidUTF8(string(head), "")); invalid >= utf8.UTFMax || slices.Contains(head, 0) {
-		return fmt.Sprintf("(%d bytes that are not text)", size)
-	}
-	const reach = 32 << 10 // past any secret that starts within the excerpt
-	return r.redactor.Excerpt(string(body[:min(len(body), length+reach)]), length)
+	return r.redactor.Body(answer.Body, answer.Size, length)
 }

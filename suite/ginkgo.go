@@ -35,7 +35,7 @@ func (s *session) describeChecks() {
 	for _, c := range slices.Concat(together, alone) {
 		ginkgo.It(c.id+": "+c.requirement().Text, ginkgo.Label(c.labels(&s.contract)...), func(ctx context.Context) {
 			result := s.checkAlone(ctx, c).Result
-			s.config.Gate.weigh(&result)
+			s.config.Gate.weigh(&result, s.redactor)
 			results = append(results, result)
 			s.tell(result)
 			switch {
@@ -64,7 +64,7 @@ func (s *session) causeGates(result Result) bool {
 	if result.CausedBy == "" {
 		return false
 	}
-	cause := &Result{ID: result.CausedBy, Operation: s.name}
-	isKnown := slices.ContainsFunc(s.config.Gate.Known, func(k Known) bool { return k.names(cause) })
+	cause := Result{ID: result.CausedBy, Operation: s.name}
+	isKnown := slices.ContainsFunc(s.config.Gate.Known, func(k Known) bool { return s.names(k, cause) })
 	return !isKnown && s.contract.Level(requirementOf(cause.ID)) == spec.Required
 }

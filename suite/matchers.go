@@ -145,7 +145,8 @@ func (t *trial) secondExecution(x *exchange) *breach {
 
 // beRefusedAfter matches the refusal of a changed request.
 func (t *trial) beRefusedAfter(first *exchange, change payload.Change) types.GomegaMatcher {
-	expected := fmt.Sprintf("a refusal (4xx), since %s became %s", t.shownValue(change.From), t.shownValue(change.To))
+	shown := t.shownChange(change)
+	expected := fmt.Sprintf("a refusal (4xx), since %s became %s", shown.From, shown.To)
 	return matcher[*exchange]{t, expected, func(x *exchange) *breach {
 		switch relation := t.relate(first, x); {
 		case x.refused():
@@ -221,7 +222,7 @@ func headerLine(name, value string) string {
 	if value == "" {
 		return "no " + name
 	}
-	if redact.SecretName(name) {
+	if redact.SecretName(name) || redact.SecretField(name) {
 		value = redact.Mask
 	}
 	return name + ": " + value

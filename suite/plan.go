@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/idemspec/idemspec/internal/redact"
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite/internal/payload"
 )
@@ -44,7 +45,7 @@ func (s *session) plan() TargetPlan {
 			continue
 		}
 		for _, change := range f.changes(s.target) {
-			shown := Change{Field: s.line(change.Subject), From: s.shownValue(change.From), To: s.shownValue(change.To)}
+			shown := s.shownChange(change)
 			if change.From != change.To && !slices.Contains(plan.Changes, shown) {
 				plan.Changes = append(plan.Changes, shown)
 			}
@@ -58,9 +59,18 @@ func (s *session) plan() TargetPlan {
 	return plan
 }
 
+// shownChange also hides the new value of a secret, which is close to the old one.
+func (s *session) shownChange(change payload.Change) Change {
+	shown := Change{Field: s.line(change.Subject), From: s.shownValue(change.From), To: s.shownValue(change.To)}
+	if redact.SecretField(change.Subject) || strings.Contains(shown.From, redact.Mask) {
+		shown.From, shown.To = redact.Mask, redact.Mask
+	}
+	return shown
+}
+
 func (s *session) shownValue(value string) string {
 	const length = 60
-	return s.line(s.excerptOf([]byte(payload.Shown(value)), int64(len(value)), length))
+	return s.line(s.redactor.Body([]byte(payload.Shown(value)), int64(len(value)), length))
 }
 
 func isLoopback(host string) bool {

@@ -13,7 +13,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/http"
-	"net/url"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -78,7 +77,7 @@ func newRun(config Config) (*run, error) {
 	}
 	if err := r.assemble(); err != nil {
 		r.close()
-		return nil, errors.New(r.redactor.Text(err.Error()))
+		return nil, errors.New(r.redactor.Own(err.Error()))
 	}
 	r.budget = newBudget(cmp.Or(config.MaxExecutions, r.defaultCap()))
 	return r, nil
@@ -101,7 +100,7 @@ func (r *run) assemble() (err error) {
 		if names[t.name]++; names[t.name] > 1 {
 			t.name = fmt.Sprintf("%s (%d)", t.name, names[t.name])
 		}
-		t.name = r.redactor.Text(t.name)
+		t.name = r.redactor.Own(t.name)
 		r.sessions = append(r.sessions, r.newSession(t))
 		r.redactor.AddHeader(credentialsOf(t))
 		if t.checks, err = selectChecks(config, &t.contract); err != nil {
@@ -127,26 +126,24 @@ func (r *run) targetsAtOnce() int {
 	return most
 }
 
+// secretsOf declares all that the user gave: the addresses first, which a header or a variable may only repeat.
 func secretsOf(config Config) *redact.Redactor {
 	redactor := redact.New(config.Secrets...)
 	if config.Proxy != nil {
-		redactor.AddURL(config.Proxy)
+		redactor.AddBody([]byte(config.Proxy.String()))
 	}
 	for _, t := range config.Targets {
-		redactor.AddHeader(t.Header)
-		redactor.AddHeader(t.OtherTenant)
-		redactor.AddHeader(t.SameAccount)
-		for _, address := range []string{t.URL, t.Counter, t.OtherURL, t.Replica, cleanupAddress(t.Cleanup)} {
-			if parsed, err := url.Parse(address); err == nil {
-				redactor.AddURL(parsed)
-			}
-		}
-		for name, value := range t.Params {
-			if redact.SecretName(name) {
-				redactor.Add(value)
-			}
+		redactor.AddURL(t.Name, t.URL, t.Counter, t.OtherURL, t.Replica, t.Cleanup)
+		if t.Operation != nil {
+			redactor.AddURL(t.Operation.ID, t.Operation.Path)
 		}
 	}
+	for _, t := range config.Targets {
+		redactor.AddHeader(t.Header, t.OtherTenant, t.SameAccount)
+		redactor.AddBody(t.Body, t.FailingBody, t.SlowBody, t.OversizedBody)
+		redactor.AddParams(t.Params)
+	}
+	redactor.AddVariables(config.Variables)
 	return redactor
 }
 

@@ -3,9 +3,7 @@ package suite
 import (
 	"errors"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/onsi/ginkgo/v2/types"
 
@@ -55,11 +53,7 @@ func selectChecks(config *Config, contract *spec.Contract) ([]*check, error) {
 
 // matchesAny reports whether an id is among patterns: ids, areas or globs.
 func matchesAny(id string, patterns []string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		pattern = strings.ToLower(strings.TrimSpace(pattern))
-		isGlob, _ := path.Match(pattern, id) // a malformed one matches nothing, which is reported
-		return isGlob || spec.Within(id, pattern)
-	})
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return spec.Matches(id, pattern) })
 }
 
 func (c *check) labels(contract *spec.Contract) []string {

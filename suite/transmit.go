@@ -52,6 +52,7 @@ func (t *trial) transmit(lastByte bool, calls ...call) []*exchange {
 	t.dispatch(exchanges...)
 	for _, x := range exchanges {
 		x.marks = t.witness.Read(x.Response)
+		t.redactor.Allow(append(x.marks.IDs(), x.key)...)
 		executed += t.enter(x)
 		if x.race == 0 && !x.contested && x.request == t.sample && len(x.key) == t.keys.usual && x.brokeDown() {
 			t.unsteady.Store(true)

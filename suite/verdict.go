@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	knownfailure "github.com/idemspec/idemspec/internal/baseline"
+	"github.com/idemspec/idemspec/internal/redact"
 	"github.com/idemspec/idemspec/spec"
 )
 
@@ -14,8 +16,8 @@ import (
 var essential = []string{"replay.executes-once", "concurrency.executes-once"}
 
 // weigh marks a result as known, or as one that gates.
-func (g Gate) weigh(result *Result) {
-	if result.Known = g.excuse(result); result.Known != "" {
+func (g Gate) weigh(result *Result, secrets *redact.Redactor) {
+	if result.Known = g.excuse(result, secrets); result.Known != "" {
 		return
 	}
 	mustRun := matchesAny(result.ID, g.MustRun) || slices.Contains(essential, result.ID)
@@ -31,16 +33,16 @@ func (g Gate) weigh(result *Result) {
 	}
 }
 
-func (k Known) names(result *Result) bool {
-	return matchesAny(result.ID, []string{k.ID}) && (k.Operation == "" || k.Operation == result.Operation)
+func (r *run) names(k Known, result Result) bool {
+	return knownfailure.Entry(k).Names(r.redactor, result.ID, result.Operation)
 }
 
 // excuse returns why a result's findings are accepted, or "" unless all are: a further field that breaks is news.
-func (g Gate) excuse(result *Result) string {
+func (g Gate) excuse(result *Result, secrets *redact.Redactor) string {
 	var reasons []string
 	for _, finding := range result.Findings {
 		i := slices.IndexFunc(g.Known, func(k Known) bool {
-			return k.names(result) && (len(k.Subjects) == 0 || slices.Contains(k.Subjects, finding.Subject))
+			return knownfailure.Entry(k).Covers(secrets, result.ID, result.Operation, finding.Subject)
 		})
 		if i < 0 {
 			return ""
@@ -56,7 +58,7 @@ func (r *run) decide(ctx context.Context, report *Report) {
 	decided := false
 	for i := range report.Results {
 		result := &report.Results[i]
-		r.config.Gate.weigh(result)
+		r.config.Gate.weigh(result, r.redactor)
 		result.Known = r.line(result.Known)
 		decided = decided || result.Status == Pass || result.broken()
 		switch {
@@ -92,11 +94,11 @@ func (r *run) decide(ctx context.Context, report *Report) {
 // reconcile lists the known failures that are no longer needed.
 func (r *run) reconcile(report *Report) {
 	for _, known := range r.config.Gate.Known {
-		named := count(report.Results, func(result Result) bool { return known.names(&result) })
-		passed := count(report.Results, func(result Result) bool { return known.names(&result) && result.Status == Pass })
+		named := count(report.Results, func(result Result) bool { return r.names(known, result) })
+		passed := count(report.Results, func(result Result) bool { return r.names(known, result) && result.Status == Pass })
 		known.Reason = r.line(known.Reason)
 		hasCheck := slices.ContainsFunc(spec.Requirements(), func(r *spec.Requirement) bool { return matchesAny(r.ID, []string{known.ID}) })
-		hasTarget := slices.ContainsFunc(r.sessions, func(s *session) bool { return known.Operation == "" || known.Operation == s.name })
+		hasTarget := slices.ContainsFunc(r.sessions, func(s *session) bool { return knownfailure.Entry(known).HoldsFor(r.redactor, s.name) })
 		switch {
 		case !hasCheck || !hasTarget:
 			report.Unmatched = append(report.Unmatched, known)

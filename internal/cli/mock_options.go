@@ -119,13 +119,15 @@ func (o *mockOptions) readFile() error {
 	if err != nil {
 		return err
 	}
-	secrets, err := config.Expand(o.file, node)
+	variables, err := config.Expand(o.file, node)
 	if err != nil {
 		return err
 	}
 	places, err := strictyaml.Decode(o.file, node, o)
 	if err != nil {
-		return errors.New(redact.New(secrets...).Text(err.Error()))
+		secrets := redact.New()
+		secrets.AddVariables(variables)
+		return errors.New(secrets.Own(err.Error()))
 	}
 	for field, value := range map[string]*string{"document": &o.Document, "profile": &o.Profile, "store": &o.Store} {
 		isName := field != "document" && (strings.Contains(*value, "://") || slices.Contains(append(spec.Profiles(), "memory"), strings.ToLower(*value)))

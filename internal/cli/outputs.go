@@ -42,9 +42,8 @@ func newOutputs(run *config.Run, stdout io.Writer) (*outputs, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", baselineFlag, err)
 		}
-		o.files = append(o.files, output{baselineFlag, string(gate.WriteBaseline), func(out io.Writer, found *suite.Report) error {
-			return baseline.WriteUpdated(out, found, gate.Strict)
-		}})
+		render := func(out io.Writer, found *suite.Report) error { return baseline.WriteUpdated(out, run, found) }
+		o.files = append(o.files, output{baselineFlag, string(gate.WriteBaseline), render})
 	}
 	o.files = slices.DeleteFunc(o.files, func(file output) bool { return file.name == "" })
 	for i, file := range o.files {

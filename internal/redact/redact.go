@@ -1,134 +1,106 @@
 // Package redact makes text from users and targets safe to show: without secrets, and without
-// characters that a terminal would obey.
+// characters that a terminal would obey. It holds the project's one rule for what is a secret.
+//
+// A value is hidden for any of three reasons:
+//
+//   - Its origin. The user gave it as a credential (declare.go). It is then hidden wherever it appears,
+//     whole or in part, escaped or encoded (index.go).
+//   - Its shape. Only words, numbers and ids may be shown (shape.go).
+//   - Its name, such as "password" (names.go). A name can hide a value, but never lets one be shown.
+//
+// A caller first declares what the user gave, with the Add methods, and then asks for safe text.
+// All of it takes time in proportion to the text.
 package redact
 
 import (
-	"encoding/base64"
-	"encoding/json"
-	"html"
+	"cmp"
+	"fmt"
 	"net/http"
-	"net/url"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Mask stands where a secret was.
 const Mask = "[redacted]"
 
-// A secret shorter than this could be part of any word, so it is hidden only where it stands alone.
-const distinctive = 8
-
-// A Redactor hides the secrets that it was told of, in the encodings in which targets echo them.
-// It is safe for concurrent use.
+// A Redactor knows what one user gave. It is safe for concurrent use.
 type Redactor struct {
-	mu        sync.Mutex
-	spellings []string
-	pattern   *regexp.Regexp
+	mu      sync.RWMutex
+	secrets index
+	// given holds every declared value that could have been a secret, also those that are not.
+	given set
+	// ids may be shown though they look random.
+	ids set
+	// addressParts holds the parts of the hosts and paths that were declared.
+	addressParts set
 }
+
+type set map[string]bool
 
 // New returns a Redactor that knows these secrets.
 func New(secrets ...string) *Redactor {
-	r := &Redactor{}
+	r := &Redactor{secrets: newIndex(), given: set{}, ids: set{}, addressParts: set{}}
 	r.Add(secrets...)
 	return r
 }
 
-// Add makes secrets known.
-func (r *Redactor) Add(secrets ...string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, secret := range secrets {
-		for _, spelling := range spellings(strings.ToValidUTF8(strings.TrimSpace(secret), "\uFFFD")) {
-			if len(spelling) > 1 && !slices.Contains(r.spellings, spelling) {
-				r.spellings, r.pattern = append(r.spellings, spelling), nil
-			}
-		}
-	}
+// A Span is where a secret stands in a text.
+type Span struct {
+	Start, End int
+	// Name is that of the header, field or variable that held the secret. It may be empty.
+	Name string
 }
 
-func spellings(secret string) []string {
-	inJSON, _ := json.Marshal(secret) // a string always marshals
-	all := []string{
-		secret, url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret),
-		unquoted(string(inJSON)), unquoted(strconv.Quote(secret)), strings.ReplaceAll(secret, "/", `\/`),
-	}
-	if len(secret) >= distinctive {
-		all = append(all, base64.RawStdEncoding.EncodeToString([]byte(secret)), base64.RawURLEncoding.EncodeToString([]byte(secret)))
-	}
-	return all
+// Find returns where the declared secrets stand in a text, in order.
+func (r *Redactor) Find(text string) []Span {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.findDeclared(viewsOf(text))
 }
 
-func unquoted(quoted string) string { return quoted[1 : len(quoted)-1] }
+// Own makes safe a text that the user wrote, such as a name, a path or an error in the settings. It hides
+// only the declared secrets.
+func (r *Redactor) Own(text string) string { return masked(text, r.Find(text)) }
 
-// AddHeader makes known the secrets in headers that a user gave.
-func (r *Redactor) AddHeader(header http.Header) {
-	for name, values := range header {
-		if !SecretHeader(name) {
-			continue
-		}
-		for _, value := range values {
-			r.Add(value)
-			r.Add(partsOf(name, value)...)
-		}
-	}
-}
-
-// partsOf returns what a target might echo of a header: its token, its password, each cookie.
-func partsOf(name, value string) []string {
-	var parts []string
-	if strings.EqualFold(name, "Cookie") {
-		for cookie := range strings.SplitSeq(value, ";") {
-			_, content, _ := strings.Cut(cookie, "=")
-			parts = append(parts, strings.Trim(content, `" `))
-		}
-		return parts
-	}
-	_, token, _ := strings.Cut(value, " ")
-	if user, password, ok := (&http.Request{Header: http.Header{"Authorization": {value}}}).BasicAuth(); ok {
-		parts = append(parts, user, password)
-	}
-	return append(parts, token)
-}
-
-// AddURL makes known the user, the password and the secret parameters of a URL.
-func (r *Redactor) AddURL(u *url.URL) {
-	password, _ := u.User.Password()
-	r.Add(u.User.Username(), password)
-	for name, values := range u.Query() {
-		if SecretName(name) {
-			r.Add(values...)
-		}
-	}
-}
-
-var (
-	secretMember = regexp.MustCompile(`(?i)("[\w-]*(?:` + secretWords + `|_token)"\s*:\s*")(?:[^"\\]|\\.)+`)
-	secretPair   = regexp.MustCompile(`(?i)((?:^|[?&])[\w-]*(?:` + secretWords + `|token|signature)=)[^&\s"']+`)
-)
-
-// Text hides known secrets and members with names such as "password", and replaces control characters.
-func (r *Redactor) Text(text string) string {
-	text = strings.ToValidUTF8(text, "\uFFFD")
-	if pattern := r.compiled(); pattern != nil {
-		text = pattern.ReplaceAllLiteralString(text, Mask)
-	}
-	text = secretMember.ReplaceAllString(text, "${1}"+Mask)
-	text = secretPair.ReplaceAllString(text, "${1}"+Mask)
-	return strings.Map(printable, text)
-}
+// Text makes safe any text, also one that quotes a target.
+func (r *Redactor) Text(text string) string { return masked(text, r.findAll(text)) }
 
 // Excerpt is like Text, but keeps only the start. It cuts after hiding, so that half a secret never shows.
 func (r *Redactor) Excerpt(text string, length int) string {
-	const longestSecret = 16 << 10
-	shown := r.Text(text[:min(len(text), length+longestSecret)])
-	if len(shown) <= length {
+	read := text[:min(len(text), length+readAhead)]
+	spans, isCut := r.findAll(read), len(read) < len(text)
+	if isCut {
+		read = read[:len(read)-cutMargin]
+	}
+	shown := masked(read, spans)
+	if len(shown) <= length && !isCut {
 		return shown
 	}
-	return strings.ToValidUTF8(shown[:length], "") + "…"
+	return strings.ToValidUTF8(shown[:min(len(shown), length)], "") + "…"
+}
+
+const (
+	// readAhead is how much is read beyond the length of an excerpt, since hiding shortens a text.
+	readAhead = 4 << 10
+	// cutMargin is the end of what was read. It is never shown: a secret that is cut there cannot be recognised.
+	cutMargin = 512
+)
+
+// Line is like Excerpt, on one line.
+func (r *Redactor) Line(text string, length int) string {
+	return strings.Join(strings.Fields(r.Excerpt(text, length)), " ")
+}
+
+// Body returns the start of a body, or its whole size if it is not text.
+func (r *Redactor) Body(body []byte, size int64, length int) string {
+	head := string(body[:min(len(body), length)])
+	if len(head)-len(strings.ToValidUTF8(head, "")) >= utf8.UTFMax || strings.Contains(head, "\x00") {
+		return fmt.Sprintf("(%d bytes that are not text)", size)
+	}
+	return r.Excerpt(string(body[:min(len(body), length+readAhead+1)]), length)
 }
 
 // Header returns a copy of a header that is safe to show.
@@ -137,7 +109,7 @@ func (r *Redactor) Header(header http.Header) http.Header {
 	safe := make(http.Header, len(header))
 	for name, values := range header {
 		for _, value := range values {
-			if SecretName(name) {
+			if SecretName(name) || SecretField(name) {
 				value = Mask
 			}
 			safe[name] = append(safe[name], r.Excerpt(value, longestValue))
@@ -146,31 +118,73 @@ func (r *Redactor) Header(header http.Header) http.Header {
 	return safe
 }
 
-func (r *Redactor) compiled() *regexp.Regexp {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.pattern != nil || len(r.spellings) == 0 {
-		return r.pattern
+// Without takes one credential out of a text, unless it is so short that it could be there by chance.
+// It is for a server's hot path, where a Redactor for each request would cost too much.
+func Without(text, credential string) string {
+	const distinctive = 8
+	if len(credential) < distinctive {
+		return text
 	}
-	choices := make([]string, len(r.spellings))
-	for i, spelling := range r.spellings {
-		choices[i] = regexp.QuoteMeta(spelling)
-		if len(spelling) < distinctive {
-			choices[i] = boundary(spelling[0]) + choices[i] + boundary(spelling[len(spelling)-1])
-		} else {
-			choices[i] = "(?i:" + choices[i] + ")"
-		}
-	}
-	r.pattern = regexp.MustCompile(strings.Join(choices, "|"))
-	r.pattern.Longest()
-	return r.pattern
+	return strings.ReplaceAll(text, credential, Mask)
 }
 
-func boundary(edge byte) string {
-	if edge <= unicode.MaxASCII && (unicode.IsLetter(rune(edge)) || unicode.IsDigit(rune(edge))) {
-		return `\b`
+func (r *Redactor) findAll(text string) []Span {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	views := viewsOf(text)
+	return joined(slices.Concat(r.findDeclared(views), r.findEvident(views, targetLimit)))
+}
+
+// findDeclared leaves out a part of a secret that is also a part of an address, as in a cookie that holds one.
+func (r *Redactor) findDeclared(views []view) []Span {
+	var spans []Span
+	for _, v := range views {
+		spans = append(spans, v.inOriginal(r.secrets.find(v.text))...)
 	}
-	return ""
+	return slices.DeleteFunc(joined(spans), func(s Span) bool {
+		found := views[0].text[s.Start:s.End]
+		return !r.secrets.values[found] && r.inAddress(found) && IsPlain(found)
+	})
+}
+
+// findEvident finds the secrets that a text gives away by their names and shapes.
+func (r *Redactor) findEvident(views []view, limit int) []Span {
+	var spans []Span
+	for _, v := range views {
+		spans = append(spans, v.inOriginal(r.findNamed(v.text))...)
+	}
+	decoded := views[len(views)-1]
+	return joined(append(spans, decoded.inOriginal(r.findRandom(decoded.text, limit))...))
+}
+
+// joined sorts spans, and makes one of those that touch. That has the first name among them.
+func joined(spans []Span) []Span {
+	slices.SortStableFunc(spans, func(a, b Span) int { return a.Start - b.Start })
+	var all []Span
+	for _, s := range spans {
+		switch last := len(all) - 1; {
+		case s.Start >= s.End:
+		case last >= 0 && s.Start <= all[last].End:
+			all[last].End, all[last].Name = max(all[last].End, s.End), cmp.Or(all[last].Name, s.Name)
+		default:
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+// masked replaces sorted spans, which may reach past the text's end, and control characters.
+func masked(text string, spans []Span) string {
+	var safe strings.Builder
+	done := 0
+	for _, s := range spans {
+		if s.Start < len(text) {
+			safe.WriteString(text[done:s.Start] + Mask)
+			done = min(s.End, len(text))
+		}
+	}
+	safe.WriteString(text[done:])
+	return strings.Map(printable, safe.String())
 }
 
 func printable(r rune) rune {

@@ -37,7 +37,7 @@ var _ = Describe("A Redactor", func() {
 			"X-Partner":     {"Token partner-pass"},
 			"Content-Type":  {"application/json"},
 		})
-		r.AddURL(&url.URL{User: url.UserPassword("bob", "url-pass"), RawQuery: "apiKey=query-pass&page=first"})
+		r.AddURL("https://bob:url-pass@example.com?apiKey=query-pass&page=first")
 		Expect(r.Text("hunter22 c00k1e-value partner-pass url-pass query-pass first application/json")).
 			To(Equal(strings.Repeat("[redacted] ", 5) + "first application/json"))
 	})

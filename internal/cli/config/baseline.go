@@ -7,9 +7,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/idemspec/idemspec/internal/baseline"
+	"github.com/idemspec/idemspec/internal/redact"
 	"github.com/idemspec/idemspec/internal/strictyaml"
 	"github.com/idemspec/idemspec/suite"
 )
@@ -21,17 +24,10 @@ known: []
 
 // A Baseline is a file of known failures. It keeps the file's comments for when it is written again.
 type Baseline struct {
-	Version int             `yaml:"version"`
-	Entries []baselineEntry `yaml:"known"`
+	Version int              `yaml:"version"`
+	Entries []baseline.Entry `yaml:"known"`
 
 	root *yaml.Node
-}
-
-type baselineEntry struct {
-	ID        string   `yaml:"id"`
-	Operation string   `yaml:"operation,omitempty"`
-	Subjects  []string `yaml:"subjects,omitempty"`
-	Reason    string   `yaml:"reason"`
 }
 
 // ReadBaseline reads a baseline.
@@ -45,9 +41,9 @@ func ReadBaseline(name Path) (*Baseline, error) {
 
 // OpenBaseline reads a baseline, or starts one if there is no such file.
 func OpenBaseline(name Path) (*Baseline, error) {
-	baseline, err := ReadBaseline(name)
+	saved, err := ReadBaseline(name)
 	if !errors.Is(err, fs.ErrNotExist) {
-		return baseline, err
+		return saved, err
 	}
 	root, err := strictyaml.Parse(string(name), []byte(emptyBaseline))
 	if err != nil {
@@ -82,19 +78,19 @@ func (b *Baseline) Known() []suite.Known {
 
 // WriteUpdated writes the file after a run: with the run's failures added (and its warnings, if those gate), and
 // without the entries that passed. Entries on which the run did not decide stay.
-func (b *Baseline) WriteUpdated(out io.Writer, report *suite.Report, strict bool) error {
+func (b *Baseline) WriteUpdated(out io.Writer, run *Run, report *suite.Report) error {
 	list := b.list()
 	var kept []*yaml.Node
 	for i, entry := range b.Entries {
-		if !entry.passedIn(report) {
+		if !passed(entry, report, run.redactor) {
 			kept = append(kept, strictyaml.Items(list)[i])
 		}
 	}
 	for _, result := range report.Results {
-		if result.Status != suite.Fail && (result.Status != suite.Warn || !strict) {
+		if result.Status != suite.Fail && (result.Status != suite.Warn || !run.Settings.Gate.Strict) {
 			continue
 		}
-		if entry, isNew := b.entryFor(result, report); isNew {
+		if entry, isNew := b.entryFor(result, report, run.redactor); isNew {
 			node := &yaml.Node{}
 			if err := node.Encode(entry); err != nil {
 				return err
@@ -119,41 +115,26 @@ func (b *Baseline) list() *yaml.Node {
 }
 
 // entryFor returns an entry for those findings of a result that the baseline does not hold yet.
-func (b *Baseline) entryFor(result suite.Result, report *suite.Report) (entry baselineEntry, isNew bool) {
-	entry = baselineEntry{ID: result.ID, Operation: result.Operation}
+func (b *Baseline) entryFor(result suite.Result, report *suite.Report, secrets *redact.Redactor) (baseline.Entry, bool) {
+	reason := "Not looked into yet; first seen on " + report.StartedAt.Format(time.DateOnly) + "."
+	entry := baseline.Entry{ID: result.ID, Operation: result.Operation, Reason: reason}
 	for _, finding := range result.Findings {
-		if slices.ContainsFunc(b.Entries, func(e baselineEntry) bool { return e.covers(result, finding) }) {
-			continue
-		}
-		if !isNew {
-			isNew, entry.Reason = true, "Not looked into yet; first seen on "+report.StartedAt.Format("2006-01-02")+"."
-		}
-		if !slices.Contains(entry.Subjects, finding.Subject) {
+		covers := func(e baseline.Entry) bool { return e.Covers(secrets, result.ID, result.Operation, finding.Subject) }
+		if !slices.ContainsFunc(b.Entries, covers) && !slices.Contains(entry.Subjects, finding.Subject) {
 			entry.Subjects = append(entry.Subjects, finding.Subject)
 		}
 	}
+	isNew := len(entry.Subjects) > 0
 	if slices.Contains(entry.Subjects, "") {
 		entry.Subjects = nil
 	}
 	return entry, isNew
 }
 
-func (e baselineEntry) names(result suite.Result) bool {
-	return e.ID == result.ID && (e.Operation == "" || e.Operation == result.Operation)
-}
-
-func (e baselineEntry) covers(result suite.Result, finding suite.Finding) bool {
-	return e.names(result) && (len(e.Subjects) == 0 || slices.Contains(e.Subjects, finding.Subject))
-}
-
-func (e baselineEntry) passedIn(report *suite.Report) bool {
-	passed := false
-	for _, result := range report.Results {
-		if e.names(result) {
-			if passed = result.Status == suite.Pass; !passed {
-				break
-			}
-		}
-	}
-	return passed
+// passed reports whether an entry names some results of a run, and all of them passed.
+func passed(entry baseline.Entry, report *suite.Report, secrets *redact.Redactor) bool {
+	named := slices.DeleteFunc(slices.Clone(report.Results), func(result suite.Result) bool {
+		return !entry.Names(secrets, result.ID, result.Operation)
+	})
+	return len(named) > 0 && !slices.ContainsFunc(named, func(result suite.Result) bool { return result.Status != suite.Pass })
 }

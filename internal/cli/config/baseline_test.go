@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,7 +26,7 @@ var _ = Describe("A baseline", func() {
 		Expect(err).NotTo(HaveOccurred())
 		var text strings.Builder
 		report := &suite.Report{StartedAt: time.Date(2027, time.March, 4, 0, 0, 0, 0, time.UTC), Results: results}
-		Expect(baseline.WriteUpdated(&text, report, strict)).To(Succeed())
+		Expect(baseline.WriteUpdated(&text, load(endpoint, "--strict="+strconv.FormatBool(strict)), report)).To(Succeed())
 		copied := GinkgoT().TempDir() + "/known.yaml"
 		write(copied, text.String())
 		baseline, err = config.ReadBaseline(config.Path(copied))

@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"strings"
 	"time"
+
+	"github.com/idemspec/idemspec/internal/redact"
 )
 
 const (
@@ -80,7 +82,7 @@ func (c Command) run(ctx context.Context, stdout io.Writer) error {
 	if len(said) == 0 {
 		return err
 	}
-	return fmt.Errorf("%w: %s", err, said[bytes.LastIndexByte(said, '\n')+1:])
+	return fmt.Errorf("%w: %s", err, redact.Prose(string(said[bytes.LastIndexByte(said, '\n')+1:])))
 }
 
 // A boundedBuffer keeps the start of what is written to it.

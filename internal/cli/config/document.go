@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/getkin/kin-openapi/openapi3"
+
 	"github.com/idemspec/idemspec"
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite"
@@ -115,23 +117,31 @@ func lackOf(operation *spec.Operation, params Params) string {
 // shareOut gives each of several targets the parameters that it declares. One that none declares goes to
 // all, so that the suite refuses it.
 func (p Params) shareOut(targets []suite.Target) {
-	declares := func(target suite.Target, name string) bool {
-		if target.Operation == nil {
-			return false
-		}
-		for _, parameter := range target.Operation.Parameters {
-			if strings.EqualFold(parameter.Value.Name, name) {
-				return true
-			}
-		}
-		return false
-	}
 	for i, target := range targets {
 		targets[i].Params = maps.Clone(p)
 		maps.DeleteFunc(targets[i].Params, func(name, _ string) bool {
 			return !declares(target, name) && slices.ContainsFunc(targets, func(other suite.Target) bool { return declares(other, name) })
 		})
 	}
+}
+
+// dropUnusedParams takes from the targets that --operation picked the file's parameters that are meant for others.
+func (r *Run) dropUnusedParams(targets []suite.Target) {
+	if !r.flags.has("operation") {
+		return
+	}
+	for _, target := range targets {
+		maps.DeleteFunc(target.Params, func(name, _ string) bool {
+			_, isFromFile := r.file.Settings.Document.Params[name]
+			return isFromFile && !declares(target, name)
+		})
+	}
+}
+
+func declares(target suite.Target, parameter string) bool {
+	return target.Operation != nil && slices.ContainsFunc(target.Operation.Parameters, func(p *openapi3.ParameterRef) bool {
+		return strings.EqualFold(p.Value.Name, parameter)
+	})
 }
 
 func statesContract(document *spec.Document, operation *spec.Operation) bool {

@@ -20,16 +20,15 @@ var variable = regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
 // An expansion puts the environment into a file's values.
 type expansion struct {
 	source string
-	// secrets are the values that came from the environment.
-	secrets []string
-	unset   []error
+	used   map[string]string
+	unset  []error
 }
 
-// Expand replaces the variables in the values of a file, and returns the secrets that so came into it.
-func Expand(source string, root *yaml.Node) (secrets []string, err error) {
-	e := expansion{source: source}
+// Expand replaces the variables in the values of a file, and returns those that it used.
+func Expand(source string, root *yaml.Node) (used map[string]string, err error) {
+	e := expansion{source: source, used: map[string]string{}}
 	e.walk(root)
-	return e.secrets, errors.Join(e.unset...)
+	return e.used, errors.Join(e.unset...)
 }
 
 func (e *expansion) walk(node *yaml.Node) {
@@ -44,7 +43,7 @@ func (e *expansion) walk(node *yaml.Node) {
 	case yaml.MappingNode:
 		for pair := range slices.Chunk(node.Content, 2) {
 			if commandKey.MatchString(pair[0].Value) {
-				e.noteSecrets(pair[1].Value)
+				e.noteVariables(pair[1].Value)
 			} else {
 				e.walk(pair[1])
 			}
@@ -55,9 +54,9 @@ func (e *expansion) walk(node *yaml.Node) {
 // commandKey matches the settings that are left for the shell to expand, so that a value never becomes code.
 var commandKey = regexp.MustCompile(`(?i)^(token|restart)[-_]?cmd$`)
 
-func (e *expansion) noteSecrets(command string) {
+func (e *expansion) noteVariables(command string) {
 	for _, match := range variable.FindAllStringSubmatch(command, -1) {
-		e.secrets = append(e.secrets, os.Getenv(match[1]))
+		e.used[match[1]] = os.Getenv(match[1])
 	}
 }
 
@@ -69,9 +68,10 @@ func (e *expansion) value(node *yaml.Node, match string) string {
 	// A secret that was pasted into a CI setting, or read from a file, often ends in a line break.
 	value := strings.TrimRight(os.Getenv(name), "\r\n")
 	if value == "" && !optional {
-		e.unset = append(e.unset, fmt.Errorf("%s:%d: the environment variable %s is not set, or is empty", e.source, node.Line, name))
+		e.unset = append(e.unset,
+			fmt.Errorf("%s:%d: the environment variable %s is not set, or is empty", e.source, node.Line, name))
 	}
-	e.secrets = append(e.secrets, value)
+	e.used[name] = value
 	return cmp.Or(value, fallback)
 }
 

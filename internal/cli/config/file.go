@@ -26,33 +26,32 @@ type file struct {
 	// Operations each start from the settings above.
 	Operations []Operation `yaml:"operations"`
 
-	name    string
-	places  strictyaml.Places
-	secrets []string
+	name   string
+	places strictyaml.Places
 }
 
-// read fills in the file. Its secrets are known even if it fails.
-func (f *file) read(name string) error {
+// read fills in the file. It returns the variables that the file uses, also if it fails.
+func (f *file) read(name string) (variables map[string]string, err error) {
 	root, err := readVersioned(name)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	f.name = name
-	if f.secrets, err = Expand(name, root); err != nil {
-		return err
+	if variables, err = Expand(name, root); err != nil {
+		return variables, err
 	}
 	if f.places, err = strictyaml.Decode(name, root, f); err != nil {
-		return err
+		return variables, err
 	}
 	if f.places.Has("operations") && len(f.Operations) == 0 {
-		return f.places.Errorf("operations", "the list is empty")
+		return variables, f.places.Errorf("operations", "the list is empty")
 	}
 	dir := filepath.Dir(name)
 	rebase(fieldsOf(&f.Settings), dir)
 	for i := range f.Operations {
 		rebase(fieldsOf(&f.Operations[i]), dir)
 	}
-	return nil
+	return variables, nil
 }
 
 // readVersioned parses a file, and refuses a later version before its new fields look like mistakes.

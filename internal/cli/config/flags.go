@@ -111,6 +111,16 @@ func (f *Flags) has(key string) bool {
 	return slices.ContainsFunc(f.given, func(g given) bool { return g.Key == key })
 }
 
+// texts returns the values that one flag was given.
+func (f *Flags) texts(key string) (texts []string) {
+	for _, g := range f.given {
+		if g.Key == key {
+			texts = append(texts, g.text)
+		}
+	}
+	return texts
+}
+
 // Settings parses the flags alone.
 func (f *Flags) Settings() (Settings, error) {
 	var settings Settings
@@ -138,9 +148,7 @@ func (f Field) set(text string) (err error) {
 		*target, err = strictyaml.ParseDuration(text)
 		return err
 	case *[]string:
-		for item := range strings.SplitSeq(text, ",") {
-			*target = append(*target, strings.TrimSpace(item))
-		}
+		*target = append(*target, splitList(text)...)
 	case *bool:
 		if *target, err = strconv.ParseBool(text); err != nil {
 			return fmt.Errorf("%q is not true or false", text)
@@ -159,4 +167,11 @@ func (f Field) set(text string) (err error) {
 		f.value.SetString(text)
 	}
 	return nil
+}
+
+func splitList(text string) (items []string) {
+	for item := range strings.SplitSeq(text, ",") {
+		items = append(items, strings.TrimSpace(item))
+	}
+	return items
 }

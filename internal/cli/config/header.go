@@ -11,14 +11,12 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/idemspec/idemspec/internal/redact"
 	"github.com/idemspec/idemspec/internal/strictyaml"
 )
 
 // Headers are written "Name: value". A file may also hold a list of those, or a mapping.
 type Headers http.Header
-
-// authScheme matches what stands before the credential in an Authorization header.
-var authScheme = regexp.MustCompile(`(?i)^(bearer|basic|token|apikey|api-key|oauth|dpop)(\s+|$)`)
 
 var invisible = regexp.MustCompile(`[\x{A0}\x{2000}-\x{200B}\x{202F}\x{FEFF}]`)
 
@@ -26,6 +24,7 @@ var invisible = regexp.MustCompile(`[\x{A0}\x{2000}-\x{200B}\x{202F}\x{FEFF}]`)
 func (h *Headers) Set(line string) error {
 	name, value, found := strings.Cut(line, ":")
 	name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+	_, credential := redact.CutScheme(value)
 	switch {
 	case !found || !httpguts.ValidHeaderFieldName(name):
 		return errors.New("write a header as 'Name: value', in quotes")
@@ -33,7 +32,7 @@ func (h *Headers) Set(line string) error {
 		return fmt.Errorf("the value of %s holds a line break or another control character", name)
 	case invisible.MatchString(value):
 		return fmt.Errorf("the value of %s holds a no-break or invisible space, as text copied from a page may; type it again", name)
-	case value == "" || strings.EqualFold(name, "Authorization") && authScheme.FindString(value) == value:
+	case value == "" || strings.EqualFold(name, "Authorization") && credential == "":
 		return fmt.Errorf("%s has no value; is a variable unset?", name)
 	}
 	if *h == nil {

@@ -9,7 +9,38 @@ import (
 	"strings"
 
 	"github.com/idemspec/idemspec/internal/strictyaml"
+	"github.com/idemspec/idemspec/suite"
 )
+
+// addOperations adds the targets of the settings, and returns the name by which --operation picks each.
+func (r *Run) addOperations(flagged Operation) (names []string, err error) {
+	shared, wanted := r.Settings.Operation, r.flags.texts("operation")
+	if len(wanted) > 0 && !r.flags.has("all") && len(r.file.Operations) == 0 {
+		shared.Document.All = false // the flag wins over the file
+	}
+	operations, err := r.file.operations(shared, flagged, r.flags.has)
+	if err != nil {
+		return nil, err
+	}
+	picks := len(wanted) > 0 && len(r.file.Operations) > 0
+	var skipped []string
+	for i, operation := range operations {
+		if picks && !operation.mayBeAmong(wanted) {
+			skipped = append(skipped, operation.label())
+			continue
+		}
+		switch err := r.addTargets(operation); {
+		case err != nil && len(operations) > 1:
+			return nil, fmt.Errorf("%s: operation %d (%s): %w", r.file.name, i+1, operation.label(), err)
+		case err != nil:
+			return nil, err
+		}
+	}
+	if names = namesOf(r.Suite.Targets); picks {
+		return r.pick(wanted, names, skipped)
+	}
+	return names, nil
+}
 
 // operations lays each operation of the file over the shared settings, and the flags over that.
 func (f *file) operations(shared, flagged Operation, hasFlag func(key string) bool) ([]Operation, error) {
@@ -34,7 +65,7 @@ func (f *file) operations(shared, flagged Operation, hasFlag func(key string) bo
 		}
 		all = append(all, operation)
 	}
-	return pick(all, flagged.Document.IDs)
+	return all, nil
 }
 
 // beneath appends a path to a base, and keeps the query of both.
@@ -50,38 +81,78 @@ func beneath(base, path string) string {
 	return joined + "?" + query
 }
 
-// pick keeps the operations that are named, or all if none is.
-func pick(all []Operation, names []string) ([]Operation, error) {
-	if len(names) == 0 {
-		return all, nil
-	}
-	var picked []Operation
-	var valid []string
-	for _, operation := range all {
-		own := operation.Document.IDs
-		if operation.Request.Name != "" || len(own) == 0 {
-			own = []string{operation.label()}
-		} else {
-			operation.Document.IDs = slices.DeleteFunc(slices.Clone(own), func(id string) bool { return !slices.Contains(names, id) })
-		}
-		if valid = append(valid, own...); slices.ContainsFunc(own, func(name string) bool { return slices.Contains(names, name) }) {
-			picked = append(picked, operation)
-		}
-	}
-	for _, name := range names {
-		if !slices.Contains(valid, name) {
-			return nil, fmt.Errorf("--operation: the file has no operation %q; %s", name, strictyaml.Suggest(name, valid))
-		}
-	}
-	return picked, nil
+// mayBeAmong reports whether an operation has to be read to learn if --operation names one of its targets.
+func (o Operation) mayBeAmong(wanted []string) bool {
+	return o.Request.Name == "" && o.Document.used() ||
+		slices.ContainsFunc(wanted, func(text string) bool { return strings.Contains(text, o.label()) })
 }
 
-// label is what the suite will call the operation.
-func (o Operation) label() string {
-	path := "/"
-	if address, err := url.Parse(o.Request.URL); err == nil {
-		path = cmp.Or(address.Path, path)
+// pick keeps the targets that the values of --operation name, and returns their names. Skipped are the names of
+// the operations that were not read.
+func (r *Run) pick(wanted, names, skipped []string) (kept []string, err error) {
+	isPicked := make([]bool, len(names))
+	for _, text := range wanted {
+		list := []string{text} // a name may hold a comma
+		if !slices.Contains(names, text) {
+			list = splitList(text)
+		}
+		for _, name := range list {
+			i := slices.Index(names, name)
+			if i < 0 {
+				i = slices.IndexFunc(r.Suite.Targets, func(target suite.Target) bool {
+					return target.Operation != nil && target.Operation.Method+" "+target.Operation.Path == name
+				})
+			}
+			if i < 0 {
+				hint := strictyaml.Suggest(name, slices.Concat(names, skipped))
+				return nil, fmt.Errorf("--operation: the file has no operation %q; %s", name, hint)
+			}
+			isPicked[i] = true
+		}
 	}
-	method := strings.ToUpper(cmp.Or(o.Request.Method, http.MethodPost))
-	return cmp.Or(o.Request.Name, strings.Join(o.Document.IDs, ", "), method+" "+path)
+	all := r.Suite.Targets
+	r.Suite.Targets, r.LeftOut = nil, nil
+	for i, target := range all {
+		if !isPicked[i] {
+			continue
+		}
+		if names[i] != nameOf(target) {
+			target.Name = names[i] // it keeps its number, which a baseline may know it by
+		}
+		r.Suite.Targets, kept = append(r.Suite.Targets, target), append(kept, names[i])
+	}
+	return kept, nil
+}
+
+// namesOf returns what the suite calls each target. It numbers those that share a name.
+func namesOf(targets []suite.Target) []string {
+	names, uses := make([]string, len(targets)), map[string]int{}
+	for i, target := range targets {
+		name := nameOf(target)
+		if uses[name]++; uses[name] > 1 {
+			name = fmt.Sprintf("%s (%d)", name, uses[name])
+		}
+		names[i] = name
+	}
+	return names
+}
+
+func nameOf(target suite.Target) string {
+	if target.Operation != nil {
+		return cmp.Or(target.Name, target.Operation.ID)
+	}
+	return cmp.Or(target.Name, route(target.Method, target.URL))
+}
+
+// label names an operation of the settings before its targets are known.
+func (o Operation) label() string {
+	return cmp.Or(o.Request.Name, strings.Join(o.Document.IDs, ", "), route(o.Request.Method, o.Request.URL))
+}
+
+func route(method, address string) string {
+	path := "/"
+	if parsed, err := url.Parse(address); err == nil {
+		path = cmp.Or(parsed.Path, path)
+	}
+	return strings.ToUpper(cmp.Or(method, http.MethodPost)) + " " + path
 }

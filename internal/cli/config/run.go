@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"reflect"
 	"slices"
@@ -25,6 +24,7 @@ type Run struct {
 	LeftOut []suite.TargetReport
 
 	flags    *Flags
+	file     file
 	redactor *redact.Redactor
 	read     func(name string) ([]byte, error)
 	closers  []io.Closer
@@ -42,10 +42,16 @@ func (f *Flags) Load(args []string, stdin io.Reader) (*Run, error) {
 		run.Inputs = append(run.Inputs, name)
 		return readFile(name)
 	}
-	if err := run.load(f, args); err != nil {
+	names, err := run.load(args)
+	run.declareSecrets()
+	if err != nil {
 		run.Close()
 		return nil, run.Redacted(err)
 	}
+	for i, warning := range run.Warnings {
+		run.Warnings[i] = run.Safe(warning)
+	}
+	run.setCommands(names)
 	return run, nil
 }
 
@@ -61,58 +67,27 @@ func (r *Run) Close() {
 	}
 }
 
-// Safe returns a text without the run's secrets.
-func (r *Run) Safe(text string) string { return r.redactor.Text(text) }
-
-// Redacted returns an error that is safe to show, and that wraps nothing. Nil stays nil.
-func (r *Run) Redacted(err error) error {
-	if err == nil {
-		return nil
-	}
-	return errors.New(r.Safe(err.Error()))
-}
-
-func (r *Run) hide(secrets ...string) {
-	r.redactor.Add(secrets...)
-	r.Suite.Secrets = append(r.Suite.Secrets, secrets...)
-}
-
-func (r *Run) load(f *Flags, args []string) error {
+// load fills in the run, and returns the name by which --operation picks each target.
+func (r *Run) load(args []string) (names []string, err error) {
+	f := r.flags
 	if err := f.takeURL(args); err != nil {
-		return err
+		return nil, err
 	}
-	credentials := f.credentials()
-	r.hide(slices.Sorted(maps.Keys(credentials))...)
-	r.Suite.Command = f.commandLine(credentials)
 	flagged, err := f.Settings()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var saved file
 	if name := f.fileName(); name != "" {
-		err := saved.read(name)
-		r.hide(saved.secrets...)
-		if r.Inputs = append(r.Inputs, name); err != nil {
-			return err
+		r.Inputs = append(r.Inputs, name)
+		if r.Suite.Variables, err = r.file.read(name); err != nil {
+			return nil, err
 		}
 	}
-	r.Settings = overlay(saved.Settings, flagged, func(field Field) bool { return f.has(field.Key) })
+	r.Settings = overlay(r.file.Settings, flagged, func(field Field) bool { return f.has(field.Key) })
 	if err := r.applyRunSettings(); err != nil {
-		return err
+		return nil, err
 	}
-	operations, err := saved.operations(r.Settings.Operation, flagged.Operation, f.has)
-	if err != nil {
-		return err
-	}
-	for i, operation := range operations {
-		if err := r.addTargets(operation, saved.name); err != nil {
-			if len(operations) > 1 {
-				return fmt.Errorf("%s: operation %d (%s): %w", saved.name, i+1, operation.label(), err)
-			}
-			return err
-		}
-	}
-	return nil
+	return r.addOperations(flagged.Operation)
 }
 
 // fileName returns the config file to read. A target on the command line never gets the credentials of a
@@ -128,6 +103,9 @@ func (f *Flags) fileName() string {
 	}
 	return ""
 }
+
+// noChecks, as the value of --require, lifts what a config file requires.
+const noChecks = "none"
 
 // Apply sets which checks a run selects.
 func (s Selection) Apply(run *suite.Config) {
@@ -148,7 +126,11 @@ func (r *Run) applyRunSettings() (err error) {
 	run.Seed, run.MaxExecutions, run.Rate = s.Safety.Seed, s.Safety.MaxExecutions, s.Safety.Rate
 	run.MaxWait, run.StateFile = s.Safety.MaxWait, string(s.Safety.State)
 	run.Timeout, run.HTTP2 = s.Network.Timeout, s.Network.HTTP2
+	run.KeepBodies = s.Output.Verbose
 	run.Gate = suite.Gate{Strict: s.Gate.Strict, MustRun: s.Gate.Require}
+	if slices.Equal(s.Gate.Require, []string{noChecks}) {
+		run.Gate.MustRun = nil
+	}
 	for _, input := range []Path{s.Safety.State, s.Gate.Baseline, s.Network.CACert, s.Network.Cert, s.Network.Key} {
 		r.Inputs = append(r.Inputs, string(input))
 	}
@@ -157,10 +139,6 @@ func (r *Run) applyRunSettings() (err error) {
 	}
 	if run.Proxy, err = s.Network.proxyURL(); err != nil {
 		return err
-	}
-	if run.Proxy != nil {
-		password, _ := run.Proxy.User.Password()
-		r.hide(password)
 	}
 	if s.Gate.Baseline == "" {
 		return nil

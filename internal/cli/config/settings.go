@@ -117,7 +117,7 @@ type Gate struct {
 	Baseline      Path     `yaml:"baseline" again:"-" arg:"FILE" help:"known failures, which still run but do not fail the run"`
 	WriteBaseline Path     `yaml:"writeBaseline" again:"-" arg:"FILE" help:"record this run's failures as known, keeping the reasons that the file has"`
 	Strict        bool     `yaml:"strict" help:"let warnings fail the run"`
-	Require       []string `yaml:"require" again:"-" arg:"CHECK,..." help:"checks that leave the run undecided if they are skipped"`
+	Require       []string `yaml:"require" again:"-" arg:"CHECK,..." help:"checks that leave the run undecided if they are skipped; none lifts a file's"`
 }
 
 // Output says where reports go.
@@ -126,7 +126,7 @@ type Output struct {
 	JUnit    Path `yaml:"junit" again:"-" arg:"FILE" help:"write JUnit XML"`
 	HTML     Path `yaml:"html" again:"-" arg:"FILE" help:"write one self-contained page, with the exchanges and a picture of each race"`
 	Markdown Path `yaml:"markdown" again:"-" arg:"FILE" help:"write a job summary"`
-	Verbose  bool `yaml:"verbose" flag:"verbose,v" again:"-" help:"list every check, and the exchanges of each failure"`
+	Verbose  bool `yaml:"verbose" flag:"verbose,v" again:"-" help:"list every check and the exchanges of each failure, and keep the bodies of passing checks in reports"`
 }
 
 // SelfTest runs the suite on the mock.

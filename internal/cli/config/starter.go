@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -32,14 +30,19 @@ var suggestions = []struct{ key, example string }{
 // first target. Variables stand for the credentials; unset lists those that the environment lacks.
 func (r *Run) Starter(seen *suite.Observation, dir string) (text []byte, unset []string, err error) {
 	f := r.flags
-	credentials := f.credentials()
+	vars := newVariables(r.redactor)
 	root := &yaml.Node{Kind: yaml.MappingNode}
 	put(root, "version", &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(formatVersion)}).
-		HeadComment = "Run with: idemspec check\n${NAME} comes from the environment, and is hidden in all output."
+		HeadComment = "Run with: idemspec check\n${NAME} comes from the environment, and is kept out of reports."
 	for _, field := range f.fields {
-		if node, err := f.starterValue(field, credentials, dir); err != nil {
+		if !field.repeated || field.Key == "maxExecutions" { // that cap is the probe's
+			continue
+		}
+		node, err := f.starterValue(field, vars, dir)
+		if err != nil {
 			return nil, nil, err
-		} else if node != nil && field.repeated && field.Key != "maxExecutions" { // that cap is the probe's
+		}
+		if node != nil {
 			put(root, field.Key, node)
 		}
 	}
@@ -57,12 +60,7 @@ func (r *Run) Starter(seen *suite.Observation, dir string) (text []byte, unset [
 		return nil, nil, err
 	}
 	f.writeAdvice(&out, seen.Unsafe)
-	for _, name := range slices.Sorted(maps.Values(credentials)) {
-		if os.Getenv(name) == "" && bytes.Contains(out.Bytes(), []byte("${"+name+"}")) {
-			unset = append(unset, name)
-		}
-	}
-	return out.Bytes(), unset, nil
+	return out.Bytes(), vars.unset(), nil
 }
 
 func put(mapping *yaml.Node, name string, value *yaml.Node) (key *yaml.Node) {
@@ -76,7 +74,7 @@ func textNode(text string) *yaml.Node {
 }
 
 // starterValue returns what the flags say of one setting, or nil.
-func (f *Flags) starterValue(field Field, credentials variables, dir string) (*yaml.Node, error) {
+func (f *Flags) starterValue(field Field, vars variables, dir string) (*yaml.Node, error) {
 	var texts []string
 	for _, g := range f.given {
 		if g.Key != field.Key {
@@ -86,7 +84,7 @@ func (f *Flags) starterValue(field Field, credentials variables, dir string) (*y
 		if g.text, err = movedTo(dir, g); err != nil {
 			return nil, err
 		}
-		texts = append(texts, withVariables(credentials.split(g), field))
+		texts = append(texts, withVariables(vars.split(g), field))
 	}
 	if texts == nil {
 		return nil, nil
@@ -100,9 +98,9 @@ func (f *Flags) starterValue(field Field, credentials variables, dir string) (*y
 			put(node, strings.TrimSpace(name), textNode(strings.TrimSpace(value)))
 		}
 	case []string:
-		texts, node.Style = strings.Split(strings.Join(texts, ","), ","), yaml.FlowStyle
-		for _, text := range texts {
-			node.Content = append(node.Content, textNode(strings.TrimSpace(text)))
+		node.Style = yaml.FlowStyle
+		for _, text := range splitList(strings.Join(texts, ",")) {
+			node.Content = append(node.Content, textNode(text))
 		}
 	case Form, Params:
 		for _, text := range texts {
@@ -121,10 +119,10 @@ func (f *Flags) starterValue(field Field, credentials variables, dir string) (*y
 	return node, nil
 }
 
-func withVariables(pieces []piece, field Field) string {
+func withVariables(segments []segment, field Field) string {
 	_, isCommand := reflect.TypeAssert[Command](field.value)
 	var text strings.Builder
-	for _, p := range pieces {
+	for _, p := range segments {
 		switch {
 		case p.variable != "" && isCommand:
 			text.WriteString(inCommand(text.String(), p.variable))

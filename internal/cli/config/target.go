@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -16,8 +17,8 @@ import (
 	"github.com/idemspec/idemspec/suite"
 )
 
-// addTargets adds what one operation of the settings stands for. Source names the config file.
-func (r *Run) addTargets(o Operation, source string) error {
+// addTargets adds what one operation of the settings stands for.
+func (r *Run) addTargets(o Operation) error {
 	var profile *spec.Contract
 	if o.Promises.Profile != "" {
 		contract, err := spec.LoadContract(o.Promises.Profile)
@@ -38,9 +39,10 @@ func (r *Run) addTargets(o Operation, source string) error {
 		return errors.New("--name names one operation, and here are several")
 	}
 	o.Document.Params.shareOut(targets)
+	r.dropUnusedParams(targets)
 	for i := range targets {
 		target := &targets[i]
-		if err := cmp.Or(o.Promises.apply(target, source), r.applyRequest(o.Request, target), r.applyInputs(o.Inputs, target)); err != nil {
+		if err := cmp.Or(o.Promises.apply(target, r.file.name), r.applyRequest(o.Request, target), r.applyInputs(o.Inputs, target)); err != nil {
 			return err
 		}
 	}
@@ -154,7 +156,6 @@ func (r *Run) applyRequest(request Request, target *suite.Target) (err error) {
 	if target.Header == nil {
 		target.Header = http.Header{}
 	}
-	r.redactor.AddHeader(target.Header)
 	if request.User != "" {
 		if !strings.Contains(request.User, ":") {
 			return errors.New("--user: write USER:PASSWORD, or USER: if there is no password")
@@ -165,7 +166,11 @@ func (r *Run) applyRequest(request Request, target *suite.Target) (err error) {
 		target.Header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(request.User)))
 	}
 	if request.TokenCmd.line != "" {
-		target.Token = request.TokenCmd.token
+		target.Token = func(ctx context.Context) (string, error) {
+			token, err := request.TokenCmd.token(ctx)
+			r.redactor.Add(token) // the command itself may hold it
+			return token, err
+		}
 	}
 	if request.Form == nil {
 		return r.encode("--data", request.Data, target, &target.Body)

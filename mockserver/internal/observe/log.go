@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/idemspec/idemspec/internal/redact"
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/journal"
 	"github.com/idemspec/idemspec/mockserver/internal/problem"
@@ -51,10 +52,10 @@ func (l *Log) request(e *journal.Event) {
 	if !e.Answered() {
 		status = "---"
 	}
-	path := problem.Shorten(e.Request.URL.EscapedPath(), 120)
+	path := problem.Shorten(redact.Without(e.Request.URL.EscapedPath(), e.Credential), 120)
 	line := fmt.Sprintf("#%-3d %s %-11s %s %s", e.ID, status, e.Outcome, e.Request.Method, path)
 	if e.Key != "" {
-		line += fmt.Sprintf("  key %+q", problem.Shorten(e.Key, 64))
+		line += fmt.Sprintf("  key %+q", problem.Shorten(redact.Without(e.Key, e.Credential), 64))
 	}
 	line += fmt.Sprintf("  %.1f ms", e.End.Sub(e.Start).Seconds()*1000)
 	if scenario := e.Scenario.String(); scenario != "" {
@@ -64,9 +65,19 @@ func (l *Log) request(e *journal.Event) {
 		line += "  (the client left)"
 	}
 	if e.Outcome == seam.Rejected {
-		line += fmt.Sprintf("  %q", e.Message)
+		line += fmt.Sprintf("  %q", safeMessage(e))
 	}
 	l.write(l.requests, line)
+}
+
+// safeMessage returns why a request was rejected, which may quote it. The client waits, so only the start of a
+// body is searched for secrets.
+func safeMessage(e *journal.Event) string {
+	const searched = 8 << 10
+	secrets := redact.New(e.Credential)
+	secrets.AddURL(e.Request.URL.RequestURI())
+	secrets.AddBody(e.Body[:min(len(e.Body), searched)])
+	return secrets.Text(e.Message)
 }
 
 func (l *Log) write(to io.Writer, line string) {

@@ -65,7 +65,7 @@ func Differences(first, replay, other *wire.Response) []Difference {
 			differences = append(differences, Difference{leaf.weightOfLoss(), pointer + " is gone"})
 		default:
 			text := fmt.Sprintf("%s was %q and is %q", pointer, leaf.Value, now.Value)
-			if redact.SecretName(leaf.Name()) {
+			if redact.SecretField(leaf.Name()) {
 				text = pointer + " is another"
 			}
 			differences = append(differences, Difference{leaf.weightOfChange(others[pointer]), text})

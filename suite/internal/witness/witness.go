@@ -100,6 +100,18 @@ func (m Marks) String() string {
 	return m[0].Value
 }
 
+// IDs returns the marks that are the ids of things, and so are shown whatever they look like. Any other value
+// that tells executions apart may be a secret that each one issues.
+func (m Marks) IDs() (ids []string) {
+	for _, mark := range m {
+		if words := lexicon.Words(string(mark.Place)); lexicon.IDName(words) || words == "header_location" {
+			id, _, _ := strings.Cut(mark.Value, "?")
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
 // A Relation says whether two answers came from one execution.
 type Relation int
 

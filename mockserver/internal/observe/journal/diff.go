@@ -47,7 +47,7 @@ func differences(first, second *Entry, secrets *redact.Redactor) []Difference {
 		if a == b || len(found) == maxDifferences {
 			continue
 		}
-		if isSecret(name) {
+		if redact.SecretField(name) {
 			a, b = redact.Mask, redact.Mask
 		}
 		a, b = fromFirstDifference(secrets.Text(a), secrets.Text(b))

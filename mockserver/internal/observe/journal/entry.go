@@ -48,7 +48,7 @@ func newEntry(event *Event) *Entry {
 	entry := &Entry{
 		Event:     *event,
 		Method:    clip(r.Method),
-		Target:    clip(hide(target, event.Credential)),
+		Target:    clip(redact.Without(target, event.Credential)),
 		MediaType: clip(header(r, "Content-Type")),
 		Site:      clip(cmp.Or(header(r, "Origin"), siteOf(header(r, "Referer")))),
 		Page:      clip(header(r, PageHeader)),
@@ -58,7 +58,7 @@ func newEntry(event *Event) *Entry {
 		Bytes:     (maphash.String(seed, r.Method)*31+maphash.String(seed, target))*31 + maphash.Bytes(seed, event.Body),
 	}
 	entry.Request, entry.Body, entry.Account = nil, nil, ""
-	entry.Key, entry.Credential, entry.Message = clip(hide(event.Key, event.Credential)), clip(event.Credential), clip(event.Message)
+	entry.Key, entry.Credential, entry.Message = clip(redact.Without(event.Key, event.Credential)), clip(event.Credential), clip(event.Message)
 	entry.Route = cmp.Or(event.Route, event.Operation)
 	if cap(event.Body) <= maxBody {
 		entry.Body = event.Body
@@ -86,15 +86,6 @@ func siteOf(referer string) string {
 	}
 	host, _, _ := strings.Cut(rest, "/")
 	return scheme + "://" + host
-}
-
-// hide takes a credential out of a text, unless it is so short that it could be there by chance.
-func hide(text, credential string) string {
-	const distinctive = 8
-	if len(credential) < distinctive {
-		return text
-	}
-	return strings.ReplaceAll(text, credential, redact.Mask)
 }
 
 func clip(text string) string {

@@ -2,7 +2,6 @@ package journal
 
 import (
 	"fmt"
-	"net/url"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -83,22 +82,10 @@ func (e *Entry) Details(first *Entry) Details {
 	return details
 }
 
-// tell makes known the entry's credential, and its fields whose names speak of a secret.
+// tell declares what the caller sent.
 func (e *Entry) tell(secrets *redact.Redactor) {
-	const most = 20
 	secrets.Add(e.Credential)
-	if target, err := url.Parse(e.Target); err == nil {
-		secrets.AddURL(target)
-	}
-	told := 0
-	for name, value := range e.fields() {
-		if isSecret(name) && len(value) < maxText && told < most {
-			secrets.Add(strings.Trim(value, `"`))
-			told++
-		}
-	}
-}
-
-func isSecret(field string) bool {
-	return redact.SecretName(strings.TrimSuffix(field[strings.LastIndexAny(field, ".[?")+1:], "]"))
+	secrets.AddURL(e.Target)
+	secrets.AddBody(e.Body)
+	secrets.Allow(e.Key)
 }

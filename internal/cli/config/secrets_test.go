@@ -30,8 +30,9 @@ var _ = Describe("Credentials on the command line", func() {
 			args = append(args, endpoint)
 		}
 		typed := load(args...)
-		Expect(typed.Suite.Command).NotTo(ContainSubstring(secret))
-		Expect(redact.New(typed.Suite.Secrets...).Text(typed.Suite.Command)).To(Equal(typed.Suite.Command), "redaction would break it")
+		command := typed.Suite.Targets[0].Command
+		Expect(command).NotTo(ContainSubstring(secret))
+		Expect(redact.New(typed.Suite.Secrets...).Own(command)).To(Equal(command), "redaction would break it")
 		Expect(typed.Suite.Secrets).To(ContainElement(ContainSubstring(secret)))
 		text, unset := starter(".", args...)
 		Expect(text).NotTo(ContainSubstring(secret))
@@ -51,6 +52,7 @@ var _ = Describe("Credentials on the command line", func() {
 			Expect(got.Token(GinkgoT().Context())).To(Equal(token))
 			got.Token, want.Token = nil, nil
 		}
+		want.Command = "idemspec check"
 		Expect(read.Suite.Targets).To(HaveExactElements(want))
 	},
 		Entry("a bearer token", "-H", "Authorization: Bearer "+secret),
@@ -73,16 +75,16 @@ var _ = Describe("Credentials on the command line", func() {
 	It("are named after the variable that holds them", func() {
 		GinkgoT().Setenv("STAGING", secret)
 		run := load(endpoint, "-H", "Authorization: Bearer "+secret, "-H", "Accept: */*", "--only", "key", "--json", "r.json", "--quick")
-		Expect(run.Suite.Command).To(Equal(`idemspec check ` + endpoint + ` -H "Authorization: Bearer $STAGING" -H 'Accept: */*' --quick`))
+		Expect(run.Suite.Targets[0].Command).To(Equal(`idemspec check ` + endpoint + ` -H "Authorization: Bearer $STAGING" -H 'Accept: */*' --quick`))
 	})
 
 	It("come back through a shell as they were typed", func() {
 		rapid.Check(GinkgoT(), func(t *rapid.T) {
 			held := "s" + rapid.StringMatching(`[a-z$'"\\*;]{0,12}`).Draw(t, "secret")
-			GinkgoT().Setenv("HELD", held)
+			GinkgoT().Setenv("HELD_KEY", held)
 			GinkgoT().Setenv("PW", "pw")
 			args := []string{endpoint, "-H", "X-Key: " + held, "--slow-data", `{"password":"pw"}`, "-d", "a" + rapid.StringMatching("[a-z $'\"\\\\`!\n]{0,12}").Draw(t, "body")}
-			command := strings.TrimPrefix(load(args...).Suite.Command, "idemspec check")
+			command := strings.TrimPrefix(target(args...).Command, "idemspec check")
 			printed, err := exec.Command("sh", "-c", `printf '%s|'`+command).Output()
 			NewWithT(t).Expect(string(printed), err).To(Equal(strings.Join(args, "|") + "|"))
 		})
