@@ -69,10 +69,13 @@ func writeUsage(cmd *cobra.Command) error {
 }
 
 func explainFlagError(cmd *cobra.Command, err error) error {
-	if unknown, isUnknown := errors.AsType[*pflag.NotExistError](err); isUnknown && unknown.GetSpecifiedShortnames() == "" {
+	unknown, isUnknown := errors.AsType[*pflag.NotExistError](err)
+	if isUnknown && unknown.GetSpecifiedShortnames() == "" {
 		var names []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-		err = fmt.Errorf("%w; %s", err, strictyaml.Suggest(unknown.GetSpecifiedName(), names))
+		if nearest, isNear := strictyaml.Nearest(unknown.GetSpecifiedName(), names); isNear {
+			err = fmt.Errorf("%w; did you mean %q?", err, nearest)
+		}
 	}
 	return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
 }

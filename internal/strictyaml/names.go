@@ -2,6 +2,7 @@ package strictyaml
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,21 +15,46 @@ const (
 	longestCompare = 100
 )
 
-// Suggest words a hint for an unknown name: the nearest valid one, and all of them if they are few.
+// Suggest words a hint for an unknown name: the nearest valid one if it is near, and the valid ones if they are few
+// or none is near.
 func Suggest(unknown string, valid []string) string {
 	if len(valid) == 0 {
 		return "nothing is valid here"
 	}
-	unknown = fold(unknown[:min(len(unknown), longestCompare)])
-	nearest := slices.MinFunc(valid, func(a, b string) int {
-		return levenshtein.ComputeDistance(unknown, fold(a)) - levenshtein.ComputeDistance(unknown, fold(b))
-	})
-	hint := fmt.Sprintf("did you mean %q?", nearest)
-	if len(valid) > 1 && len(valid) <= fewNames {
-		hint += " (valid: " + strings.Join(valid, ", ") + ")"
+	list := strings.Join(valid[:min(len(valid), fewNames)], ", ")
+	nearest, isNear := Nearest(unknown, valid)
+	switch {
+	case isNear && len(valid) > 1 && len(valid) <= fewNames:
+		return fmt.Sprintf("did you mean %q? (valid: %s)", nearest, list)
+	case isNear:
+		return fmt.Sprintf("did you mean %q?", nearest)
+	case len(valid) > fewNames:
+		return fmt.Sprintf("valid: %s and %d more", list, len(valid)-fewNames)
 	}
-	return hint
+	return "valid: " + list
 }
+
+// Nearest returns the valid name that an unknown one was probably meant to be: one that differs in at most a third
+// of its letters, or that contains it or is contained in it.
+func Nearest(unknown string, valid []string) (nearest string, isNear bool) {
+	const shortestPart = 4
+	unknown = fold(unknown[:min(len(unknown), longestCompare)])
+	least := math.MaxInt
+	for _, name := range valid {
+		folded := fold(name)
+		distance := levenshtein.ComputeDistance(unknown, folded)
+		isSlip := distance <= (max(len(unknown), len(folded))+1)/3 || distance == 2 && letters(unknown) == letters(folded)
+		isPart := min(len(unknown), len(folded)) >= shortestPart &&
+			(strings.Contains(folded, unknown) || strings.Contains(unknown, folded))
+		if (isSlip || isPart) && distance < least {
+			nearest, least = name, distance
+		}
+	}
+	return nearest, least < math.MaxInt
+}
+
+// letters is the same for two names in which letters were swapped.
+func letters(name string) string { return string(slices.Sorted(slices.Values([]byte(name)))) }
 
 // Paths lists the dotted path of every field of a struct type, nested ones included.
 func Paths(structType reflect.Type) []string {
