@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -15,6 +16,8 @@ type JSONOptions struct {
 	MaxDepth, MaxValues int
 	// Lenient takes what two parsers could read differently: repeated members and broken Unicode.
 	Lenient bool
+	// Positions sets those of each node, which takes longer.
+	Positions bool
 }
 
 // A JSONError says why and where a text was refused.
@@ -34,17 +37,23 @@ func DecodeJSON(body []byte) (any, error) {
 // ReadJSON reads exactly one value. Its error is a [*JSONError].
 func ReadJSON(text []byte, options JSONOptions) (*Node, error) {
 	r := jsonReader{JSONOptions: options, text: text, line: 1}
-	r.decoder = jsontext.NewDecoder(bytes.NewBuffer(text),
+	r.decoder = decoders.Get().(*jsontext.Decoder)
+	defer decoders.Put(r.decoder)
+	r.decoder.Reset(bytes.NewBuffer(text),
 		jsontext.AllowDuplicateNames(options.Lenient), jsontext.AllowInvalidUTF8(options.Lenient))
 	root, err := r.value()
 	if err != nil {
 		return nil, r.explain(err)
 	}
-	if r.findToken(" \t\r\n") < len(text) {
+	if rest := bytes.TrimLeft(text[r.decoder.InputOffset():], " \t\r\n"); len(rest) > 0 {
+		r.moveTo(len(text) - len(rest))
 		return nil, r.explain(errors.New("more text follows the value"))
 	}
 	return root, nil
 }
+
+// decoders keeps the buffers in which jsontext looks for repeated names.
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 
 type jsonReader struct {
 	JSONOptions
@@ -97,15 +106,13 @@ func (r *jsonReader) children(parent *Node) error {
 	return err
 }
 
+// nextPosition returns where the next token starts. The decoder tells only where the last one ended.
 func (r *jsonReader) nextPosition() Position {
-	start := r.findToken(" \t\r\n,:")
-	return Position{Line: int32(r.line), Column: int32(start - r.lineStart + 1)}
-}
-
-// findToken moves to where the next token starts. The decoder tells only where the last one ended.
-func (r *jsonReader) findToken(separators string) int {
-	r.moveTo(len(r.text) - len(bytes.TrimLeft(r.text[r.decoder.InputOffset():], separators)))
-	return r.offset
+	if !r.Positions {
+		return Position{}
+	}
+	r.moveTo(len(r.text) - len(bytes.TrimLeft(r.text[r.decoder.InputOffset():], " \t\r\n,:")))
+	return Position{Line: int32(r.line), Column: int32(r.offset - r.lineStart + 1)}
 }
 
 func (r *jsonReader) moveTo(offset int) {
@@ -120,6 +127,7 @@ var trailingComma = regexp.MustCompile(`^,\s*[]}]`)
 
 func (r *jsonReader) explain(err error) *JSONError {
 	reason := err.Error()
+	r.moveTo(int(r.decoder.InputOffset()) - 1) // the last byte that was read
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		reason = syntax.Err.Error()
 		r.moveTo(min(int(syntax.ByteOffset), len(r.text)))

@@ -38,3 +38,14 @@ func FuzzReadJSON(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkDecodeJSON(b *testing.B) {
+	body := []byte(`{"recipient":"Ada Lovelace","street":"1 Example Street","city":"London","postcode":"N1 9GU",
+		"country":"GB","grams":1250,"value":19.99,"insured":true,"service":"express","note":"Leave it with a neighbour"}`)
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := media.DecodeJSON(body); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

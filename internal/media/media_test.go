@@ -30,7 +30,8 @@ var _ = DescribeTable("A media type is JSON or not", func(contentType string, is
 
 var _ = Describe("JSON", func() {
 	It("keeps its order, its digits and its places", func() {
-		node, err := media.ReadJSON([]byte("{\"z\": 1.10,\n  \"a\": [1e400, \"<\\u00e9>\", null]}"), media.JSONOptions{})
+		node, err := media.ReadJSON([]byte("{\"z\": 1.10,\n  \"a\": [1e400, \"<\\u00e9>\", null]}"),
+			media.JSONOptions{Positions: true})
 		Expect(err).NotTo(HaveOccurred())
 		Expect(string(node.AppendJSON(nil))).To(Equal(`{"z":1.10,"a":[1e400,"<é>",null]}`))
 		Expect(node.Member("a")).To(And(

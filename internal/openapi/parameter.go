@@ -34,8 +34,10 @@ func (ps Parameters) IsCredential(in, name string) bool {
 	})
 }
 
-// Check says why a request's parameters are not valid, and names the one at fault. Path has the values of the
-// path's variables. It leaves the key, and a missing credential, to the steps that have their own answers for them.
+// Check says why a request's parameters are not valid, and names the one at fault. It leaves the key, and a missing
+// credential, to the steps that have their own answers for them.
+//
+// Path has the values of the path's variables. Check removes the prefixes of their styles, so that ";id=5" is "5".
 func (ps Parameters) Check(request *http.Request, query url.Values, path map[string]string) error {
 	for _, ref := range ps.Declared {
 		p := ref.Value
@@ -53,6 +55,9 @@ func (ps Parameters) Check(request *http.Request, query url.Values, path map[str
 		}
 		if err != nil {
 			return fmt.Errorf("the %s parameter %w", p.In, err)
+		}
+		if prefix := prefixOf(p, false); prefix != "" {
+			path[p.Name] = strings.TrimPrefix(path[p.Name], prefix)
 		}
 	}
 	return nil

@@ -38,7 +38,7 @@ func parse(name string, text []byte) (*media.Node, error) {
 		return parseYAML(name, text)
 	}
 	// Not all JSON is YAML to its parser (tabs, "\/", surrogate pairs), and not all that starts with a brace is JSON.
-	root, err := media.ReadJSON(text, media.JSONOptions{MaxDepth: maxDepth, Lenient: true})
+	root, err := media.ReadJSON(text, media.JSONOptions{MaxDepth: maxDepth, Lenient: true, Positions: true})
 	if notJSON, failed := errors.AsType[*media.JSONError](err); failed {
 		if root, err = parseYAML(name, text); err != nil {
 			return nil, fmt.Errorf("%s:%d: %s", name, notJSON.Line, notJSON.Reason)

@@ -158,6 +158,12 @@ var _ = Describe("The mock", func() {
 		Expect(sent{target: "/a/7"}.to(server)).To(HaveHTTPBody(ContainSubstring("p is not in the style label")))
 	})
 
+	It("answers with the value of a variable, and not with its prefix", func() {
+		server := mockOf(posting("/a/{p}", `parameters: [{name: p, in: path, style: matrix}],
+      responses: {200: {content: {application/json: {schema: {properties: {p: {type: string}}}}}}}`))
+		Expect(sent{target: "/a/;p=seven"}.to(server)).To(HaveHTTPBody(ContainSubstring(`"p":"seven"`)))
+	})
+
 	It("takes a semicolon in a query as text", func() {
 		server := mockOf(withParameter("query", "schema: {enum: ['a;b']}"))
 		Expect(sent{target: "/a?p=a;b"}.to(server)).To(HaveField("Code", BeNumerically("<", 300)))
