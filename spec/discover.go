@@ -18,13 +18,14 @@ import (
 // Both match a name in lower case and without its separators.
 var (
 	// keyName is one that says what it is.
-	keyName = regexp.MustCompile(`idempoten(cy|ce|t|cia)(key|token|id|uuid|reference|requestid)$|idempoten(cy|ce)$|^(paypal|repeatability)requestid$`)
+	keyName = regexp.MustCompile(`idempoten(cy|ce|t|cia)(key|token|id|uuid|reference|requestid)$|idempoten(cy|ce)$` +
+		`|^(paypal|repeatability)requestid$`)
 	// tokenName is one that holds a key only if its description says so. More often it is for tracing.
 	tokenName = regexp.MustCompile(`(request|client|dedup|deduplication|unique|retry)(id|token|key)$`)
 )
 
-// A slot is a parameter or a body member, in which a key might travel.
-type slot struct {
+// A keyField is a parameter or a body member, in which a key might travel.
+type keyField struct {
 	in          Place
 	name        string
 	description string
@@ -32,19 +33,19 @@ type slot struct {
 	required    bool
 }
 
-// A statement is a contract, with the facts that the document itself states of it.
-type statement struct {
+// A statedContract is a contract, with the facts that the document itself states of it.
+type statedContract struct {
 	contract Contract
 	stated   []strictyaml.Places
 	off      bool
 }
 
-func (s statement) states(fact string) bool {
+func (s statedContract) states(fact string) bool {
 	return slices.ContainsFunc(s.stated, func(places strictyaml.Places) bool { return places.Has(fact) })
 }
 
 // refine applies an x-idempotency: a contract, the name of a profile, or a boolean.
-func (s statement) refine(extension openapi.Extension) (statement, error) {
+func (s statedContract) refine(extension openapi.Extension) (statedContract, error) {
 	node := extension.Node
 	if node.Kind == yaml.ScalarNode {
 		if s.off = strings.EqualFold(node.Value, "false"); s.off || strings.EqualFold(node.Value, "true") {
@@ -71,7 +72,7 @@ func (d *Document) assignContracts(read *openapi.Document, given *Contract) erro
 	if err != nil {
 		return err
 	}
-	shared := statement{contract: core}
+	shared := statedContract{contract: core}
 	if read.Idempotency.Node != nil {
 		if shared, err = shared.refine(read.Idempotency); err != nil {
 			return err
@@ -96,7 +97,7 @@ func (d *Document) assignContracts(read *openapi.Document, given *Contract) erro
 	return nil
 }
 
-func (o *Operation) assignContract(shared, fallback statement) (err error) {
+func (o *Operation) assignContract(shared, fallback statedContract) (err error) {
 	own, s := o.source.Idempotency, fallback
 	if own.Node != nil {
 		if !strings.EqualFold(own.Node.Value, "true") {
@@ -106,7 +107,7 @@ func (o *Operation) assignContract(shared, fallback statement) (err error) {
 			return err
 		}
 	}
-	isSafe := slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace, "QUERY"}, o.Method)
+	isSafe := slices.Contains([]string{"GET", "HEAD", "OPTIONS", "TRACE", "QUERY"}, o.Method)
 	if s.off || isSafe && own.Node == nil {
 		return nil
 	}
@@ -127,92 +128,95 @@ func (o *Operation) assignContract(shared, fallback statement) (err error) {
 	return nil
 }
 
-// findKey returns the slot that the contract names, or else the likeliest.
-func (o *Operation) findKey(s statement) (slot, bool) {
-	tests := []func(slot) bool{func(candidate slot) bool { return s.contract.Key.isAt(candidate.in, candidate.name) }}
+// findKey returns the field that the contract names, or else the likeliest.
+func (o *Operation) findKey(s statedContract) (keyField, bool) {
+	tests := []func(keyField) bool{func(
+		candidate keyField) bool {
+		return s.contract.Key.isAt(candidate.in, candidate.name)
+	}}
 	if !s.states("key.name") {
 		tests = append(tests,
-			func(candidate slot) bool { return candidate.holdsText() && keyName.MatchString(candidate.folded()) },
-			func(candidate slot) bool {
+			func(candidate keyField) bool { return candidate.holdsText() && keyName.MatchString(candidate.folded()) },
+			func(candidate keyField) bool {
 				return candidate.holdsText() && tokenName.MatchString(candidate.folded()) &&
 					strings.Contains(strings.ToLower(candidate.description), "idempoten")
 			})
 	}
-	slots := o.slots()
+	keyFields := o.keyFields()
 	for _, test := range tests {
-		if i := slices.IndexFunc(slots, test); i >= 0 {
-			return slots[i], true
+		if i := slices.IndexFunc(keyFields, test); i >= 0 {
+			return keyFields[i], true
 		}
 	}
-	return slot{}, false
+	return keyField{}, false
 }
 
 func (k Key) isAt(in Place, name string) bool {
 	return k.In == in && (k.Name == name || in == InHeader && strings.EqualFold(k.Name, name))
 }
 
-func (s slot) holdsText() bool {
+func (s keyField) holdsText() bool {
 	return schemas.TypeFor(s.schema) == openapi3.TypeString && len(s.schema.Enum) == 0
 }
 
-func (s slot) folded() string { return strings.Join(schemas.Words(s.name), "") }
+func (s keyField) folded() string { return strings.Join(schemas.Words(s.name), "") }
 
-// slots lists the headers, then the query, then the body's members.
-func (o *Operation) slots() []slot {
-	var all []slot
+// keyFields lists the headers, then the query, then the body's members.
+func (o *Operation) keyFields() []keyField {
+	var all []keyField
 	for _, in := range []Place{InHeader, InQuery} {
 		for _, ref := range o.Parameters {
 			if p := ref.Value; p.In == string(in) {
-				all = append(all, slot{in, p.Name, p.Description, schemas.Flatten(p.Schema.Value, nil), p.Required})
+				all = append(all, keyField{in, p.Name, p.Description, schemas.Flatten(p.Schema.Value, nil), p.Required})
 			}
 		}
 	}
 	_, body := o.body()
-	return append(all, memberSlots(schemas.Flatten(openapi.SchemaOf(body), nil), "", true)...)
+	return append(all, memberFields(schemas.Flatten(openapi.SchemaOf(body), nil), "", true)...)
 }
 
-// memberSlots lists an object's members, and at the top also those of the objects that it must hold.
-func memberSlots(object *openapi3.Schema, prefix string, required bool) []slot {
+// memberFields lists an object's members, and at the top also those of the objects that it must hold.
+func memberFields(object *openapi3.Schema, prefix string, required bool) []keyField {
 	if object == nil {
 		return nil
 	}
-	var own, inner []slot
+	var own, inner []keyField
 	for _, name := range schemas.PropertyNames(object) {
 		member := schemas.Flatten(object.Properties[name].Value, nil)
 		isRequired := slices.Contains(object.Required, name)
 		if member.ReadOnly {
 			continue
 		}
-		own = append(own, slot{InBody, prefix + name, member.Description, member, required && isRequired})
+		own = append(own, keyField{InBody, prefix + name, member.Description, member, required && isRequired})
 		if prefix == "" && (isRequired || len(object.Properties) == 1) {
-			inner = append(inner, memberSlots(member, name+".", isRequired)...)
+			inner = append(inner, memberFields(member, name+".", isRequired)...)
 		}
 	}
 	return append(own, inner...)
 }
 
-// keyOf returns the contract's key with what its slot says.
-func (s statement) keyOf(found slot) Key {
-	key, said := s.contract.Key, grammarOf(found.schema)
+// keyOf returns the contract's key with what its field says.
+func (s statedContract) keyOf(found keyField) Key {
+	key, fromSchema := s.contract.Key, grammarOf(found.schema)
 	if key.Quoted && strings.Contains(found.schema.Pattern, `"`) {
-		said = Key{} // the schema describes the header, quotes and all, and not the key
+		fromSchema = Key{} // the schema describes the header, quotes and all, and not the key
 	}
 	if found.required {
-		said.Missing = MissingRejected
+		fromSchema.Missing = MissingRejected
 	}
-	adopt(s, "key.minLength", &key.MinLength, said.MinLength)
-	adopt(s, "key.maxLength", &key.MaxLength, said.MaxLength)
-	adopt(s, "key.alphabet", &key.Alphabet, said.Alphabet)
-	adopt(s, "key.pattern", &key.Pattern, said.Pattern)
-	adopt(s, "key.format", &key.Format, said.Format)
-	adopt(s, "key.missing", &key.Missing, said.Missing)
+	adopt(s, "key.minLength", &key.MinLength, fromSchema.MinLength)
+	adopt(s, "key.maxLength", &key.MaxLength, fromSchema.MaxLength)
+	adopt(s, "key.alphabet", &key.Alphabet, fromSchema.Alphabet)
+	adopt(s, "key.pattern", &key.Pattern, fromSchema.Pattern)
+	adopt(s, "key.format", &key.Format, fromSchema.Format)
+	adopt(s, "key.missing", &key.Missing, fromSchema.Missing)
 	return key
 }
 
-func adopt[T comparable](s statement, fact string, field *T, said T) {
-	var silence T
-	if said != silence && !s.states(fact) {
-		*field = said
+func adopt[T comparable](s statedContract, fact string, field *T, fromSchema T) {
+	var unset T
+	if fromSchema != unset && !s.states(fact) {
+		*field = fromSchema
 	}
 }
 

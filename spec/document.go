@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -23,7 +24,8 @@ type LoadOptions struct {
 // A Document is an API's description, in Swagger 2 or OpenAPI 3. It is safe for concurrent use.
 type Document struct {
 	// OpenAPI has the form of 3.0 whatever the version, with references resolved in place. Of its
-	// components it keeps only the security schemes. Numbers in its values are [encoding/json.Number].
+	// components it keeps only the security schemes, and it has no servers. Numbers in its values are
+	// [encoding/json.Number].
 	OpenAPI *openapi3.T
 	Title   string
 	// Operations stand in the document's order.
@@ -51,12 +53,14 @@ func LoadDocument(path string, options LoadOptions) (*Document, error) {
 // ParseDocument reads a document in YAML or JSON. Source names it in errors, and is the path
 // against which references to other files are resolved.
 func ParseDocument(source string, text []byte, options LoadOptions) (*Document, error) {
-	read, err := openapi.Read(source, text, openapi.Options{AllowExternalFiles: options.AllowExternalFiles, AllowURLs: options.AllowURLs})
+	allowed := openapi.Options{AllowExternalFiles: options.AllowExternalFiles, AllowURLs: options.AllowURLs}
+	read, err := openapi.Read(source, text, allowed)
 	if err != nil {
 		return nil, err
 	}
 	if len(read.Operations) == 0 {
-		return nil, fmt.Errorf("%s: the document has no operation under paths%s", source, strings.Join(append([]string{""}, read.Warnings.Lines()...), "\n  "))
+		lines := append([]string{source + ": the document has no operation under paths"}, read.Warnings.Lines()...)
+		return nil, errors.New(strings.Join(lines, "\n  "))
 	}
 	document := &Document{
 		OpenAPI: read.OpenAPI, Files: read.Files,

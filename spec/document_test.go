@@ -95,13 +95,15 @@ components:
         qty: {type: integer, exclusiveMinimum: 0}
         note: {type: [string, "null"]}
 `
-	ordersIn20 = "{\n\t" + `"swagger": "2.0", "info": {"title": "Caf\u00e9", "description": "\ud83d\ude00 \/"}, "host": "example.com", "basePath": "/v2",
+	ordersIn20 = "{\n\t" + `"swagger": "2.0", "info": {"title": "Caf\u00e9", "description": "\ud83d\ude00 \/"},
+		"host": "example.com", "basePath": "/v2",
 	"security": [{"login": []}], "securityDefinitions": {"login": {"type": "basic"}},
 	"paths": {"/orders": {"post": {"operationId": "order", "parameters": [
 		{"name": "Idempotency-Key", "in": "header", "required": true, "type": "string", "maxLength": 40},
 		{"name": "body", "in": "body", "schema": {"$ref": "#/definitions/Order"}}]}}},
 	"definitions": {"Order": {"required": ["qty"], "properties": {
-		"qty": {"type": "integer", "minimum": 0, "exclusiveMinimum": true}, "note": {"type": "string", "x-nullable": true}}}}}`
+		"qty": {"type": "integer", "minimum": 0, "exclusiveMinimum": true},
+			"note": {"type": "string", "x-nullable": true}}}}}`
 )
 
 func inUTF16(text string) string {
@@ -121,7 +123,8 @@ var _ = Describe("A document", func() {
 		Expect(err).NotTo(HaveOccurred())
 		Expect(order.BasePaths).To(Equal([]string{"/v2"}))
 		Expect(order.Security).To(HaveExactElements(HaveExactElements(HaveField("Scheme", "basic"))))
-		Expect(order.Contract.Key).To(Equal(spec.Key{In: spec.InHeader, Name: "Idempotency-Key", MaxLength: 40, Missing: spec.MissingRejected}))
+		Expect(order.Contract.Key).To(
+			Equal(spec.Key{In: spec.InHeader, Name: "Idempotency-Key", MaxLength: 40, Missing: spec.MissingRejected}))
 		schema := order.BodySchema("Application/JSON; charset=utf-8")
 		Expect(schemas.Request.Check(schema, map[string]any{"qty": 1, "note": nil})).To(Succeed())
 		Expect(schemas.Request.Check(schema, map[string]any{"qty": 0})).To(MatchError("qty must be more than 0"))
@@ -184,7 +187,8 @@ paths:
 		Entry("an open brace", `"/b/{id": {post: {}}`, "is malformed"),
 		Entry("a repeated id", `/b: {post: {operationId: order}}`, `call this operation "POST /b"`),
 		Entry("a broken pattern", `/b: {post: {`+jsonBody(`schema: {pattern: "(a"}`)+`}}`, "is no regular expression"),
-		Entry("a bad example", `/b: {post: {`+keyHeader+`, `+jsonBody(`schema: {type: integer}, example: x`)+`}}`, "is invalid, and is not used"),
+		Entry("a bad example", `/b: {post: {`+keyHeader+`, `+jsonBody(`schema: {type: integer}, example: x`)+`}}`,
+			"is invalid, and is not used"),
 		Entry("an unknown scheme", `/b: {post: {security: [{magic: []}]}}`, `"magic" is not defined`),
 	)
 
@@ -220,7 +224,8 @@ paths:
 			})
 			document, verdict := load(folder, spec.LoadOptions{})
 			Expect(verdict).To(HaveOccurred())
-			Expect(document.Files).To(HaveExactElements(HaveSuffix("main.yaml"), HaveSuffix("a.yaml"), HaveSuffix("my types.json")))
+			Expect(document.Files).To(HaveExactElements(HaveSuffix("main.yaml"), HaveSuffix("a.yaml"),
+				HaveSuffix("my types.json")))
 			Expect(os.WriteFile(document.Files[2], []byte(`{"A": {"type": "string"}}`), 0o644)).To(Succeed())
 			Expect(load(folder, spec.LoadOptions{})).NotTo(BeNil())
 		})
@@ -228,7 +233,8 @@ paths:
 		DescribeTable("leaves its folder only on request", func(reference string) {
 			folder := folderWith(map[string]string{"api/main.yaml": referring(reference), "outside.yaml": "type: integer"})
 			Expect(os.Symlink(filepath.Join(folder, "outside.yaml"), filepath.Join(folder, "api", "link.yaml"))).To(Succeed())
-			Expect(load(folder, spec.LoadOptions{AllowURLs: true})).To(HaveField("Warnings", ConsistOf(ContainSubstring("--allow-external-files"))))
+			Expect(load(folder, spec.LoadOptions{AllowURLs: true})).To(
+				HaveField("Warnings", ConsistOf(ContainSubstring("--allow-external-files"))))
 			_, verdict := load(folder, spec.LoadOptions{AllowExternalFiles: true})
 			Expect(verdict).To(HaveOccurred())
 		}, Entry("by dots", "../outside.yaml"), Entry("by a link", "link.yaml"))
@@ -241,7 +247,8 @@ paths:
 			}))
 			DeferCleanup(server.Close)
 			folder := folderWith(map[string]string{"api/main.yaml": referring(server.URL + "/x/a.yaml")})
-			Expect(load(folder, spec.LoadOptions{AllowExternalFiles: true})).To(HaveField("Warnings", ConsistOf(ContainSubstring("--allow-urls"))))
+			Expect(load(folder, spec.LoadOptions{AllowExternalFiles: true})).To(
+				HaveField("Warnings", ConsistOf(ContainSubstring("--allow-urls"))))
 			Expect(requests.Load()).To(BeZero())
 			_, verdict := load(folder, spec.LoadOptions{AllowURLs: true})
 			Expect(verdict).To(HaveOccurred())
@@ -250,7 +257,8 @@ paths:
 })
 
 func FuzzParseDocument(f *testing.F) {
-	for _, seed := range []string{ordersIn20, ordersIn30, ordersIn31, posting("x-idempotency: stripe, " + jsonBody(`schema: {$ref: "#/paths"}`))} {
+	for _, seed := range []string{ordersIn20, ordersIn30, ordersIn31,
+		posting("x-idempotency: stripe, " + jsonBody(`schema: {$ref: "#/paths"}`))} {
 		f.Add([]byte(seed))
 	}
 	source := filepath.Join(f.TempDir(), "api.yaml")

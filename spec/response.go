@@ -17,7 +17,7 @@ type Response struct {
 	// ContentType is empty if the document names no body.
 	ContentType string
 	Schema      *openapi3.Schema
-	// Example is the first valid one, or else the first with its flaws mended. It is nil if there is none.
+	// Example is the first valid one, or else the first with its invalid members corrected. It is nil if there is none.
 	Example []byte
 	Headers openapi3.Headers
 }
@@ -48,20 +48,20 @@ func exampleBody(response Response, examples []openapi.Example) []byte {
 		}
 		return nil
 	}
-	var mended []byte
+	var repaired []byte
 	for _, example := range examples {
 		example = unwrapped(example, response.Schema)
 		if schemas.Response.Accepts(response.Schema, example.Value) {
 			return schemas.AppendJSON(nil, example.Value, response.Schema, example.Layout)
 		}
-		if mended != nil {
+		if repaired != nil {
 			continue
 		}
-		if value, ok := schemas.Response.Mend(response.Schema, example.Value); ok {
-			mended = schemas.AppendJSON(nil, value, response.Schema, example.Layout)
+		if value, ok := schemas.Response.Repair(response.Schema, example.Value); ok {
+			repaired = schemas.AppendJSON(nil, value, response.Schema, example.Layout)
 		}
 	}
-	return mended
+	return repaired
 }
 
 // unwrapped returns the value that an example's author meant. Some write JSON as a string, and some
@@ -73,10 +73,10 @@ func unwrapped(example openapi.Example, schema *openapi3.Schema) openapi.Example
 			example.Value, example.Layout = value, schemas.LayoutOf([]byte(text))
 		}
 	}
-	if schemas.IsStranger(flat, example.Value) {
+	if schemas.HasOnlyUnknownMembers(flat, example.Value) {
 		object, _ := example.Value.(map[string]any)
 		for _, name := range example.Layout.Order(nil, object) {
-			if inner, _ := object[name].(map[string]any); len(inner) > 0 && !schemas.IsStranger(flat, inner) {
+			if inner, _ := object[name].(map[string]any); len(inner) > 0 && !schemas.HasOnlyUnknownMembers(flat, inner) {
 				example.Value, example.Layout = inner, example.Layout.Of(name)
 				break
 			}

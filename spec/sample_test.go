@@ -43,28 +43,36 @@ var _ = Describe("Samples", func() {
 	})
 
 	DescribeTable("have a body", func(mediaType, media, body string) {
-		Expect(samplesOf(`requestBody: {content: {"` + mediaType + `": {` + media + `}}}`)).To(HaveExactElements(withBody(body)))
+		Expect(samplesOf(`requestBody: {content: {"` + mediaType + `": {` + media + `}}}`)).To(
+			HaveExactElements(withBody(body)))
 	},
 		Entry("with what is required", jsonType,
-			`schema: {required: [to, amount, id], properties: {id: {readOnly: true}, to: {format: email, example: bob@corp.test}, amount: {type: integer}, note: {}}}`,
+			`schema: {required: [to, amount, id], properties: {id: {readOnly: true},
+				to: {format: email, example: bob@corp.test}, amount: {type: integer}, note: {}}}`,
 			`{"to":"user@example.com","amount":100}`),
 		Entry("with something to change", jsonType,
-			`schema: {required: [user_id], properties: {user_id: {}, live: {type: boolean}, memo: {type: string}}}`, `{"user_id":"example","memo":"example"}`),
+			`schema: {required: [user_id], properties: {user_id: {}, live: {type: boolean}, memo: {type: string}}}`,
+			`{"user_id":"example","memo":"example"}`),
 		Entry("without its key", jsonType,
-			`schema: {required: [idempotency_key], properties: {idempotency_key: {}, b: {}}}, example: {idempotency_key: k, b: 1}`, `{"b":1}`),
-		Entry("from inside a tool's wrapper", jsonType, `schema: {properties: {a: {}}, example: {request_body: {a: 1}}}`, `{"a":1}`),
+			`schema: {required: [idempotency_key], properties: {idempotency_key: {}, b: {}}},
+				example: {idempotency_key: k, b: 1}`, `{"b":1}`),
+		Entry("from inside a tool's wrapper", jsonType, `schema: {properties: {a: {}}, example: {request_body: {a: 1}}}`,
+			`{"a":1}`),
 		Entry("for an unknown schema", "*/*", ``, `{"description":"example"}`),
 		Entry("as a nested form", "application/x-www-form-urlencoded",
-			`example: {b: [x, y], items: [{price: "1 €"}], c: [z]}, encoding: {c: {style: deepObject}}`, `b=x&b=y&items[0][price]=1+%E2%82%AC&c[0]=z`),
+			`example: {b: [x, y], items: [{price: "1 €"}], c: [z]}, encoding: {c: {style: deepObject}}`,
+			`b=x&b=y&items[0][price]=1+%E2%82%AC&c[0]=z`),
 		Entry("as bytes", "application/pdf", `schema: {type: string, format: binary}`, `example`),
 		Entry("as XML", "application/xml",
-			`schema: {xml: {name: pet}, required: [id, name], properties: {id: {type: integer, xml: {attribute: true}}, name: {example: a&b}}}`,
+			`schema: {xml: {name: pet}, required: [id, name],
+				properties: {id: {type: integer, xml: {attribute: true}}, name: {example: a&b}}}`,
 			`<pet id="2"><name>a&amp;b</name></pet>`),
 	)
 
 	It("send a Swagger 2 file as multipart", func() {
 		samples, err := documentOf(`{swagger: "2.0", paths: {/a: {post: {parameters: [
-			{name: scan, in: formData, type: file, required: true}, {name: title, in: formData, type: string}]}}}}`).Operations[0].Samples()
+			{name: scan, in: formData, type: file, required: true},
+				{name: title, in: formData, type: string}]}}}}`).Operations[0].Samples()
 		Expect(err).NotTo(HaveOccurred())
 		_, parameters, err := mime.ParseMediaType(samples[0].ContentType)
 		Expect(err).NotTo(HaveOccurred())
@@ -75,11 +83,14 @@ var _ = Describe("Samples", func() {
 	})
 
 	It("allow for a key that only the contract has put in a closed body", func() {
-		Expect(samplesOf("x-idempotency: square, " + jsonBody("schema: {additionalProperties: false, properties: {note: {}}}"))).To(HaveExactElements(withBody(`{"note":"example"}`)))
+		Expect(samplesOf("x-idempotency: square, " +
+			jsonBody("schema: {additionalProperties: false, properties: {note: {}}}"))).To(
+			HaveExactElements(withBody(`{"note":"example"}`)))
 	})
 
 	It("say so if nothing is valid", func() {
-		Expect(operationOf(jsonBody("schema: {allOf: [{type: string}, {type: object}]}")).Samples()).Error().To(MatchError(ContainSubstring("add an example")))
+		Expect(operationOf(jsonBody("schema: {allOf: [{type: string}, {type: object}]}")).Samples()).Error().To(
+			MatchError(ContainSubstring("add an example")))
 	})
 })
 
@@ -96,13 +107,15 @@ paths:
         - {name: kind, in: path, schema: {enum: [cats]}}
         - {name: Idempotency-Key, in: header, required: true}
         - {name: Api-Version, in: header, required: true, example: v7}
-        - {name: sizes, in: query, required: true, explode: false, schema: {type: array, minItems: 2, items: {type: integer}}}
+        - {name: sizes, in: query, required: true, explode: false,
+          schema: {type: array, minItems: 2, items: {type: integer}}}
         - {name: range, in: query, style: deepObject, schema: {properties: {from: {type: integer}}}}`).Operations[0]
 	})
 
 	It("are in a sample if they are required, and it says which must be real", func() {
 		Expect(operation.Samples()).To(HaveExactElements(spec.Sample{
-			Name: "made from the schema", Path: map[string]string{"kind": "cats", "id": "2"}, Query: url.Values{"sizes": {"2,3"}},
+			Name: "made from the schema", Path: map[string]string{"kind": "cats", "id": "2"},
+			Query:  url.Values{"sizes": {"2,3"}},
 			Header: http.Header{"Api-Version": {"v7"}}, Needs: []string{"id"},
 		}))
 	})
@@ -125,10 +138,12 @@ var _ = Describe("Members", func() {
 	It("follow the alternative that a value takes, and leave out what is read-only", func() {
 		schema := operationOf(jsonBody(`schema: {
 			allOf: [{properties: {id: {readOnly: true}, tags: {items: {allOf: [{maxLength: 9}, {maxLength: 5}]}}}}],
-			oneOf: [{required: [card], properties: {card: {}}}, {required: [iban], properties: {iban: {}}}]}`)).BodySchema(jsonType)
+			oneOf: [{required: [card], properties: {card: {}}}, {required: [iban], properties: {iban: {}}}]}`)).BodySchema(
+			jsonType)
 		value := map[string]any{"iban": "x"}
 		Expect(schemas.RequestMembers(schema, value)).To(And(HaveLen(2), HaveKey("tags"), HaveKey("iban")))
-		Expect(schemas.FlatMember(schemas.FlatMember(schema, value, "tags"), []any{"a"}, "0").MaxLength).To(HaveValue(BeEquivalentTo(5)))
+		Expect(schemas.FlatMember(schemas.FlatMember(schema, value, "tags"), []any{"a"}, "0").MaxLength).To(
+			HaveValue(BeEquivalentTo(5)))
 		Expect(schemas.FlatMember(schema, value, "card")).To(BeNil())
 		Expect(schemas.FlatMember(nil, nil, "card")).To(BeNil())
 	})

@@ -24,7 +24,8 @@ type Parameters struct {
 
 // IsKey reports whether the idempotency key travels under this name.
 func (ps Parameters) IsKey(in, name string) bool {
-	return in == ps.KeyIn && (name == ps.KeyName || in == openapi3.ParameterInHeader && strings.EqualFold(name, ps.KeyName))
+	ignoresCase := in == openapi3.ParameterInHeader
+	return in == ps.KeyIn && (name == ps.KeyName || ignoresCase && strings.EqualFold(name, ps.KeyName))
 }
 
 // IsCredential reports whether a credential travels under this name.
@@ -154,7 +155,8 @@ func split(p *openapi3.Parameter, texts []string) (url.Values, error) {
 	kind, asGiven := kindOf(p.Schema.Value), url.Values{p.Name: texts}
 	prefix := prefixOf(p, kind == openapi3.TypeObject)
 	switch {
-	case isCompound(kind) && !strings.HasPrefix(texts[0], "{") && (p.In != openapi3.ParameterInQuery || !explodes(p)):
+	case schemas.IsCompound(kind) && !strings.HasPrefix(texts[0], "{") &&
+		(p.In != openapi3.ParameterInQuery || !explodes(p)):
 	case prefix != "":
 		kind = openapi3.TypeString
 	default:

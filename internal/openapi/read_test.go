@@ -52,19 +52,22 @@ var _ = DescribeTable("The repair lets kin-openapi load what it refuses alone", 
 var _ = Describe("A document", func() {
 	It("keeps the later keywords in Swagger 2", func() {
 		expectBodies(`{swagger: "2.0", paths: {/a: {post: {parameters: [{in: body, name: b, schema: {
-      oneOf: [{type: integer}, {$ref: "#/definitions/Word"}]}}]}}}, definitions: {Word: {type: string, not: {enum: [x]}}}}`,
+      oneOf: [{type: integer}, {$ref: "#/definitions/Word"}]}}]}}},
+        definitions: {Word: {type: string, not: {enum: [x]}}}}`,
 			`"a"`, `"x"`)
 	})
 
 	It("gives Swagger 2 its forms, styles and answers", func() {
 		operation := documentOf(`{swagger: "2.0", produces: [application/json; charset=utf-8], paths: {/a: {post: {
       parameters: [
-        {in: formData, name: z, type: integer, required: true}, {in: formData, name: note, type: string, required: true},
+        {in: formData, name: z, type: integer, required: true},
+          {in: formData, name: note, type: string, required: true},
         {in: query, name: ids, type: array, required: true, items: {type: integer}, x-example: [1, 2]}],
       responses: {200: {schema: {type: object}, examples: {application/json: {z: 1.10, a: 2}},
         headers: {Left: {type: integer, maximum: 9}}}}}}}}`).Operations[0]
 		Expect(operation.Samples()).To(HaveExactElements(And(
-			HaveField("Body", BeEquivalentTo("z=2&note=example")), HaveField("Query", HaveKeyWithValue("ids", []string{"1,2"})))))
+			HaveField("Body", BeEquivalentTo("z=2&note=example")),
+			HaveField("Query", HaveKeyWithValue("ids", []string{"1,2"})))))
 		response, _ := operation.Response(200)
 		Expect(string(response.Example)).To(Equal(`{"z":1.10,"a":2}`))
 		Expect(response.Headers["Left"].Value.Schema.Value.Max).To(HaveValue(Equal(9.0)))

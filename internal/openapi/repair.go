@@ -25,6 +25,8 @@ const (
 var (
 	swaggerMethods = []string{"get", "put", "post", "delete", "options", "head", "patch"}
 	methods        = append([]string{"trace", "query"}, swaggerMethods...)
+	// The standard says to ignore a parameter that is one of these.
+	ignoredHeaders = []string{"accept", "content-type", "authorization"}
 	pathVariable   = regexp.MustCompile(`\{([^{}/]+)\}`)
 )
 
@@ -211,8 +213,7 @@ func (r *reader) repairParameters(path string, declared []place) (parameters []a
 	}
 	for _, at := range declared {
 		in, name := at.at("in").lower(), at.at("name").lower()
-		// The standard says to ignore these three.
-		isIgnored := in == openapi3.ParameterInHeader && (name == "accept" || name == "content-type" || name == "authorization")
+		isIgnored := in == openapi3.ParameterInHeader && slices.Contains(ignoredHeaders, name)
 		if styles[in] != nil && in != openapi3.ParameterInPath && name != "" && !isIgnored {
 			parameters = append(parameters, r.repairParameter(at, in))
 		}
@@ -231,7 +232,8 @@ func (r *reader) repairParameter(at place, in string) object {
 	if r.swagger && !schema.exists() {
 		schema = at
 		if at.at("type").text() == openapi3.TypeArray {
-			parameter["type"], parameter["collectionFormat"] = openapi3.TypeArray, cmp.Or(at.at("collectionFormat").text(), "csv")
+			parameter["type"] = openapi3.TypeArray
+			parameter["collectionFormat"] = cmp.Or(at.at("collectionFormat").text(), "csv")
 		}
 	}
 	parameter["schema"] = r.reference(schema)

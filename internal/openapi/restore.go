@@ -184,7 +184,7 @@ func (r *reader) restoreSchema(schema *openapi3.Schema) {
 	}
 }
 
-// retype corrects the commonest slip in YAML: quotes that are missing around a string, or stand around a number.
+// retype corrects the commonest mistake in YAML: quotes that are missing around a string, or stand around a number.
 func retype(schema *openapi3.Schema, value any) any {
 	switch kind := schema.Type; value.(type) {
 	case json.Number, bool:

@@ -18,8 +18,6 @@ type Field struct{ Name, Text string }
 // kindOf returns the JSON type by which a value of this schema is written and read.
 func kindOf(schema *openapi3.Schema) string { return schemas.TypeFor(schemas.Flatten(schema, nil)) }
 
-func isCompound(kind string) bool { return kind == openapi3.TypeArray || kind == openapi3.TypeObject }
-
 // holdsJSON reports whether a parameter has a JSON media type in place of a style.
 func holdsJSON(p *openapi3.Parameter) bool {
 	for mediaType := range p.Content {
@@ -157,7 +155,7 @@ func FillPath(path string, parameters openapi3.Parameters, values map[string]str
 		kind := kindOf(p.Schema.Value)
 		prefix := prefixOf(p, kind == openapi3.TypeObject)
 		text = url.PathEscape(strings.TrimPrefix(text, prefix))
-		if isCompound(kind) && !holdsJSON(p) {
+		if schemas.IsCompound(kind) && !holdsJSON(p) {
 			text = keepSeparators.Replace(text)
 		}
 		return prefix + text

@@ -23,12 +23,14 @@ import (
 const (
 	number = `{type: integer, example: 7}`
 	list   = `{type: array, minItems: 2, items: {type: integer}, example: [3, 7]}`
-	point  = `{type: object, required: [x, y], properties: {x: {type: integer}, y: {type: integer}}, example: {x: 3, y: 7}}`
+	point  = `{type: object, required: [x, y], properties: {x: {type: integer}, y: {type: integer}},
+		example: {x: 3, y: 7}}`
 )
 
 func posting(path, fields string) *spec.Document {
 	GinkgoHelper()
-	return documentOf("openapi: 3.1.0\nx-idempotency: core\npaths:\n  " + path + ":\n    post: {operationId: a, " + fields + "}")
+	return documentOf("openapi: 3.1.0\nx-idempotency: core\npaths:\n  " + path + ":\n    post: {operationId: a, " +
+		fields + "}")
 }
 
 func withParameter(in, fields string) *spec.Document {
@@ -171,7 +173,8 @@ var _ = Describe("The mock", func() {
 
 	It("reads JSON in a part that has a file name, as a browser's Blob has", func() {
 		server := mockOf(withForm(media.Multipart, point, ""))
-		body, _ := media.WriteParts([]media.Part{{Name: "p", IsFile: true, FileName: "blob", Content: []byte(`{"x":3,"y":7}`)}}, "e")
+		body, _ := media.WriteParts([]media.Part{{Name: "p", IsFile: true, FileName: "blob",
+			Content: []byte(`{"x":3,"y":7}`)}}, "e")
 		blob := sent{target: "/a", contentType: media.Multipart + "; boundary=e", body: string(body)}
 		Expect(blob.to(server)).To(HaveField("Code", BeNumerically("<", 300)))
 		Expect(blob.spoiled().to(server)).To(HaveHTTPStatus(400))
@@ -196,7 +199,8 @@ var _ = DescribeTable("The suite keeps each style in all that it sends, and pass
 	}}})
 	Expect(err).NotTo(HaveOccurred())
 	Expect(report.Verdict).To(Equal(suite.Passed), "%v", report.Reasons)
-	Expect(report.Results).To(ContainElement(And(HaveField("ID", HavePrefix("conflict.")), HaveField("Status", suite.Pass))))
+	Expect(report.Results).To(ContainElement(
+		And(HaveField("ID", HavePrefix("conflict.")), HaveField("Status", suite.Pass))))
 	for target := range targets.Range {
 		Expect(target).To(HavePrefix("/a/;id=5/x,1,y,2?sizes=3,7"))
 	}
@@ -207,7 +211,8 @@ var _ = DescribeTable("The suite keeps each style in all that it sends, and pass
 
 var _ = Describe("kin-openapi alone", func() {
 	It("cannot read a nested form", func() {
-		schema := openapi3.NewObjectSchema().WithProperty("items", openapi3.NewArraySchema().WithItems(openapi3.NewObjectSchema()))
+		schema := openapi3.NewObjectSchema().WithProperty("items",
+			openapi3.NewArraySchema().WithItems(openapi3.NewObjectSchema()))
 		Expect(openapi3filter.UrlencodedBodyDecoder(strings.NewReader("items[0][qty]=2"), nil, schema.NewRef(), nil)).
 			Error().To(MatchError(ContainSubstring("unsupported schema")))
 	})

@@ -24,7 +24,7 @@ func Prepare(all []*openapi3.Schema) {
 
 // isBasic reports whether a schema needs no adapting.
 func isBasic(s *openapi3.Schema) bool {
-	return s.Type != nil && len(s.Properties) == 0 && s.Items == nil && s.AdditionalProperties == (openapi3.BoolSchema{}) &&
+	return s.Type != nil && len(s.Properties) == 0 && s.Items == nil && !statesRest(s) &&
 		formats[s.Format] == nil && !isDeferred(s)
 }
 
@@ -72,7 +72,8 @@ func basicPart(part *openapi3.SchemaRef) *openapi3.SchemaRef {
 	case part == nil:
 		return nil
 	case isDeferred(part.Value):
-		return (&openapi3.Schema{Always: new(false), AllOf: openapi3.SchemaRefs{part}, WriteOnly: part.Value.WriteOnly}).NewRef()
+		refusing := &openapi3.Schema{Always: new(false), AllOf: openapi3.SchemaRefs{part}, WriteOnly: part.Value.WriteOnly}
+		return refusing.NewRef()
 	}
 	return basicOf(part.Value).NewRef()
 }

@@ -28,21 +28,21 @@ func WithChangeable(schema *openapi3.Schema, request any, key string) any {
 		best.side = strict
 	}
 	best.present(schema, request, "", "")
-	if best.worth < freeText {
+	if best.rank < freeText {
 		best.absent(schema, request, 0, func(value any) any { return value })
 	}
 	return best.result
 }
 
 type changeable struct {
-	key          string
-	root         *openapi3.Schema
-	result       any
-	side         Side
-	worth, tried int
+	key         string
+	root        *openapi3.Schema
+	result      any
+	side        Side
+	rank, tried int
 }
 
-// present finds the worth of the fields that a value has.
+// present ranks the fields that a value has.
 func (c *changeable) present(schema *openapi3.Schema, value any, path, name string) {
 	schema = Flatten(schema, value)
 	switch value := value.(type) {
@@ -56,7 +56,7 @@ func (c *changeable) present(schema *openapi3.Schema, value any, path, name stri
 		}
 	default:
 		if path != "."+c.key {
-			c.worth = max(c.worth, worthOf(schema, name))
+			c.rank = max(c.rank, suitability(schema, name))
 		}
 	}
 }
@@ -82,16 +82,16 @@ func (c *changeable) absent(schema *openapi3.Schema, value any, depth int, withi
 	names := c.candidates(flat, depth == 0)
 	for _, name := range names {
 		member := declared(flat, object, name)
-		if _, has := object[name]; !has && worthOf(Flatten(member, nil), name) > c.worth {
+		if _, has := object[name]; !has && suitability(Flatten(member, nil), name) > c.rank {
 			if made, ok := Request.Invent(member, name, 0); ok && c.side.Accepts(c.root, with(name, made)) {
-				c.result, c.worth = with(name, made), worthOf(Flatten(member, nil), name)
+				c.result, c.rank = with(name, made), suitability(Flatten(member, nil), name)
 			}
 		}
 	}
 	for _, name := range names {
 		member := declared(flat, object, name)
 		inner, has := object[name]
-		if c.worth == freeText || !has && c.worth == anyText && name != "metadata" {
+		if c.rank == freeText || !has && c.rank == anyText && name != "metadata" {
 			continue
 		}
 		if !has {
@@ -103,7 +103,7 @@ func (c *changeable) absent(schema *openapi3.Schema, value any, depth int, withi
 
 // candidates lists the members that a request might add. An object of free names gets a note.
 func (c *changeable) candidates(flat *openapi3.Schema, isTop bool) []string {
-	if len(flat.Properties) == 0 && !isClosed(flat.AdditionalProperties) && (isTop || flat.AdditionalProperties != (openapi3.BoolSchema{})) {
+	if len(flat.Properties) == 0 && !isClosed(flat.AdditionalProperties) && (isTop || statesRest(flat)) {
 		return []string{"note"}
 	}
 	return slices.DeleteFunc(slices.Clone(PropertyNames(flat)), func(name string) bool {
@@ -112,16 +112,17 @@ func (c *changeable) candidates(flat *openapi3.Schema, isTop bool) []string {
 	})
 }
 
-func worthOf(flat *openapi3.Schema, name string) int {
+func suitability(flat *openapi3.Schema, name string) int {
 	if flat == nil {
 		flat = &openapi3.Schema{}
 	}
 	switch kind := TypeFor(flat); {
-	case NamesID(name), flat.Format == "uuid", len(flat.Enum) == 1, kind == openapi3.TypeObject, kind == openapi3.TypeArray:
+	case NamesID(name), flat.Format == "uuid", len(flat.Enum) == 1, IsCompound(kind):
 		return useless
 	case len(flat.Enum) > 0, kind == openapi3.TypeBoolean:
 		return aChoice
-	case EndsIn(name, "amount", "quantity", "qty", "description", "note", "notes", "memo", "comment", "message", "text", "subject", "title", "name", "label", "reason"):
+	case EndsIn(name, "amount", "quantity", "qty", "description", "note", "notes", "memo", "comment",
+		"message", "text", "subject", "title", "name", "label", "reason"):
 		return freeText
 	case kind != openapi3.TypeString || flat.Format != "" || meaningOf(name) != "":
 		return anyText

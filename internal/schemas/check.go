@@ -12,15 +12,15 @@ import (
 // readOnly, nor a response those that are writeOnly.
 type Side struct {
 	isResponse bool
-	// forgives reads two common slips as their authors meant them, and as their servers behave. Alternatives of a
+	// lenient reads two common mistakes as their authors meant them, and as their servers behave. Alternatives of a
 	// oneOf may overlap, unless they require different members; and additionalProperties: false admits the
 	// members that an allOf around it declares.
-	forgives bool
+	lenient bool
 }
 
 // The two sides.
 var (
-	Request  = Side{forgives: true}
+	Request  = Side{lenient: true}
 	Response = Side{isResponse: true}
 )
 
@@ -135,7 +135,7 @@ func (c *checker) own(schema *openapi3.Schema, value any) *Violation {
 // excuses reports whether a member may be missing, or is known after all, by what else is said of its object.
 func (c *checker) excuses(broken *openapi3.SchemaError) bool {
 	isMissing, path := broken.SchemaField == "required", broken.JSONPointer()
-	if !isMissing && (broken.Schema != unknownField || !c.side.forgives) {
+	if !isMissing && (broken.Schema != unknownField || !c.side.lenient) {
 		return false
 	}
 	holders := []*openapi3.Schema{broken.Schema}
@@ -212,7 +212,7 @@ func (c *checker) choose(
 			return alternative.Value, nil
 		case fitting == nil:
 			fitting = alternative.Value
-		case value != nil && (!c.side.forgives || c.areDistinct(fitting, alternative.Value, value)):
+		case value != nil && (!c.side.lenient || c.areDistinct(fitting, alternative.Value, value)):
 			return fitting, violation("fits more than one alternative of a oneOf")
 		}
 	}

@@ -46,13 +46,15 @@ var pets = []string{
 	`Dog: {allOf: [{$ref: '#/S'}, {properties: {bark: {type: boolean}}}]}`,
 }
 
-const pet = `{required: [kind], oneOf: [{$ref: '#/Cat'}, {$ref: '#/Dog'}], discriminator: {propertyName: kind, mapping: {cat: '#/Cat'}}}`
+const pet = `{required: [kind], oneOf: [{$ref: '#/Cat'}, {$ref: '#/Dog'}],
+	discriminator: {propertyName: kind, mapping: {cat: '#/Cat'}}}`
 
 var _ = Describe("Checking a request", func() {
 	DescribeTable("names the field and the cause", func(schema, value, message string) {
 		Expect(schemas.Request.Check(schemaOf(schema, pets...), valueOf(value))).To(MatchError(message))
 	},
-		Entry(nil, `{properties: {a: {items: {properties: {b: {maximum: 5}}}}}}`, `{"a":[{},{"b":6}]}`, "a.1.b must be at most 5"),
+		Entry(nil, `{properties: {a: {items: {properties: {b: {maximum: 5}}}}}}`, `{"a":[{},{"b":6}]}`,
+			"a.1.b must be at most 5"),
 		Entry(nil, `{additionalProperties: false}`, `{"z":1,"b":2,"k":3}`, "b is not a known field"),
 		Entry(nil, `{type: integer}`, `1.5`, "the value must be an integer"),
 		Entry(nil, `{type: integer, format: int32}`, `2147483648`, "the value does not fit in an int32"),
@@ -62,7 +64,8 @@ var _ = Describe("Checking a request", func() {
 		Entry(nil, `{format: uri}`, `"example.com/a:b"`, "the value must have the format uri"),
 		Entry(nil, `{format: date}`, `"2021-02-30"`, "the value must have the format date"),
 		Entry(nil, `{anyOf: [{enum: [""]}, {type: object, required: [city]}]}`, `{}`, "city is required"),
-		Entry(nil, `{oneOf: [{required: [a]}, {required: [b]}]}`, `{"a":1,"b":2}`, "the value fits more than one alternative of a oneOf"),
+		Entry(nil, `{oneOf: [{required: [a]}, {required: [b]}]}`, `{"a":1,"b":2}`,
+			"the value fits more than one alternative of a oneOf"),
 		Entry(nil, pet, `{"kind":"cat"}`, "lives is required"),
 		Entry(nil, pet, `{"kind":"Dog","bark":1,"lives":9}`, "bark must be of type boolean, not number"),
 		Entry(nil, `{uniqueItems: true}`, `["a","b","a"]`, "2 repeats an earlier item"),
@@ -83,7 +86,8 @@ var _ = Describe("Checking a request", func() {
 	},
 		Entry("no read-only member", `{required: [id], allOf: [{properties: {id: {readOnly: true}}}]}`, `{}`),
 		Entry("an overlapping oneOf", `{oneOf: [{properties: {a: {}}}, {properties: {b: {}}}]}`, `{"a":1}`),
-		Entry("a closed part of an allOf", `{allOf: [{additionalProperties: false, properties: {a: {}}}, {properties: {b: {}}}]}`, `{"a":1,"b":2}`),
+		Entry("a closed part of an allOf",
+			`{allOf: [{additionalProperties: false, properties: {a: {}}}, {properties: {b: {}}}]}`, `{"a":1,"b":2}`),
 		Entry("a JavaScript literal", `{pattern: '/^[a-z]+$/i'}`, `"Ab"`),
 		Entry("an escaped code point", `{pattern: '^[\u00e0-\u00ff]$'}`, `"é"`),
 		Entry("an enum without quotes", `{type: string, enum: [1, true]}`, `"1"`),
@@ -96,7 +100,8 @@ var _ = Describe("Checking a request", func() {
 	)
 
 	It("walks a deep value with recursive alternatives once", func() {
-		schema := schemaOf(`{anyOf: [{properties: {a: {$ref: '#/S'}}, required: [x]}, {properties: {a: {$ref: '#/S'}}, required: [y]}]}`)
+		schema := schemaOf(`{anyOf: [{properties: {a: {$ref: '#/S'}}, required: [x]},
+			{properties: {a: {$ref: '#/S'}}, required: [y]}]}`)
 		deep := valueOf(strings.Repeat(`{"y":1,"a":`, 100) + `{}` + strings.Repeat(`}`, 100))
 		Expect(schemas.Request.Check(schema, deep)).To(MatchError(HaveSuffix("a.a.x is required")))
 	})
@@ -119,7 +124,8 @@ var _ = Describe("Checking a request", func() {
 				visits++
 				return regexp.Compile(pattern)
 			})
-			Expect(schema.VisitJSON(valueOf(strings.Repeat(`{"next":`, 10)+`"a"`+strings.Repeat(`}`, 10)), counting)).To(Succeed())
+			Expect(schema.VisitJSON(valueOf(strings.Repeat(`{"next":`, 10)+`"a"`+strings.Repeat(`}`, 10)), counting)).To(
+				Succeed())
 			Expect(visits).To(Equal(1 << 10))
 		})
 
@@ -145,7 +151,8 @@ var _ = Describe("Checking a request", func() {
 				Expect(schemas.Response.Accepts(schema, value)).To(Equal(valid), "%s against %s", schemas.Text(value), text)
 			}
 			if value, ok := schemas.Response.Invent(schema, "a", random.IntN(3)); ok {
-				Expect(oracle.Validate(value) == nil || strings.Contains(string(text), "oneOf") || strings.Contains(string(text), "additional")).To(BeTrue(), "%s for %s", schemas.Text(value), text)
+				Expect(oracle.Validate(value) == nil || strings.Contains(string(text), "oneOf") ||
+					strings.Contains(string(text), "additional")).To(BeTrue(), "%s for %s", schemas.Text(value), text)
 			}
 		}
 		Expect(verdicts).To(HaveEach(BeNumerically(">", 3000)))
@@ -180,7 +187,8 @@ func randomSchema(random *rand.Rand, depth int) map[string]any {
 		}
 		if depth > 0 {
 			a, b := randomSchema(random, depth-1), randomSchema(random, depth-1)
-			choices = append(choices, keywords{"properties": keywords{"a": a, "b": b}}, keywords{"if": a, pick(random, "then", "else"): b},
+			choices = append(choices, keywords{"properties": keywords{"a": a, "b": b}},
+				keywords{"if": a, pick(random, "then", "else"): b},
 				keywords{pick(random, "allOf", "anyOf", "oneOf", "prefixItems"): []any{a, b}},
 				keywords{pick(random, "not", "items", "contains", "propertyNames", "additionalProperties"): a},
 				keywords{pick(random, "patternProperties", "dependentSchemas"): keywords{"a": a}})
@@ -191,10 +199,13 @@ func randomSchema(random *rand.Rand, depth int) map[string]any {
 }
 
 func BenchmarkCheck(b *testing.B) {
-	schema := schemaOf(`{type: object, required: [url], additionalProperties: false, properties: {url: {type: string, format: uri, maxLength: 2048},
+	schema := schemaOf(`{type: object, required: [url], additionalProperties: false,
+		properties: {url: {type: string, format: uri, maxLength: 2048},
 		format: {type: string, enum: [png, jpeg]}, full: {type: boolean}, selector: {type: [string, "null"], maxLength: 512},
-		width: {type: integer, minimum: 320}, scale: {type: number, minimum: 1, maximum: 3}, delay: {type: integer, minimum: 0}}}`)
-	value := valueOf(`{"url":"https://example.com/a","format":"jpeg","full":true,"selector":"body","width":1280,"scale":1.5,"delay":0}`)
+		width: {type: integer, minimum: 320}, scale: {type: number, minimum: 1, maximum: 3},
+			delay: {type: integer, minimum: 0}}}`)
+	value := valueOf(`{"url":"https://example.com/a","format":"jpeg","full":true,"selector":"body",
+		"width":1280,"scale":1.5,"delay":0}`)
 	b.ReportAllocs()
 	for b.Loop() {
 		if err := schemas.Request.Check(schema, value); err != nil {

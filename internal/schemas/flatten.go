@@ -55,7 +55,8 @@ func mergeAllOf(schema *openapi3.Schema) *openapi3.Schema {
 	return merge(schema, func(*openapi3.Schema) []*openapi3.Schema { return nil })
 }
 
-// Shapes lists some of the flat schemas that a combined one allows: the first alternative of each choice, then the second, …
+// Shapes lists some of the flat schemas that a combined one allows: the first alternative of each choice, then
+// the second, and so on.
 func Shapes(schema *openapi3.Schema) []*openapi3.Schema {
 	const most = 16
 	if schema == nil || !isCombined(schema) {
@@ -75,7 +76,8 @@ func Shapes(schema *openapi3.Schema) []*openapi3.Schema {
 			return taken
 		})
 		for name, tag := range tags {
-			absorb(shape, &openapi3.Schema{Required: []string{name}, Properties: openapi3.Schemas{name: {Value: &openapi3.Schema{Example: tag, Examples: []any{tag}}}}})
+			tagged := &openapi3.Schema{Required: []string{name}}
+			mergeKeywords(shape, tagged.WithProperty(name, &openapi3.Schema{Example: tag, Examples: []any{tag}}))
 		}
 		all = append(all, shape)
 	}
@@ -96,13 +98,11 @@ func noteTag(tags map[string]any, schema *openapi3.Schema, taken []*openapi3.Sch
 }
 
 func nullLast(alternatives openapi3.SchemaRefs) openapi3.SchemaRefs {
-	rank := func(ref *openapi3.SchemaRef) int {
-		if ref.Value.Type.Is(openapi3.TypeNull) {
-			return 1
-		}
-		return 0
+	isNull := func(ref *openapi3.SchemaRef) bool { return ref.Value.Type.Is(openapi3.TypeNull) }
+	if i := slices.IndexFunc(alternatives, isNull); i >= 0 {
+		return slices.Concat(alternatives[:i], alternatives[i+1:], alternatives[i:i+1])
 	}
-	return slices.SortedStableFunc(slices.Values(alternatives), func(a, b *openapi3.SchemaRef) int { return rank(a) - rank(b) })
+	return alternatives
 }
 
 // merge makes one schema of a schema, its allOf, and the other parts that pick takes from each of them.
@@ -115,7 +115,7 @@ func merge(schema *openapi3.Schema, pick func(*openapi3.Schema) []*openapi3.Sche
 			return
 		}
 		seen = append(seen, part)
-		absorb(flat, part)
+		mergeKeywords(flat, part)
 		for _, ref := range part.AllOf {
 			add(ref.Value)
 		}
@@ -129,9 +129,9 @@ func merge(schema *openapi3.Schema, pick func(*openapi3.Schema) []*openapi3.Sche
 	return flat
 }
 
-// absorb adds a part's own keywords to flat. Limits get tighter; otherwise what was there first stays.
-func absorb(flat, part *openapi3.Schema) {
-	if flat.Type == nil || part.Type != nil && flat.Type.Is(openapi3.TypeNumber) || len(flat.Type.Slice()) > 1 && part.Type != nil {
+// mergeKeywords adds a part's own keywords to flat. Limits get tighter; otherwise what was there first stays.
+func mergeKeywords(flat, part *openapi3.Schema) {
+	if flat.Type == nil || part.Type != nil && (flat.Type.Is(openapi3.TypeNumber) || flat.Type.IsMultiple()) {
 		flat.Type = part.Type
 	}
 	if len(flat.Enum) == 0 {
@@ -156,11 +156,11 @@ func absorb(flat, part *openapi3.Schema) {
 	flat.Nullable, flat.Deprecated = flat.Nullable || part.Nullable, flat.Deprecated || part.Deprecated
 	flat.ReadOnly, flat.WriteOnly = flat.ReadOnly || part.ReadOnly, flat.WriteOnly || part.WriteOnly
 	flat.Always, flat.XML = cmp.Or(flat.Always, part.Always), cmp.Or(flat.XML, part.XML)
-	absorbLimits(flat, part)
-	absorbParts(flat, part)
+	mergeLimits(flat, part)
+	mergeParts(flat, part)
 }
 
-func absorbLimits(flat, part *openapi3.Schema) {
+func mergeLimits(flat, part *openapi3.Schema) {
 	if part.Min != nil && (flat.Min == nil || *part.Min > *flat.Min) {
 		flat.Min, flat.ExclusiveMin = part.Min, part.ExclusiveMin
 	}
@@ -174,7 +174,7 @@ func absorbLimits(flat, part *openapi3.Schema) {
 	flat.UniqueItems = flat.UniqueItems || part.UniqueItems
 }
 
-func absorbParts(flat, part *openapi3.Schema) {
+func mergeParts(flat, part *openapi3.Schema) {
 	for _, name := range PropertyNames(part) {
 		AddProperty(flat, name, both(flat.Properties[name], part.Properties[name]))
 	}
@@ -190,8 +190,8 @@ func absorbParts(flat, part *openapi3.Schema) {
 	if len(flat.DependentRequired) == 0 {
 		flat.DependentRequired = part.DependentRequired
 	}
-	if rest := cmp.Or(part.AdditionalProperties, part.UnevaluatedProperties); flat.AdditionalProperties.Schema == nil && !isClosed(flat.AdditionalProperties) {
-		flat.AdditionalProperties = cmp.Or(rest, flat.AdditionalProperties)
+	if flat.AdditionalProperties.Schema == nil && !isClosed(flat.AdditionalProperties) {
+		flat.AdditionalProperties = cmp.Or(part.AdditionalProperties, part.UnevaluatedProperties, flat.AdditionalProperties)
 	}
 }
 
@@ -201,6 +201,9 @@ func both(a, b *openapi3.SchemaRef) *openapi3.SchemaRef {
 	}
 	return &openapi3.SchemaRef{Value: &openapi3.Schema{AllOf: openapi3.SchemaRefs{a, b}}}
 }
+
+// statesRest reports whether a schema has additionalProperties.
+func statesRest(s *openapi3.Schema) bool { return s.AdditionalProperties != openapi3.BoolSchema{} }
 
 func isClosed(rest openapi3.BoolSchema) bool { return rest.Has != nil && !*rest.Has }
 
@@ -218,7 +221,8 @@ func lower(a, b *uint64) *uint64 {
 	return a
 }
 
-// Member returns the schema of a member of parent, or of the item whose index is name, as it is declared. It is nil if unknown.
+// Member returns the schema of a member of parent, or of the item whose index is name, as it is declared.
+// It is nil if unknown.
 func Member(schema *openapi3.Schema, parent any, name string) *openapi3.Schema {
 	return declared(Flatten(schema, parent), parent, name)
 }
@@ -274,17 +278,18 @@ func declared(flat *openapi3.Schema, parent any, name string) *openapi3.Schema {
 	return valueOf(flat.AdditionalProperties.Schema)
 }
 
-// TiesMembers reports whether an object may be invalid though each of its members is valid for the flattened schema.
-func TiesMembers(schema *openapi3.Schema) bool {
+// HasRulesAcrossMembers reports whether an object may be invalid though each of its members is valid for the
+// flattened schema.
+func HasRulesAcrossMembers(schema *openapi3.Schema) bool {
 	if schema == nil {
 		return false
 	}
-	ties := false
+	found := false
 	merge(schema, func(part *openapi3.Schema) []*openapi3.Schema {
-		ties = ties || len(part.OneOf)+len(part.AnyOf)+len(part.DependentSchemas)+len(part.DependentRequired)+len(part.PatternProperties)+len(part.Enum) > 0 ||
-			cmp.Or(part.If, part.Not, part.PropertyNames) != nil || part.MaxProps != nil ||
-			len(schema.AllOf) > 0 && part.AdditionalProperties != (openapi3.BoolSchema{})
+		found = found || len(part.OneOf)+len(part.AnyOf)+len(part.DependentSchemas)+len(part.Enum) > 0 ||
+			cmp.Or(part.If, part.Not) != nil || part.MaxProps != nil || isModern(part) ||
+			len(schema.AllOf) > 0 && statesRest(part)
 		return nil
 	})
-	return ties
+	return found
 }

@@ -42,7 +42,10 @@ var _ = Describe("Reading a form", func() {
 		Entry(nil, "meta=&until=now&odd[]=a", `{"meta":"","odd[]":["a"],"until":"now"}`),
 	)
 
-	DescribeTable("refuses", func(form, message string) { Expect(read(form)).Error().To(MatchError(ContainSubstring(message))) },
+	DescribeTable("refuses", func(form,
+		message string) {
+		Expect(read(form)).Error().To(MatchError(ContainSubstring(message)))
+	},
 		Entry("a field that is two things", "a=1&a[b]=2", "both as a value and with members"),
 		Entry("deep nesting", "a"+strings.Repeat("[a]", 40)+"=1", "nested more than 32 deep"),
 	)

@@ -16,7 +16,7 @@ const (
 	// maxInventedDepth ends a cycle of required members.
 	maxInventedDepth = 16
 	// A response has optional members to this depth, and until it has this many values.
-	richDepth, richValues = 3, 250
+	optionalDepth, optionalValues = 3, 250
 )
 
 // Invent makes up a small valid value for a field. Variants give different values where the schema allows.
@@ -24,7 +24,7 @@ const (
 // A request has only what is required. A response has the optional members near its top too, since
 // a front end will read them, but never goes round a cycle.
 func (s Side) Invent(schema *openapi3.Schema, name string, variant int) (any, bool) {
-	for _, s.forgives = range []bool{false, true} {
+	for _, s.lenient = range []bool{false, true} {
 		m := inventor{side: s}
 		if value, ok := m.value(schema, name, max(variant, 0)); ok {
 			return value, true
@@ -72,7 +72,7 @@ func (m *inventor) closesCycle(schema *openapi3.Schema) bool {
 // ofShape tries the values that the document states, and then those that are made.
 func (m *inventor) ofShape(schema, shape *openapi3.Schema, name string, variant int) (any, bool) {
 	stated := m.stated(schema, shape, variant)
-	if len(stated) > 0 && (len(shape.Enum) > 0 || variant < len(stated) && !m.reachesSomeone(shape, name)) {
+	if len(stated) > 0 && (len(shape.Enum) > 0 || variant < len(stated) && !m.mayBeRealContact(shape, name)) {
 		return stated[variant%len(stated)], true
 	}
 	value, ok := m.fresh(schema, shape, name, variant)
@@ -88,11 +88,12 @@ func (m *inventor) ofShape(schema, shape *openapi3.Schema, name string, variant 
 
 func (m *inventor) stated(schema, shape *openapi3.Schema, variant int) []any {
 	var valid []any
-	for _, value := range slices.Concat([]any{shape.Example}, shape.Examples, []any{shape.Default}, usualChoices(shape.Enum), shape.Enum) {
+	all := slices.Concat([]any{shape.Example}, shape.Examples, []any{shape.Default}, usualChoices(shape.Enum), shape.Enum)
+	for _, value := range all {
 		if len(valid) > variant {
 			break
 		}
-		if value != nil && !contains(valid, value) && !IsStranger(shape, value) && m.side.Accepts(schema, value) {
+		if value != nil && !contains(valid, value) && !HasOnlyUnknownMembers(shape, value) && m.side.Accepts(schema, value) {
 			valid = append(valid, value)
 		}
 	}
@@ -102,7 +103,7 @@ func (m *inventor) stated(schema, shape *openapi3.Schema, variant int) []any {
 // usualChoices picks those of an enum that make an ordinary, successful case. Its first is often "canceled" or "AED".
 func usualChoices(enum []any) []any {
 	var usual []any
-	for _, wanted := range []string{"succeeded", "success", "completed", "active", "created", "ok", "open", "pending", "usd", "us"} {
+	for wanted := range strings.FieldsSeq("succeeded success completed active created ok open pending usd us") {
 		for _, choice := range enum {
 			if text, _ := choice.(string); strings.EqualFold(text, wanted) {
 				usual = append(usual, choice)
@@ -112,8 +113,8 @@ func usualChoices(enum []any) []any {
 	return usual
 }
 
-// IsStranger reports whether a value is an object of which a flat schema, though it declares members, knows none.
-func IsStranger(flat *openapi3.Schema, value any) bool {
+// HasOnlyUnknownMembers reports whether a flat schema declares members, but none that an object has.
+func HasOnlyUnknownMembers(flat *openapi3.Schema, value any) bool {
 	object, _ := value.(map[string]any)
 	for name := range object {
 		if flat == nil || declared(flat, object, name) != nil {
@@ -123,8 +124,8 @@ func IsStranger(flat *openapi3.Schema, value any) bool {
 	return len(object) > 0 && len(flat.Properties) > 0
 }
 
-// reachesSomeone reports whether a document's example might be a real person's address or number.
-func (m *inventor) reachesSomeone(shape *openapi3.Schema, name string) bool {
+// mayBeRealContact reports whether a document's example might be a real person's address or number.
+func (m *inventor) mayBeRealContact(shape *openapi3.Schema, name string) bool {
 	meaning := meaningOf(name)
 	return !m.side.isResponse && (shape.Format == "email" || meaning == "email" || meaning == "phone")
 }
@@ -153,13 +154,13 @@ func (m *inventor) fresh(schema, shape *openapi3.Schema, name string, variant in
 	return nil, false
 }
 
-// TypeFor returns the type of a flat schema, or the one that its keywords imply. One that says nothing is taken for a string.
+// TypeFor returns the type of a flat schema, or the one that its keywords imply. If none do, it is a string.
 func TypeFor(flat *openapi3.Schema) string {
 	switch {
 	case flat == nil:
 	case len(flat.Type.Slice()) > 0:
 		return flat.Type.Slice()[0]
-	case len(flat.Properties)+len(flat.Required) > 0 || flat.AdditionalProperties != (openapi3.BoolSchema{}):
+	case len(flat.Properties)+len(flat.Required) > 0 || statesRest(flat):
 		return openapi3.TypeObject
 	case flat.Items != nil || len(flat.PrefixItems) > 0:
 		return openapi3.TypeArray
@@ -170,6 +171,9 @@ func TypeFor(flat *openapi3.Schema) string {
 	}
 	return openapi3.TypeString
 }
+
+// IsCompound reports whether a type is that of an object or an array.
+func IsCompound(kind string) bool { return kind == openapi3.TypeObject || kind == openapi3.TypeArray }
 
 func (m *inventor) arrays(shape *openapi3.Schema, name string, variant int) []any {
 	length := max(int(shape.MinItems), len(shape.PrefixItems), 1)
@@ -193,7 +197,7 @@ func (m *inventor) arrays(shape *openapi3.Schema, name string, variant int) []an
 
 // hasRoomFor reports whether a response should have a value that it could do without.
 func (m *inventor) hasRoomFor(schema *openapi3.Schema) bool {
-	return len(m.path) <= richDepth && m.made < richValues && !m.closesCycle(schema)
+	return len(m.path) <= optionalDepth && m.made < optionalValues && !m.closesCycle(schema)
 }
 
 func (m *inventor) object(schema, shape *openapi3.Schema, variant int) (any, bool) {
@@ -210,8 +214,8 @@ func (m *inventor) object(schema, shape *openapi3.Schema, variant int) (any, boo
 		}
 	}
 	if m.side.isResponse {
-		if rich := m.enrich(maps.Clone(object), shape, optional, variant); m.side.Accepts(schema, rich) {
-			return rich, true
+		if full := m.addOptional(maps.Clone(object), shape, optional, variant); m.side.Accepts(schema, full) {
+			return full, true
 		}
 	}
 	if len(shape.Properties) == 0 {
@@ -224,7 +228,9 @@ func (m *inventor) object(schema, shape *openapi3.Schema, variant int) (any, boo
 }
 
 // complete adds members until an object is valid: the one that is asked for, or else the next optional one.
-func (m *inventor) complete(object map[string]any, schema, shape *openapi3.Schema, optional []string, variant int) (any, bool) {
+func (m *inventor) complete(
+	object map[string]any, schema, shape *openapi3.Schema, optional []string, variant int,
+) (any, bool) {
 	// Each round checks the whole object again, and is charged for that.
 	for ; m.made < maxInvented; m.made += len(object) / 8 {
 		c := checker{side: m.side}
@@ -251,7 +257,7 @@ func (m *inventor) complete(object map[string]any, schema, shape *openapi3.Schem
 
 func (m *inventor) add(object map[string]any, shape *openapi3.Schema, name string, variant int) bool {
 	member := declared(shape, object, name)
-	if m.side.isResponse && startsNull(shape, member, name) {
+	if m.side.isResponse && isNullWhenNew(shape, member, name) {
 		object[name] = nil
 		return true
 	}
@@ -262,24 +268,26 @@ func (m *inventor) add(object map[string]any, shape *openapi3.Schema, name strin
 	return ok
 }
 
-// startsNull reports whether null is the likeliest value in a new thing, as for canceled_at. The members of an
+// isNullWhenNew reports whether null is the likeliest value in a new thing, as for canceled_at. The members of an
 // object as small as an envelope never are.
-func startsNull(parent, member *openapi3.Schema, name string) bool {
+func isNullWhenNew(parent, member *openapi3.Schema, name string) bool {
 	flat := Flatten(member, nil)
 	return flat != nil && flat.Example == nil && flat.Default == nil && len(parent.Properties) > 3 &&
 		!slices.Contains([]string{"id", "url", "data", "result"}, name) && !mentions(name, "created", "updated", "secret") &&
 		(flat.Nullable || isCombined(member) && flat.Type != nil) && Response.Accepts(member, nil)
 }
 
-// enrich adds optional members to a response: all the plain ones at its top, and others while there is room.
-func (m *inventor) enrich(object map[string]any, shape *openapi3.Schema, optional []string, variant int) map[string]any {
+// addOptional adds optional members to a response: all the plain ones at its top, and others while there is room.
+func (m *inventor) addOptional(
+	object map[string]any, shape *openapi3.Schema, optional []string, variant int,
+) map[string]any {
 	for _, name := range optional {
 		member := shape.Properties[name].Value
 		flat := Flatten(member, nil)
-		kind := TypeFor(flat)
-		isPlain := kind != openapi3.TypeObject && kind != openapi3.TypeArray
+		isPlain := !IsCompound(TypeFor(flat))
 		switch {
-		case flat.Deprecated, EndsIn(name, "error", "errors"), flat.Type == nil && isPlain && len(flat.Enum) == 0 && flat.Example == nil:
+		case flat.Deprecated, EndsIn(name, "error", "errors"):
+		case flat.Type == nil && isPlain && len(flat.Enum) == 0 && flat.Example == nil:
 		case mentions(name, "cursor") || mentions(name, "next", "previous") && mentions(name, "page", "token", "link", "url"):
 		case isPlain && (len(m.path) <= 2 || NamesID(name)), m.hasRoomFor(member):
 			m.add(object, shape, name, variant)

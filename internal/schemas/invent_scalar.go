@@ -39,7 +39,7 @@ func inventStrings(schema *openapi3.Schema, name string, variant int) []any {
 	}
 	all = append(all, plain)
 	if schema.Pattern != "" {
-		for _, text := range spellings(schema.Pattern, int(schema.MinLength), variant) {
+		for _, text := range matchingTexts(schema.Pattern, int(schema.MinLength), variant) {
 			all = append(all, text)
 		}
 	}
@@ -53,7 +53,8 @@ func meaningOf(name string) string {
 		return ""
 	case EndsIn(name, "email", "emails", "mail") || mentions(name, "email") && EndsIn(name, "address", "addresses"):
 		return "email"
-	case EndsIn(name, "phone", "mobile", "tel", "telephone", "msisdn", "fax") || mentions(name, "phone", "mobile") && EndsIn(name, "number"):
+	case EndsIn(name, "phone", "mobile", "tel", "telephone", "msisdn", "fax"),
+		mentions(name, "phone", "mobile") && EndsIn(name, "number"):
 		return "phone"
 	case EndsIn(name, "url", "urls", "uri", "href", "link", "website"):
 		return "uri"
@@ -116,7 +117,8 @@ func textsFor(format string, n int) []string {
 	case "currency":
 		return inBothCases(n, "USD", "EUR", "GBP", "CAD", "AUD", "CHF")
 	case "country":
-		return append(inBothCases(n, "US", "GB", "DE", "FR", "CA", "AU"), inBothCases(n, "USA", "GBR", "DEU", "FRA", "CAN", "AUS")...)
+		return append(inBothCases(n, "US", "GB", "DE", "FR", "CA", "AU"),
+			inBothCases(n, "USA", "GBR", "DEU", "FRA", "CAN", "AUS")...)
 	case "locale", "language":
 		return inBothCases(n, "en", "de", "fr", "es", "it", "nl")
 	}

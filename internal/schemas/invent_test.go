@@ -43,8 +43,10 @@ var _ = Describe("Making up a value", func() {
 		Entry(nil, `{pattern: '^[a-z]{3,2000}$', minLength: 9}`, "s", `"xxexample"`),
 		Entry(nil, `{type: array, minItems: 2, uniqueItems: true, items: {type: integer}}`, "a", `\[2,3\]`),
 		Entry(nil, `{minProperties: 1, additionalProperties: {type: integer}}`, "o", `{"example":2}`),
-		Entry(nil, `{required: [a], dependentRequired: {a: [b]}, properties: {a: {type: integer}, c: {}, b: {const: 1}}}`, "o", `{"a":2,"b":1}`),
-		Entry(nil, `{required: [a], if: {required: [a]}, then: {required: [b], properties: {b: {const: 1}}}}`, "o", `{"b":1,"a":"example"}`),
+		Entry(nil, `{required: [a], dependentRequired: {a: [b]}, properties: {a: {type: integer}, c: {}, b: {const: 1}}}`,
+			"o", `{"a":2,"b":1}`),
+		Entry(nil, `{required: [a], if: {required: [a]}, then: {required: [b], properties: {b: {const: 1}}}}`, "o",
+			`{"b":1,"a":"example"}`),
 	)
 
 	It("names the alternative that it takes", func() {
@@ -52,8 +54,10 @@ var _ = Describe("Making up a value", func() {
 	})
 
 	It("keeps an answer with cycles small, and still gives its optional members", func() {
-		schema := schemaOf(`{required: [parent, children], properties: {name: {type: string}, secret: {type: string, writeOnly: true},
-			parent: {anyOf: [{$ref: '#/S'}, {type: "null"}]}, children: {type: array, items: {$ref: '#/S'}}, twin: {$ref: '#/S'}}}`)
+		schema := schemaOf(`{required: [parent, children],
+			properties: {name: {type: string}, secret: {type: string, writeOnly: true},
+			parent: {anyOf: [{$ref: '#/S'}, {type: "null"}]}, children: {type: array, items: {$ref: '#/S'}},
+				twin: {$ref: '#/S'}}}`)
 		Expect(invent(schemas.Response, schema, "", 0)).To(Equal(`{"name":"example","parent":null,"children":[]}`))
 	})
 
@@ -68,18 +72,20 @@ var _ = Describe("Making up a value", func() {
 		Entry(nil, `{type: integer, minimum: 3, maximum: 2}`),
 	)
 
-	It("mends an example without touching the original", func() {
-		schema := schemaOf(`{required: [n], properties: {n: {type: integer}, list: {items: {properties: {at: {format: date}}}}}}`)
+	It("repairs an example without touching the original", func() {
+		schema := schemaOf(`{required: [n],
+			properties: {n: {type: integer}, list: {items: {properties: {at: {format: date}}}}}}`)
 		example := valueOf(`{"n":"x","list":[{"at":"soon","keep":1}]}`)
-		mended, ok := schemas.Response.Mend(schema, example)
+		repaired, ok := schemas.Response.Repair(schema, example)
 		Expect(ok).To(BeTrue())
-		Expect(schemas.Text(mended)).To(MatchJSON(`{"n":2,"list":[{"keep":1}]}`))
+		Expect(schemas.Text(repaired)).To(MatchJSON(`{"n":2,"list":[{"keep":1}]}`))
 		Expect(schemas.Text(example)).To(ContainSubstring("soon"))
 	})
 })
 
 func FuzzInventPattern(f *testing.F) {
-	for _, seed := range []string{`^[a-z]{2}(-\d+)?$`, `(?<!a)b|\p{Greek}`, `^((a{99}){9})*$`, `[^\x00-\x{10FFFF}]`, `(?=\`} {
+	for _, seed := range []string{`^[a-z]{2}(-\d+)?$`, `(?<!a)b|\p{Greek}`, `^((a{99}){9})*$`, `[^\x00-\x{10FFFF}]`,
+		`(?=\`} {
 		f.Add(seed, 3)
 	}
 	f.Fuzz(func(t *testing.T, pattern string, variant int) {

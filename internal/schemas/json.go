@@ -110,10 +110,7 @@ func ParseJSON(text []byte) (value any, ok bool) {
 }
 
 // IsNested reports whether a value is an object or an array.
-func IsNested(value any) bool {
-	kind := typeOf(value)
-	return kind == openapi3.TypeObject || kind == openapi3.TypeArray
-}
+func IsNested(value any) bool { return IsCompound(typeOf(value)) }
 
 // HasParts reports whether a value has a member or an item.
 func HasParts(value any) bool {

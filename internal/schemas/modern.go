@@ -42,7 +42,7 @@ func (s Side) modernError(schema *openapi3.Schema, value any) error {
 	return modern.schema.VisitJSON(withFloats(value),
 		openapi3.EnableJSONSchema2020(), openapi3.WithJSONSchema2020Cache(&modern.cache),
 		// Or each inner error would print its schema and its value.
-		openapi3.SetSchemaErrorMessageCustomizer(func(err *openapi3.SchemaError) string { return "invalid" }))
+		openapi3.SetSchemaErrorMessageCustomizer(func(*openapi3.SchemaError) string { return "invalid" }))
 }
 
 // modernPart returns the keywords that only this validator knows, with those on which their meaning depends.
@@ -129,7 +129,7 @@ func (t *translator) schema(original *openapi3.Schema) *openapi3.Schema {
 		return t.side.Omits(valueOf(whole.Properties[name]))
 	})
 	t.parts(s)
-	if len(s.AnyOf) == 0 && (t.side.forgives || t.hasCycle) {
+	if len(s.AnyOf) == 0 && (t.side.lenient || t.hasCycle) {
 		s.AnyOf, s.OneOf = s.OneOf, nil
 	}
 	if s.Nullable {

@@ -72,7 +72,7 @@ func compile(pattern string) matcher {
 	}
 }
 
-// withoutLookarounds drops the groups that RE2 lacks. What is left matches more, so a text made from it must be checked.
+// withoutLookarounds drops the groups that RE2 lacks. What is left matches more, so its texts must be checked.
 func withoutLookarounds(pattern string) string {
 	var kept strings.Builder
 	depth, inClass := 0, false // depth counts the open groups of a lookaround
@@ -103,8 +103,8 @@ func isLookaround(group string) bool {
 	return strings.HasPrefix(group, "(?=") || strings.HasPrefix(group, "(?!")
 }
 
-// spellings lists texts that are likely to match a pattern, shortest first. Variants spell differently.
-func spellings(pattern string, minLength, variant int) []string {
+// matchingTexts lists texts that are likely to match a pattern, shortest first. Variants give other texts.
+func matchingTexts(pattern string, minLength, variant int) []string {
 	tree, err := syntax.Parse(longRepeat.ReplaceAllString(RE2(withoutLookarounds(pattern)), "{$1,}"), syntax.Perl)
 	if err != nil {
 		return nil
@@ -112,8 +112,8 @@ func spellings(pattern string, minLength, variant int) []string {
 	var complete, repeating []string
 	for attempt := range 3 {
 		for _, extra := range []int{0, 1, 2, 3, 5, 8, 12, 16, 24, 32, max(minLength-2, 0), max(minLength-1, 0), minLength} {
-			s := speller{variant: variant, extra: extra, attempt: attempt}
-			if s.spell(tree); s.variant == 0 && len(s.text) > 0 {
+			s := patternWriter{variant: variant, extra: extra, attempt: attempt}
+			if s.write(tree); s.variant == 0 && len(s.text) > 0 {
 				complete = append(complete, string(s.text))
 			} else {
 				repeating = append(repeating, string(s.text))
@@ -123,8 +123,8 @@ func spellings(pattern string, minLength, variant int) []string {
 	return append(complete, repeating...)
 }
 
-// A speller writes one text for a pattern.
-type speller struct {
+// A patternWriter writes one text for a pattern.
+type patternWriter struct {
 	text []rune
 	// variant is used up, digit by digit, by the characters that have a choice.
 	variant int
@@ -135,7 +135,7 @@ type speller struct {
 	steps   int
 }
 
-func (s *speller) spell(node *syntax.Regexp) {
+func (s *patternWriter) write(node *syntax.Regexp) {
 	if s.steps++; s.steps > 4*maxInventedLength {
 		return
 	}
@@ -147,7 +147,7 @@ func (s *speller) spell(node *syntax.Regexp) {
 	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
 		s.pick([]rune(alphanumerics))
 	case syntax.OpAlternate:
-		s.spell(node.Sub[s.attempt%len(node.Sub)])
+		s.write(node.Sub[s.attempt%len(node.Sub)])
 	case syntax.OpStar:
 		s.repeat(node.Sub[0], 0, -1)
 	case syntax.OpPlus:
@@ -161,23 +161,23 @@ func (s *speller) spell(node *syntax.Regexp) {
 		s.repeat(node.Sub[0], node.Min, node.Max)
 	default:
 		for _, sub := range node.Sub {
-			s.spell(sub)
+			s.write(sub)
 		}
 	}
 }
 
-func (s *speller) repeat(node *syntax.Regexp, fewest, most int) {
+func (s *patternWriter) repeat(node *syntax.Regexp, fewest, most int) {
 	more := s.extra
 	if most >= 0 {
 		more = min(more, most-fewest)
 	}
 	s.extra -= more
 	for range fewest + more {
-		s.spell(node)
+		s.write(node)
 	}
 }
 
-func (s *speller) pick(choices []rune) {
+func (s *patternWriter) pick(choices []rune) {
 	if len(choices) == 0 {
 		return
 	}
@@ -187,7 +187,8 @@ func (s *speller) pick(choices []rune) {
 	s.variant /= len(choices)
 }
 
-// choicesIn returns the plainest characters of a class, which is given as pairs of bounds. Zero comes last: it makes a poor amount.
+// choicesIn returns the plainest characters of a class, which is given as pairs of bounds.
+// Zero comes last: it makes a poor amount.
 func choicesIn(ranges []rune) []rune {
 	var plain, others []rune
 	for _, r := range strings.Replace(alphanumerics, "0", "", 1) + "0" {

@@ -72,7 +72,8 @@ func describe(err *openapi3.SchemaError) *Violation {
 	case keyword == "type" && got == openapi3.TypeNumber && schema.Type.Includes(openapi3.TypeInteger):
 		return violation("must be an integer")
 	case keyword == "type" || keyword == "nullable":
-		return &Violation{Reason: "must be of type " + strings.Join(schema.Type.Slice(), " or ") + ", not " + got, wrongKind: true}
+		wanted := strings.Join(schema.Type.Slice(), " or ")
+		return &Violation{Reason: "must be of type " + wanted + ", not " + got, wrongKind: true}
 	case keyword == "enum":
 		return &Violation{Reason: "must be one of " + choicesOf(schema), wrongKind: true}
 	case keyword == "format" && got == openapi3.TypeNumber:

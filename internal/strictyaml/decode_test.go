@@ -35,10 +35,12 @@ func decode(text string) (into settings, err error) {
 var _ = Describe("Decoding", func() {
 	DescribeTable("reads a file however it was saved",
 		func(text string) {
-			Expect(decode(text)).To(Equal(settings{MaxLength: 8, Wait: 36 * time.Hour, Colour: "red", On: true, Names: []string{"007"}}))
+			Expect(decode(text)).To(Equal(
+				settings{MaxLength: 8, Wait: 36 * time.Hour, Colour: "red", On: true, Names: []string{"007"}}))
 		},
 		Entry("clean", "maxLength: 8\nwait: 36h\ncolour: red\non: true\nnames: ['007']\n"),
-		Entry("with a byte-order mark and CRLF", "\uFEFF---\r\nmaxLength: 8\r\nwait: 1d12h\r\ncolour: red\r\non: yes\r\nnames: 007\r\n"),
+		Entry("with a byte-order mark and CRLF",
+			"\uFEFF---\r\nmaxLength: 8\r\nwait: 1d12h\r\ncolour: red\r\non: yes\r\nnames: 007\r\n"),
 		Entry("in other cases", "MAX_LENGTH: '8'\nWait: 36H\nColour: RED\nON: True\nnames: [007]\n"),
 		Entry("with a merge", "<<: {maxLength: 1, wait: 36h}\nmaxLength: 8\ncolour: red\non: true\nnames: ['007']\n"),
 	)
@@ -48,7 +50,8 @@ var _ = Describe("Decoding", func() {
 			_, err := decode(text)
 			Expect(err).To(MatchError(HavePrefix(message)))
 		},
-		Entry("an unknown field", "inner:\n  - maxLenght: 8", `f.yaml:2:5: inner.0: unknown field "maxLenght"; did you mean "maxLength"?`),
+		Entry("an unknown field", "inner:\n  - maxLenght: 8",
+			`f.yaml:2:5: inner.0: unknown field "maxLenght"; did you mean "maxLength"?`),
 		Entry("an unknown value", "colour: gren", `f.yaml:1:9: colour: unknown value "gren"; did you mean "green"?`),
 		Entry("a field twice", "wait: 1s\nWait: 2s", `f.yaml:2:1: "Wait" stands on line 1 already`),
 		Entry("a fraction", "maxLength: 1.5", `f.yaml:1:12: maxLength: "1.5" is not a whole number`),

@@ -17,21 +17,22 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/idemspec/idemspec/internal/media"
+	"github.com/idemspec/idemspec/internal/openapi"
 	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/mockserver"
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite"
 )
 
-// sideBySide is how many operations are checked at once. Most of a run is waiting.
-const sideBySide = 8
+// parallelChecks is how many operations are checked at once. Most of a run is waiting.
+const parallelChecks = 8
 
-// A subject is a document that is being served.
-type subject struct {
+// A servedDocument is a document that is being served.
+type servedDocument struct {
 	address string
-	// twin serves nothing. It knows where the document wants keys and credentials.
-	twin  *mockserver.Server
-	quick bool
+	// sampler serves nothing. It knows where the document wants keys and credentials.
+	sampler *mockserver.Server
+	quick   bool
 }
 
 func survey(ctx context.Context, file string, o options) row {
@@ -41,11 +42,11 @@ func survey(ctx context.Context, file string, o options) row {
 		return r
 	}
 	r.operations, r.warnings = len(document.Operations), len(document.Warnings)
-	s := subject{quick: o.quick}
-	if s.twin, r.err = mockserver.New(mockserver.Config{Document: document}); r.err != nil {
+	s := servedDocument{quick: o.quick}
+	if s.sampler, r.err = mockserver.New(mockserver.Config{Document: document}); r.err != nil {
 		return r
 	}
-	defer s.twin.Close()
+	defer s.sampler.Close()
 
 	started := time.Now()
 	var stop func()
@@ -54,15 +55,15 @@ func survey(ctx context.Context, file string, o options) row {
 	}
 	defer stop()
 	keyed := document.Keyed()
-	_, _ = s.try(ctx, append(keyed, document.Operations...)[0]) // any answer will do, and this one is judged below
+	_, _ = s.try(ctx, append(keyed, document.Operations...)[0]) // any answer will do, and this one is validated below
 	r.firstAnswer = time.Since(started)
 
 	r.outcomes = make([]outcome, len(keyed))
 	var group errgroup.Group
-	group.SetLimit(sideBySide)
+	group.SetLimit(parallelChecks)
 	for i, operation := range keyed {
 		group.Go(func() error {
-			r.outcomes[i] = s.examine(ctx, operation)
+			r.outcomes[i] = s.checkOperation(ctx, operation)
 			return ctx.Err()
 		})
 	}
@@ -84,7 +85,7 @@ func load(file, profile string) (*spec.Document, []string, error) {
 	return document, []string{file, "--profile", profile}, err
 }
 
-func (s subject) examine(ctx context.Context, operation *spec.Operation) outcome {
+func (s servedDocument) checkOperation(ctx context.Context, operation *spec.Operation) outcome {
 	result := outcome{operation: operation.ID}
 	var err error
 	if result.sampled, err = s.try(ctx, operation); err == nil {
@@ -97,9 +98,9 @@ func (s subject) examine(ctx context.Context, operation *spec.Operation) outcome
 	return result
 }
 
-// try sends an operation's sample, and judges both it and its answer.
-func (s subject) try(ctx context.Context, operation *spec.Operation) (sampled bool, err error) {
-	request, err := s.twin.Sample(operation.ID, keyFor(operation))
+// try sends an operation's sample, and validates both it and its answer.
+func (s servedDocument) try(ctx context.Context, operation *spec.Operation) (sampled bool, err error) {
+	request, err := s.sampler.Sample(operation.ID, keyFor(operation))
 	if err != nil {
 		return false, err
 	}
@@ -107,7 +108,11 @@ func (s subject) try(ctx context.Context, operation *spec.Operation) (sampled bo
 		return false, err
 	}
 	sent, _ := request.GetBody() // it is in memory
-	if err := judge(operation.BodySchema(request.Header.Get("Content-Type")), request.Header, sent, openapi3.VisitAsRequest()); err != nil {
+	var body *openapi3.MediaType
+	if declared := operation.OpenAPI.RequestBody; declared != nil {
+		body = declared.Value.Content.Get(media.Bare(request.Header.Get("Content-Type")))
+	}
+	if err := validate(body, request.Header, sent, openapi3.VisitAsRequest()); err != nil {
 		return false, fmt.Errorf("the sample is invalid: %w", err)
 	}
 	response, err := http.DefaultClient.Do(request.WithContext(ctx))
@@ -120,7 +125,8 @@ func (s subject) try(ctx context.Context, operation *spec.Operation) (sampled bo
 		return false, fmt.Errorf("the sample got %d: %.200s", response.StatusCode, refusal)
 	}
 	declared, _ := operation.Response(response.StatusCode)
-	if err := judge(declared.Schema, response.Header, response.Body, openapi3.VisitAsResponse()); err != nil {
+	body = openapi3.NewMediaType().WithSchema(declared.Schema)
+	if err := validate(body, response.Header, response.Body, openapi3.VisitAsResponse()); err != nil {
 		return true, fmt.Errorf("the answer is invalid: %w", err)
 	}
 	return true, nil
@@ -143,28 +149,32 @@ func keyFor(operation *spec.Operation) string {
 	return schemas.Text(value)
 }
 
-// judge validates JSON and forms with kin-openapi's own validator, and so not with the code that made them.
-func judge(schema *openapi3.Schema, header http.Header, body io.Reader, side openapi3.SchemaValidationOption) error {
-	text, err := io.ReadAll(body)
+type validationOption = openapi3.SchemaValidationOption
+
+// validate gives JSON and forms to kin-openapi as it is, without the leniency that the mock adds.
+func validate(body *openapi3.MediaType, header http.Header, content io.Reader, side validationOption) error {
+	text, err := io.ReadAll(content)
+	schema := openapi.SchemaOf(body)
 	if err != nil || schema == nil {
 		return err
 	}
 	var value any
-	switch mediaType, _, _ := strings.Cut(header.Get("Content-Type"), ";"); {
+	switch mediaType := media.Bare(header.Get("Content-Type")); {
 	case media.IsJSON(mediaType):
 		var ok bool
 		if value, ok = schemas.ParseJSON(text); !ok {
 			return errors.New("it is no JSON")
 		}
-	case mediaType == "application/x-www-form-urlencoded":
-		fields, _ := url.ParseQuery(string(text)) // what is malformed is left out, and then missed
-		if value, err = schemas.FromForm(schema, fields); err != nil {
+	case mediaType == media.Form:
+		fields, _ := media.ParseForm(string(text)) // what is malformed is left out, and then missed
+		if value, err = openapi.DecodeForm(body, fields); err != nil {
 			return err
 		}
 	default:
 		return nil
 	}
-	return schema.VisitJSON(value, side, openapi3.DisableReadOnlyValidation(), openapi3.SetSchemaRegexCompiler(compilePattern))
+	return schema.VisitJSON(value, side, openapi3.DisableReadOnlyValidation(),
+		openapi3.SetSchemaRegexCompiler(compilePattern))
 }
 
 type pattern struct{ *regexp2.Regexp }
@@ -180,8 +190,8 @@ func (p pattern) MatchString(text string) bool {
 }
 
 // check runs the suite as a user would who has given a credential, and a value for each parameter that needs one.
-func (s subject) check(ctx context.Context, operation *spec.Operation) (suite.Verdict, error) {
-	request, err := s.twin.Sample(operation.ID, "")
+func (s servedDocument) check(ctx context.Context, operation *spec.Operation) (suite.Verdict, error) {
+	request, err := s.sampler.Sample(operation.ID, "")
 	if err != nil {
 		return suite.Undecided, err
 	}
@@ -189,7 +199,10 @@ func (s subject) check(ctx context.Context, operation *spec.Operation) (suite.Ve
 	if err != nil {
 		return suite.Undecided, err
 	}
-	target := suite.Target{URL: s.address + "?" + request.URL.RawQuery, Operation: operation, Header: request.Header, Params: map[string]string{}}
+	target := suite.Target{
+		URL: s.address + "?" + request.URL.RawQuery, Operation: operation, Header: request.Header,
+		Params: map[string]string{},
+	}
 	for _, name := range samples[0].Needs {
 		target.Params[name] = cmp.Or(samples[0].Path[name], samples[0].Query.Get(name), samples[0].Header.Get(name))
 	}
@@ -199,7 +212,8 @@ func (s subject) check(ctx context.Context, operation *spec.Operation) (suite.Ve
 	}
 	for _, result := range report.Results {
 		if result.Status == suite.Fail || result.Status == suite.Warn {
-			return report.Verdict, fmt.Errorf("%s %s: %.300v", result.Status, result.ID, result.Findings[:min(len(result.Findings), 1)])
+			return report.Verdict, fmt.Errorf("%s %s: %.300v", result.Status, result.ID,
+				result.Findings[:min(len(result.Findings), 1)])
 		}
 	}
 	if report.Verdict != suite.Passed {

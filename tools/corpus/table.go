@@ -52,7 +52,8 @@ func (r row) isBroken() bool { return r.err != nil || r.with(suite.Failed) > 0 }
 
 func printTable(out io.Writer, rows []row) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "document\tfirst answer\twarnings\toperations\tkeyed\tvalid sample\tvalid answer\tpass\tundecided\tfail")
+	fmt.Fprintln(table, "document\tfirst answer\twarnings\toperations\tkeyed\t"+
+		"valid sample\tvalid answer\tpass\tundecided\tfail")
 	total := row{name: "all"}
 	for _, r := range rows {
 		total.firstAnswer = max(total.firstAnswer, r.firstAnswer)
@@ -64,14 +65,16 @@ func printTable(out io.Writer, rows []row) {
 		if r.err != nil {
 			started = "none"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\n", r.name, started, r.warnings, r.operations, len(r.outcomes),
+		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\n", r.name, started, r.warnings, r.operations,
+			len(r.outcomes),
 			r.count(func(o outcome) bool { return o.sampled }), r.count(func(o outcome) bool { return o.wasAnswered }),
 			r.with(suite.Passed), r.with(suite.Undecided), r.with(suite.Failed))
 	}
 	table.Flush()
 	if keyed := len(total.outcomes); keyed > 0 {
 		answered := total.count(func(o outcome) bool { return o.wasAnswered })
-		fmt.Fprintf(out, "\n%.1f%% of keyed operations got a valid sample and a valid answer.\n", 100*float64(answered)/float64(keyed))
+		fmt.Fprintf(out, "\n%.1f%% of keyed operations got a valid sample and a valid answer.\n",
+			100*float64(answered)/float64(keyed))
 	}
 	for _, r := range rows {
 		printCauses(out, r)

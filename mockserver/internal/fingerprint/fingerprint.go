@@ -96,94 +96,96 @@ func (r *rule) member(name string) *rule {
 
 // Of returns the fingerprint of a request whose body has that schema.
 func (c *Comparison) Of(r *seam.Request, schema *openapi3.Schema) [sha256.Size]byte {
-	f := forms.Get().(*form)
-	defer f.recycle()
-	f.text('p', r.Path)
-	f.text('m', r.MediaType)
+	e := encoders.Get().(*encoder)
+	defer e.recycle()
+	e.text('p', r.Path)
+	e.text('m', r.MediaType)
 	if len(r.Query) > 0 {
-		c.query(f, r)
+		c.query(e, r)
 	}
 	if !c.defaults {
 		schema = nil
 	}
-	f.value(r.Body, &c.root, schema)
+	e.value(r.Body, &c.root, schema)
 	byField := func(a, b seam.File) int { return strings.Compare(a.Field, b.Field) }
 	if len(r.Files) > 0 {
 		for _, file := range slices.SortedStableFunc(slices.Values(r.Files), byField) {
 			if c.root.member(file.Field) != nil {
-				f.text('f', file.Field)
-				f.text('s', file.Name)
-				f.digest('b', file.Data)
+				e.text('f', file.Field)
+				e.text('s', file.Name)
+				e.digest('b', file.Data)
 			}
 		}
 	}
-	return sha256.Sum256(f.bytes)
+	return sha256.Sum256(e.bytes)
 }
 
-func (c *Comparison) query(f *form, r *seam.Request) {
+func (c *Comparison) query(e *encoder, r *seam.Request) {
 	for _, name := range slices.Sorted(maps.Keys(r.Query)) {
 		rule := c.root.member(name)
 		if rule == nil {
 			continue
 		}
 		values := r.Query[name]
-		if len(values) == 1 && c.defaults && !rule.distinct && isDefaultParameter(r.Operation, name, rule.normalize(values[0])) {
+		if len(values) == 1 && c.defaults && !rule.distinct && isDefault(r.Operation, name, rule.normalize(values[0])) {
 			continue
 		}
-		f.text('q', name)
+		e.text('q', name)
 		for _, value := range values {
-			f.text('s', rule.normalize(value))
+			e.text('s', rule.normalize(value))
 		}
 	}
 }
 
-func isDefaultParameter(operation *spec.Operation, name, text string) bool {
+// isDefault reports whether a text is the default of a query parameter.
+func isDefault(operation *spec.Operation, name, text string) bool {
 	p := operation.Parameters.GetByInAndName(openapi3.ParameterInQuery, name)
-	return p != nil && p.Schema.Value.Default != nil && schemas.Equal(schemas.FromText(p.Schema.Value, text), p.Schema.Value.Default)
+	return p != nil && p.Schema.Value.Default != nil &&
+		schemas.Equal(schemas.FromText(p.Schema.Value, text), p.Schema.Value.Default)
 }
 
-// A form is the canonical bytes of a request.
-type form struct {
+// An encoder collects the canonical bytes of a request.
+type encoder struct {
 	bytes []byte
-	// nesting counts the defaults within which this form is a default. A cyclic schema has no end of them.
+	// nesting counts the defaults that enclose the default being encoded. A cyclic schema has no end of them.
 	nesting int
 }
 
 const maxNesting = 4
 
-var forms = sync.Pool{New: func() any { return new(form) }}
+var encoders = sync.Pool{New: func() any { return new(encoder) }}
 
-func (f *form) recycle() {
-	if f.bytes, f.nesting = f.bytes[:0], 0; cap(f.bytes) <= 64<<10 {
-		forms.Put(f)
+func (e *encoder) recycle() {
+	if e.bytes, e.nesting = e.bytes[:0], 0; cap(e.bytes) <= 64<<10 {
+		encoders.Put(e)
 	}
 }
 
 // value appends a value. With a schema, it leaves out the members that equal their defaults.
-func (f *form) value(value any, r *rule, schema *openapi3.Schema) {
+func (e *encoder) value(value any, r *rule, schema *openapi3.Schema) {
 	switch value := value.(type) {
 	case nil:
-		f.bytes = append(f.bytes, '0')
+		e.bytes = append(e.bytes, '0')
 	case bool:
-		f.bytes = strconv.AppendBool(append(f.bytes, '?'), value)
+		e.bytes = strconv.AppendBool(append(e.bytes, '?'), value)
 	case string:
-		f.text('s', r.normalize(value))
+		e.text('s', r.normalize(value))
 	case json.Number:
-		f.bytes = append(appendNumber(append(f.bytes, 'n'), string(value)), ';')
+		e.bytes = append(appendNumber(append(e.bytes, 'n'), string(value)), ';')
 	case []byte:
-		f.digest('b', value)
+		e.digest('b', value)
 	case []any:
-		f.array(value, r, schema)
+		e.array(value, r, schema)
 	case map[string]any:
-		f.object(value, r, schemas.Flatten(schema, value))
+		e.object(value, r, schemas.Flatten(schema, value))
 	default:
-		f.value(json.Number(schemas.Text(value)), r, nil) // a number of Go's
+		e.value(json.Number(schemas.Text(value)), r, nil) // a number of Go's
 	}
 }
 
 // array gives each item the rule of its index, as in "items.0.qty", or else the array's own, as in "items.qty".
-func (f *form) array(array []any, r *rule, schema *openapi3.Schema) {
-	f.bytes = append(f.bytes, '[')
+func (e *encoder) array(array []any, r *rule, schema *openapi3.Schema) {
+	e.bytes = append(e.bytes, '[')
 	for i, item := range array {
 		rule, declared := r, (*openapi3.Schema)(nil)
 		if len(r.members) > 0 && r.members[strconv.Itoa(i)] != nil {
@@ -193,19 +195,19 @@ func (f *form) array(array []any, r *rule, schema *openapi3.Schema) {
 			declared = schemas.FlatMember(schema, array, strconv.Itoa(i))
 		}
 		if !rule.ignored {
-			f.value(item, rule, declared)
+			e.value(item, rule, declared)
 		}
 	}
-	f.bytes = append(f.bytes, ']')
+	e.bytes = append(e.bytes, ']')
 }
 
-func (f *form) object(object map[string]any, r *rule, schema *openapi3.Schema) {
+func (e *encoder) object(object map[string]any, r *rule, schema *openapi3.Schema) {
 	names := make([]string, 0, 16)
 	for name := range object {
 		names = append(names, name)
 	}
 	slices.Sort(names)
-	f.bytes = append(f.bytes, '{')
+	e.bytes = append(e.bytes, '{')
 	for _, name := range names {
 		rule := r.member(name)
 		if rule == nil {
@@ -215,23 +217,23 @@ func (f *form) object(object map[string]any, r *rule, schema *openapi3.Schema) {
 		if schema != nil {
 			declared = schemas.FlatMember(schema, object, name)
 		}
-		start := len(f.bytes)
-		f.text('s', name)
-		valueStart := len(f.bytes)
-		f.value(object[name], rule, declared)
-		if !rule.distinct && f.isAsIfOmitted(f.bytes[valueStart:], rule, declared) {
-			f.bytes = f.bytes[:start]
+		start := len(e.bytes)
+		e.text('s', name)
+		valueStart := len(e.bytes)
+		e.value(object[name], rule, declared)
+		if !rule.distinct && e.isAsIfOmitted(e.bytes[valueStart:], rule, declared) {
+			e.bytes = e.bytes[:start]
 		}
 	}
-	f.bytes = append(f.bytes, '}')
+	e.bytes = append(e.bytes, '}')
 }
 
 // isAsIfOmitted reports whether a value is its default, or an object that has only defaults and what is not compared.
-func (f *form) isAsIfOmitted(canonical []byte, r *rule, schema *openapi3.Schema) bool {
-	if schema != nil && schema.Default != nil && f.nesting < maxNesting {
-		omitted := forms.Get().(*form)
+func (e *encoder) isAsIfOmitted(canonical []byte, r *rule, schema *openapi3.Schema) bool {
+	if schema != nil && schema.Default != nil && e.nesting < maxNesting {
+		omitted := encoders.Get().(*encoder)
 		defer omitted.recycle()
-		omitted.nesting = f.nesting + 1
+		omitted.nesting = e.nesting + 1
 		omitted.value(schema.Default, r, schema)
 		return bytes.Equal(omitted.bytes, canonical)
 	}
@@ -245,16 +247,16 @@ func (f *form) isAsIfOmitted(canonical []byte, r *rule, schema *openapi3.Schema)
 // longText is the length past which a text is hashed on its own, and not copied.
 const longText = 1024
 
-func (f *form) text(tag byte, text string) {
+func (e *encoder) text(tag byte, text string) {
 	if len(text) > longText {
-		f.bytes = append(f.bytes, '#')
-		f.digest(tag, []byte(text))
+		e.bytes = append(e.bytes, '#')
+		e.digest(tag, []byte(text))
 		return
 	}
-	f.bytes = append(binary.AppendUvarint(append(f.bytes, tag), uint64(len(text))), text...)
+	e.bytes = append(binary.AppendUvarint(append(e.bytes, tag), uint64(len(text))), text...)
 }
 
-func (f *form) digest(tag byte, data []byte) {
+func (e *encoder) digest(tag byte, data []byte) {
 	sum := sha256.Sum256(data)
-	f.bytes = append(append(f.bytes, tag), sum[:]...)
+	e.bytes = append(append(e.bytes, tag), sum[:]...)
 }

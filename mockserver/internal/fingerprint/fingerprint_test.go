@@ -39,7 +39,8 @@ func of(comparison *fingerprint.Comparison, schema *openapi3.Schema, text string
 type speller struct{ *rand.Rand }
 
 // Few names and values, so that different bodies are often nearly the same.
-var words = []string{"", "a", "b", "ab", "1", "true", "}", "s\x01a", "é", strings.Repeat("x", 1024), strings.Repeat("x", 1025)}
+var words = []string{"", "a", "b", "ab", "1", "true", "}", "s\x01a", "é", strings.Repeat("x", 1024),
+	strings.Repeat("x", 1025)}
 
 func (s speller) invent(depth int) any {
 	switch kind := s.IntN(4 + 2*min(depth, 1)); kind {
@@ -113,11 +114,13 @@ var _ = Describe("A fingerprint", func() {
 		}
 		seen := map[[32]byte]bool{}
 		requests := []seam.Request{
-			{}, {Path: "a"}, {MediaType: "a"}, {Body: "a"}, {Body: []byte("a")}, {Body: []byte{}}, {Body: map[string]any{"a": ""}},
+			{}, {Path: "a"}, {MediaType: "a"}, {Body: "a"}, {Body: []byte("a")}, {Body: []byte{}},
+			{Body: map[string]any{"a": ""}},
 			{Query: url.Values{"a": {""}}}, {Query: url.Values{"a": {"b"}}}, {Query: url.Values{"ab": {""}}},
 			{Query: url.Values{"a": {"b", "c"}}}, {Query: url.Values{"a": {"c", "b"}}}, {Query: url.Values{"a": {"b"}, "c": {}}},
 			{Files: file("a", "", "")}, {Files: file("", "a", "")}, {Files: file("", "", "a")},
-			{Files: append(file("f", "a", ""), file("f", "b", "")...)}, {Files: append(file("f", "b", ""), file("f", "a", "")...)},
+			{Files: append(file("f", "a", ""), file("f", "b", "")...)},
+			{Files: append(file("f", "b", ""), file("f", "a", "")...)},
 		}
 		for _, r := range requests {
 			seen[whole.Of(&r, nil)] = true
@@ -127,8 +130,10 @@ var _ = Describe("A fingerprint", func() {
 
 	It("never changes, since stores keep it", func() {
 		body, _ := media.DecodeJSON([]byte(`{"b":[1.50,null,true],"a":"` + strings.Repeat("é", 600) + `"}`))
-		r := seam.Request{Path: "/orders", MediaType: "application/json", Query: url.Values{"q": {"1"}}, Body: body, Files: []seam.File{{Field: "f", Name: "n", Data: []byte("d")}}}
-		Expect(fmt.Sprintf("%x", whole.Of(&r, nil))).To(Equal("45c25ffab154b97e6b35adc2b1745228834e4a1f7bfccf77cd5c327c0684da25"))
+		r := seam.Request{Path: "/orders", MediaType: "application/json", Query: url.Values{"q": {"1"}}, Body: body,
+			Files: []seam.File{{Field: "f", Name: "n", Data: []byte("d")}}}
+		Expect(fmt.Sprintf("%x", whole.Of(&r, nil))).To(
+			Equal("45c25ffab154b97e6b35adc2b1745228834e4a1f7bfccf77cd5c327c0684da25"))
 	})
 
 	It("comes to an end in a default that holds itself", func() {
@@ -139,8 +144,10 @@ var _ = Describe("A fingerprint", func() {
 	})
 
 	withDefault := func(value any) *openapi3.Schema { return &openapi3.Schema{Default: value} }
-	schema := openapi3.NewObjectSchema().WithProperty("n", withDefault(json.Number("1"))).WithProperty("format", withDefault("jpg")).
-		WithProperty("options", openapi3.NewObjectSchema().WithProperty("on", withDefault(false))).WithProperty("free", openapi3.NewObjectSchema())
+	schema := openapi3.NewObjectSchema().WithProperty("n", withDefault(json.Number("1"))).WithProperty("format",
+		withDefault("jpg")).
+		WithProperty("options", openapi3.NewObjectSchema().WithProperty("on", withDefault(false))).WithProperty("free",
+		openapi3.NewObjectSchema())
 	defaults, aliases := spec.Compare{Defaults: true}, map[string]map[string]string{"format": {"jpg": "jpeg"}}
 	urls := spec.Compare{URLs: []string{"u"}}
 
@@ -166,8 +173,10 @@ var _ = Describe("A fingerprint", func() {
 		Entry(nil, spec.Compare{Ignore: []string{"items.at"}}, `{"items":[{"at":1,"n":1}]}`, `{"items":[{"n":1}]}`, true),
 		Entry(nil, spec.Compare{Ignore: []string{"at"}}, `{"items":{"at":1}}`, `{"items":{"at":2}}`, false),
 		Entry(nil, spec.Compare{Ignore: []string{"meta.at"}}, `{"meta":{"at":1}}`, `{}`, true),
-		Entry(nil, spec.Compare{Ignore: []string{"items.0.at"}}, `{"items":[{"at":1},{"at":1}]}`, `{"items":[{"at":2},{"at":1}]}`, true),
-		Entry(nil, spec.Compare{Ignore: []string{"items.0.at"}}, `{"items":[{"at":1},{"at":1}]}`, `{"items":[{"at":1},{"at":2}]}`, false),
+		Entry(nil, spec.Compare{Ignore: []string{"items.0.at"}}, `{"items":[{"at":1},{"at":1}]}`,
+			`{"items":[{"at":2},{"at":1}]}`, true),
+		Entry(nil, spec.Compare{Ignore: []string{"items.0.at"}}, `{"items":[{"at":1},{"at":1}]}`,
+			`{"items":[{"at":1},{"at":2}]}`, false),
 		Entry(nil, spec.Compare{Fields: []string{"items.0.n"}}, `{"items":[{"n":1}]}`, `{"items":[{"n":2}]}`, false),
 		Entry(nil, urls, `{"u":"HTTP://Example.com:80?q"}`, `{"u":"http://example.com/?q"}`, true),
 		Entry(nil, urls, `{"u":"https://example.com:80"}`, `{"u":"https://example.com"}`, false),
@@ -180,7 +189,8 @@ var _ = Describe("A fingerprint", func() {
 
 // FuzzNumbers holds the canonical form of numbers to exact arithmetic.
 func FuzzNumbers(f *testing.F) {
-	for _, pair := range [][2]string{{"1", "1.0"}, {"0", "-0e5"}, {"100", "1e2"}, {"0.05", "5E-2"}, {"9007199254740992", "9007199254740993"}, {"-1", "1"}, {"10", "1"}} {
+	for _, pair := range [][2]string{{"1", "1.0"}, {"0", "-0e5"}, {"100", "1e2"}, {"0.05", "5E-2"},
+		{"9007199254740992", "9007199254740993"}, {"-1", "1"}, {"10", "1"}} {
 		f.Add(pair[0], pair[1])
 	}
 	f.Fuzz(func(t *testing.T, a, b string) {

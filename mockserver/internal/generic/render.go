@@ -122,7 +122,7 @@ func (t *template) member(out []byte, n *node, given any, isGiven bool, f *filli
 func adapt(schema *openapi3.Schema, given any) (any, bool) {
 	switch given.(type) {
 	case map[string]any, []any:
-		return schemas.Response.Recast(schema, given)
+		return schemas.Response.Convert(schema, given)
 	}
 	if fits := schemas.Response.Accepts(schema, given); fits || given == nil {
 		return given, fits

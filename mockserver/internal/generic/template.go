@@ -156,7 +156,7 @@ func (t *template) compile(name string, p part, id *regexp.Regexp) *node {
 	if p.object() == nil {
 		return n
 	}
-	t.isFragile = t.isFragile || schemas.TiesMembers(p.schema)
+	t.isFragile = t.isFragile || schemas.HasRulesAcrossMembers(p.schema)
 	n.members, n.byName, n.isOpen = []*node{}, map[string]*node{}, isOpen(flat) && (flat != nil || name == "")
 	if flat != nil && flat.AdditionalProperties.Schema != nil {
 		n.rest = flat.AdditionalProperties.Schema.Value

@@ -34,16 +34,19 @@ func LastWord(alternatives string) *regexp.Regexp {
 }
 
 var (
-	uuid     = `[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`
-	idValue  = regexp.MustCompile(`^(` + uuid + `|[A-Za-z]{1,12}[_-]([A-Za-z0-9_-]*\d[A-Za-z0-9_-]*|[A-Za-z0-9]{12,})|[0-9a-fA-F]{16,}|[0-9A-Z]{20,})$`)
+	uuid    = `[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}`
+	idValue = regexp.MustCompile(`^(` + uuid + `|[A-Za-z]{1,12}[_-]([A-Za-z0-9_-]*\d[A-Za-z0-9_-]*|[A-Za-z0-9]{12,})` +
+		`|[0-9a-fA-F]{16,}|[0-9A-Z]{20,})$`)
 	timeName = LastWord(`at|on|date|time|datetime|timestamp|ts|now|created|updated|modified|expires|epoch`)
-	timeText = `\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.,]\d+)?)? ?(Z|[+-]\d\d:?\d\d)?)?|(\w{3}, \d\d \w{3} \d{4} )?\d\d:\d\d:\d\d(\.\d+)?( GMT)?`
+	timeText = `\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d([.,]\d+)?)? ?(Z|[+-]\d\d:?\d\d)?)?` +
+		`|(\w{3}, \d\d \w{3} \d{4} )?\d\d:\d\d:\d\d(\.\d+)?( GMT)?`
 	unixTime = `1[5-9]\d{8}(\d{3}){0,3}(\.\d+)?`
 	timeOnly = regexp.MustCompile(`^(` + timeText + `|` + unixTime + `)$`)
 	anyTime  = regexp.MustCompile(timeText + `|\b` + unixTime + `\b`)
 	digits   = regexp.MustCompile(`^[\d.]+$`)
 
-	traceName = AnyWord(`(request|req|response|correlation|log|debug|error|incident|activity|cf|amzn?|amz_cf)_?(id|uuid|no|number|count)` +
+	traceName = AnyWord(`(request|req|response|correlation|log|debug|error|incident|activity|cf|amzn?|amz_cf)` +
+		`_?(id|uuid|no|number|count)` +
 		`|trace|traceid|traceparent|tracestate|tracing|span|correlation|nonce|ray|rid|pid|hostname|served_by|handled_by` +
 		`|elapsed|latency|took|duration|timing|timings|runtime|uptime|rate_?limit|csrf|xsrf`)
 	traceOnly = regexp.MustCompile(`^(request|req)$`)

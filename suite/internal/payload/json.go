@@ -68,10 +68,10 @@ func (f jsonFormat) toJSON(n *node) *media.Node {
 // withFirstEscaped returns a JSON string whose first character is a \u escape.
 func withFirstEscaped(text string) string {
 	first, size := utf8.DecodeRuneInString(text)
-	escaped := `"`
+	escaped := []byte(`"`)
 	for _, unit := range utf16.AppendRune(nil, first) {
-		escaped += fmt.Sprintf(`\u%04x`, unit)
+		escaped = fmt.Appendf(escaped, `\u%04x`, unit)
 	}
 	rest := media.Node{Kind: media.String, Text: text[size:]}
-	return escaped + string(rest.AppendJSON(nil)[1:])
+	return string(escaped) + string(rest.AppendJSON(nil)[1:])
 }

@@ -75,8 +75,7 @@ func (n *node) holdsJSON() bool { return n.kind >= object }
 // unpackJSON gives members to each field that holds JSON by its schema, so that they can be changed one by one.
 func (n *node) unpackJSON(schemaOf func(name string) *openapi3.Schema) {
 	for _, field := range n.children {
-		kind := schemas.TypeFor(schemas.Flatten(schemaOf(field.name), nil))
-		if field.kind != Text || kind != openapi3.TypeObject && kind != openapi3.TypeArray {
+		if field.kind != Text || !schemas.IsCompound(schemas.TypeFor(schemas.Flatten(schemaOf(field.name), nil))) {
 			continue
 		}
 		if value, err := (jsonFormat{}).parse([]byte(field.text)); err == nil && value.holdsJSON() {

@@ -137,8 +137,8 @@ func (r *Request) with(part Part, path []string, value node) *Request {
 	if !r.Has(part) {
 		return nil
 	}
-	intoJSON := slices.ContainsFunc(r.parts[part].children, func(n *node) bool { return n.name == path[0] && n.holdsJSON() })
-	if !intoJSON && (part == Query || !r.IsJSON()) {
+	holdsPath := func(n *node) bool { return n.name == path[0] && n.holdsJSON() }
+	if !slices.ContainsFunc(r.parts[part].children, holdsPath) && (part == Query || !r.IsJSON()) {
 		path = []string{bracketed(path)}
 	}
 	return r.edit(part, func(root *node) { root.put(path, value) })
