@@ -23,7 +23,8 @@ func BenchmarkBundled(b *testing.B) {
 		request
 	}{
 		{"order", order},
-		{"form", order.saying("item=book&qty=1&shipping[address][city]=Lisbon").with("Content-Type", "application/x-www-form-urlencoded")},
+		{"form", order.saying("item=book&qty=1&shipping[address][city]=Lisbon").
+			with("Content-Type", "application/x-www-form-urlencoded")},
 		{"multipart", upload("b", "f.bin", strings.Repeat("art", 3e3))},
 		{"multipart-5MB", upload("b", "f.bin", strings.Repeat("\x00\x01art\r\nwork", 450_000))},
 		{"png", take},
@@ -65,7 +66,8 @@ func BenchmarkRoutes(b *testing.B) {
 			b.Fatal(err)
 		}
 		b.Run(fmt.Sprint(routes), func(b *testing.B) {
-			measure(b, mockserver.Config{Document: document}, post(fmt.Sprintf("/v1/things%d/7/act", routes-1), ""), uuid.NewString)
+			measure(b, mockserver.Config{Document: document}, post(fmt.Sprintf("/v1/things%d/7/act", routes-1), ""),
+				uuid.NewString)
 		})
 	}
 }

@@ -39,7 +39,9 @@ components:
 paths:
   /payments:
     post:
-      x-idempotency: {key: {in: body, name: meta.key, missing: reject, rejection: {status: 428, code: NO_KEY}}, compare: {ignore: [meta.sentAt]}}
+      x-idempotency:
+        key: {in: body, name: meta.key, missing: reject, rejection: {status: 428, code: NO_KEY}}
+        compare: {ignore: [meta.sentAt]}
       requestBody:
         content:
           application/json:
@@ -48,7 +50,10 @@ paths:
               required: [amount, meta]
               properties:
                 amount: {type: integer}
-                meta: {type: object, required: [key], properties: {key: {type: string, maxLength: 5}, sentAt: {type: string}}}
+                meta:
+                  type: object
+                  required: [key]
+                  properties: {key: {type: string, maxLength: 5}, sentAt: {type: string}}
       responses: {"201": {$ref: "#/components/responses/Made"}}
   /payments/{id}:
     get:
@@ -86,7 +91,8 @@ func (m *mock) sample(operation, key string) request {
 var _ = Describe("The bundled document", func() {
 	It("validates strictly, and loads without a warning", func() {
 		document, _ := bundled()
-		Expect(document.Validate(context.Background(), openapi3.EnableExamplesValidation(), openapi3.EnableSchemaDefaultsValidation(),
+		Expect(document.Validate(context.Background(), openapi3.EnableExamplesValidation(),
+			openapi3.EnableSchemaDefaultsValidation(),
 			openapi3.EnableSchemaFormatValidation(), openapi3.EnableSchemaPatternValidation())).To(Succeed())
 		Expect(idemspec.Document(nil)).To(HaveField("Warnings", BeEmpty()))
 	})
@@ -102,7 +108,8 @@ var _ = Describe("The bundled document", func() {
 			Expect(err).NotTo(HaveOccurred())
 			Expect(len(samples)).To(BeNumerically(">=", 2))
 			for _, sample := range samples {
-				Expect(m.send(post(operation.Path, string(sample.Body)).key("key-of-"+sample.Name)).Status).To(BeElementOf(200, 201), sample.Name)
+				Expect(m.send(post(operation.Path, string(sample.Body)).key("key-of-"+sample.Name)).Status).
+					To(BeElementOf(200, 201), sample.Name)
 			}
 			failing, _ := operation.SpecialSample("failing")
 			Expect(m.send(post(operation.Path, string(failing.Body)).key("failing-key")).Status).To(BeElementOf(422, 502))
@@ -121,7 +128,8 @@ var _ = Describe("The bundled document", func() {
 			return start(mockserver.Config{Document: edited(old, replacement)})
 		}
 		Expect(serve("  /take:", "  /shoot:").send(take.to("/shoot"))).To(beAnswered(200))
-		Expect(serve("default: png", "default: jpg").send(take.saying(`{"url":"https://example.com","height":16}`))).To(haveHeader("Content-Type", "image/jpeg"))
+		Expect(serve("default: png", "default: jpg").send(take.saying(`{"url":"https://example.com","height":16}`))).
+			To(haveHeader("Content-Type", "image/jpeg"))
 		Expect(serve("minimum: 1, maximum: 1000000", "minimum: 2").send(order)).To(beRefused(400, "qty"))
 		Expect(serve("name: X-API-Key", "name: X-Token").send(take)).To(beRefused(401, "X-Token"))
 		Expect(serve("minLength: 8,", "minLength: 9,").send(take)).To(beRefused(400, "at least 9"))
@@ -131,7 +139,8 @@ var _ = Describe("The bundled document", func() {
 	})
 
 	DescribeTable("names a mistake in the mock's settings", func(old, replacement, complaint string) {
-		Expect(mockserver.New(mockserver.Config{Document: edited(old, replacement)})).Error().To(MatchError(MatchRegexp(complaint)))
+		Expect(mockserver.New(mockserver.Config{Document: edited(old, replacement)})).Error().
+			To(MatchError(MatchRegexp(complaint)))
 	},
 		Entry(nil, "executor: usage", "executor: usag", `getUsage: x-idemspec-mock: executor: unknown value "usag".*usage`),
 		Entry(nil, "maxBody: 5 MiB", "maxBodi: 5 MiB", `tags.pdfapi.*"maxBodi".*maxBody`),
@@ -153,9 +162,11 @@ var _ = Describe("The bundled document", func() {
 			Expect(first).To(beAnswered(201))
 			Expect(replay).To(And(beAnswered(cmp.Or(contract.Replay.Status, 201)), HaveField("Body", first.Body)))
 			if marker := contract.Replay.Marker; marker.Header != "" {
-				Expect([]string{first.Header.Get(marker.Header), replay.Header.Get(marker.Header)}).To(Equal([]string{marker.First, marker.Repeat}))
+				Expect([]string{first.Header.Get(marker.Header), replay.Header.Get(marker.Header)}).
+					To(Equal([]string{marker.First, marker.Repeat}))
 			}
-			Expect(m.send(r.saying(strings.Replace(r.body, "book", "lamp", 1)))).To(beRefused(append(contract.Conflict.Status, 422)[0], contract.Conflict.Code))
+			Expect(m.send(r.saying(strings.Replace(r.body, "book", "lamp", 1)))).
+				To(beRefused(append(contract.Conflict.Status, 422)[0], contract.Conflict.Code))
 			Expect(m.send(m.sample("createOrder", "key-0002"))).To(beAnotherThan(first))
 
 			failing := m.sample("createOrder", "key-0003")
@@ -183,8 +194,10 @@ var _ = Describe("Another document", func() {
 	})
 
 	It("is served under each listed value of a server's variable", func() {
-		variables := `{url: "https://{env}.example.com/{v}", variables: {env: {default: a}, v: {default: v1, enum: [v1, v2]}}}`
-		m := start(mockserver.Config{Document: parse(strings.Replace(payments, `{url: "https://api.example.com/v2"}`, variables, 1))})
+		variables := `{url: "https://{env}.example.com/{v}",` +
+			` variables: {env: {default: a}, v: {default: v1, enum: [v1, v2]}}}`
+		m := start(mockserver.Config{Document: parse(strings.Replace(payments, `{url: "https://api.example.com/v2"}`,
+			variables, 1))})
 		Expect(m.send(pay.to("/v2/payments"))).To(And(beAnswered(201), beReplayOf(m.send(pay.to("/v1/payments")))))
 		Expect(m.send(pay.to("/v3/payments"))).To(beAnswered(404))
 	})
@@ -202,7 +215,8 @@ var _ = Describe("Another document", func() {
 		remove := m.sample("DELETE /payments/latest", "k")
 		Expect(remove.path).To(Equal("/payments/latest?once=k&token=test-alice-1"))
 		Expect(m.send(remove)).To(beAnswered(204))
-		Expect(m.send(remove.to("/payments/latest?token=test-alice-2&once=k"))).To(beAnswered(204), "the credential is not compared")
+		Expect(m.send(remove.to("/payments/latest?token=test-alice-2&once=k"))).
+			To(beAnswered(204), "the credential is not compared")
 		Expect(m.send(remove.to(remove.path + "&force=1"))).To(beAnswered(422))
 	})
 
@@ -240,7 +254,8 @@ var _ = Describe("Another document", func() {
 		first := m.send(pay)
 		Expect(m.Reload(func() (*spec.Document, error) { return nil, errors.New("broken") })).To(MatchError("broken"))
 		Expect(m.send(pay)).To(beReplayOf(first))
-		Expect(m.Reload(func() (*spec.Document, error) { return parse(strings.Replace(payments, "/v2", "/v3", 1)), nil })).To(Succeed())
+		Expect(m.Reload(func() (*spec.Document, error) { return parse(strings.Replace(payments, "/v2", "/v3", 1)), nil })).
+			To(Succeed())
 		Expect(m.send(pay.to("/v3/payments"))).To(beReplayOf(first))
 		Expect(m.send(pay.to("/v2/payments"))).To(beAnswered(404))
 	})

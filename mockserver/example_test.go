@@ -69,7 +69,8 @@ paths:
 	if err != nil {
 		log.Panic(err)
 	}
-	mock, err := mockserver.New(mockserver.Config{Document: document, Rules: []mockserver.Rule{{Scenario: "unavailable", Next: 1}}})
+	mock, err := mockserver.New(mockserver.Config{Document: document,
+		Rules: []mockserver.Rule{{Scenario: "unavailable", Next: 1}}})
 	if err != nil {
 		log.Panic(err)
 	}

@@ -12,8 +12,10 @@ import (
 // FuzzRequest sends anything twice: it is refused with a 4xx both times, or else executed and then replayed.
 func FuzzRequest(f *testing.F) {
 	for _, r := range []request{
-		order, take, convert, order.key(`"a\"b\\"`), order.key(`"\`), order.key(""), upload("b", "f", "data"), order.to("/orders?priority=high&x"),
-		order.saying("item=a&qty=1&tags[]=x&metadata[a][0]=1").with("Content-Type", "application/x-www-form-urlencoded"), order.to("/orders/%2F"),
+		order, take, convert, order.key(`"a\"b\\"`), order.key(`"\`), order.key(""), upload("b", "f", "data"),
+		order.to("/orders?priority=high&x"),
+		order.saying("item=a&qty=1&tags[]=x&metadata[a][0]=1").with("Content-Type", "application/x-www-form-urlencoded"),
+		order.to("/orders/%2F"),
 	} {
 		f.Add(r.path, r.header.Get("Idempotency-Key"), r.header.Get("Content-Type"), r.body)
 	}
@@ -30,11 +32,13 @@ func FuzzRequest(f *testing.F) {
 				return // these take no key
 			}
 			// The scenario keeps a delay that the body asks for from slowing the search.
-			sent.Header, answers[i] = order.key(key).with("Content-Type", contentType).playing("slow=1ns").header, httptest.NewRecorder()
+			sent.Header, answers[i] = order.key(key).with("Content-Type", contentType).playing("slow=1ns").header,
+				httptest.NewRecorder()
 			server.ServeHTTP(answers[i], sent)
 		}
 		first, second := answers[0], answers[1]
-		if first.Code == http.StatusInternalServerError || first.Code != second.Code || first.Code < 300 && first.Body.String() != second.Body.String() {
+		if first.Code == http.StatusInternalServerError || first.Code != second.Code || first.Code < 300 &&
+			first.Body.String() != second.Body.String() {
 			t.Fatalf("%d %.300s\nand then %d %.300s", first.Code, first.Body, second.Code, second.Body)
 		}
 	})

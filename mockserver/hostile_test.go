@@ -43,12 +43,14 @@ var _ = Describe("Bad input", func() {
 	BeforeEach(func() {
 		m = start(mockserver.Config{})
 		DeferCleanup(func() {
-			Expect(m.send(order.saying(`{"item":"after","qty":1}`))).To(beAnswered(201), "the server goes on, and the key is free")
+			Expect(m.send(order.saying(`{"item":"after","qty":1}`))).
+				To(beAnswered(201), "the server goes on, and the key is free")
 		})
 	})
 
 	DescribeTable("gets a short answer that names its cause", func(r request, status int, cause string) {
-		Expect(m.send(r)).To(And(beRefused(status, cause), HaveField("Body", WithTransform(func(b []byte) int { return len(b) }, BeNumerically("<", 2000)))))
+		Expect(m.send(r)).To(And(beRefused(status, cause),
+			HaveField("Body", WithTransform(func(b []byte) int { return len(b) }, BeNumerically("<", 2000)))))
 	},
 		Entry("no body", order.saying(""), 400, "needs a body"),
 		Entry("half of one", order.saying(`{"item":`), 400, "ends too soon"),
@@ -58,7 +60,8 @@ var _ = Describe("Bad input", func() {
 		Entry("broken Unicode", orderWith("\"note\":\"\xff\""), 400, "UTF-8"),
 		Entry("half a surrogate pair", orderWith(`"note":"\ud800 and more"`), 400, "surrogate"),
 		Entry("deep nesting", orderWith(`"metadata":`+strings.Repeat(`{"a":`, 1e5)), 400, "more than 128 deep"),
-		Entry("very many values", orderWith(`"metadata":{"a":[`+strings.Repeat("0,", 1e5)+`0]}`), 400, "more than 100000 values"),
+		Entry("very many values", orderWith(`"metadata":{"a":[`+strings.Repeat("0,", 1e5)+`0]}`), 400,
+			"more than 100000 values"),
 		Entry("a huge exponent", order.saying(`{"item":"a","qty":1e999999999}`), 400, "qty"),
 		Entry("a number of a million digits", orderWith(`"reference":`+strings.Repeat("7", 1e6)), 400, "reference"),
 		Entry("a wrong type", orderWith(`"tags":["a",1]`), 400, `"field":"tags.1"`),
@@ -68,9 +71,11 @@ var _ = Describe("Bad input", func() {
 		Entry("another media type", order.with("Content-Type", "text/plain"), 415, "application/json or"),
 		Entry("no media type", order.with("Content-Type"), 415, "Content-Type"),
 		Entry("compression", order.with("Content-Encoding", "gzip"), 415, "uncompressed"),
-		Entry("a malformed form", order.saying("item=%").with("Content-Type", "application/x-www-form-urlencoded"), 400, "not a valid form"),
+		Entry("a malformed form", order.saying("item=%").with("Content-Type", "application/x-www-form-urlencoded"), 400,
+			"not a valid form"),
 		Entry("no boundary", order.with("Content-Type", "multipart/form-data"), 400, "names no boundary"),
-		Entry("another boundary", upload("x", "f", "data").with("Content-Type", "multipart/form-data; boundary=y"), 400, "not a valid form"),
+		Entry("another boundary", upload("x", "f", "data").with("Content-Type", "multipart/form-data; boundary=y"), 400,
+			"not a valid form"),
 		Entry("an unknown scenario", order.playing("slwo"), 400, "slow"),
 		Entry("an unknown path", order.to("/order"), 404, "/_idemspec/"),
 		Entry("a path of many segments", order.to(strings.Repeat("/a", 5000)), 404, "No operation"),
@@ -79,10 +84,12 @@ var _ = Describe("Bad input", func() {
 	)
 
 	It("is not a byte-order mark, a charset or chunks", func() {
-		first := m.send(order.key("other").saying("\uFEFF"+order.body+"\r\n").with("Content-Type", "Application/JSON; charset=utf-8"))
+		first := m.send(order.key("other").saying("\uFEFF"+order.body+"\r\n").
+			with("Content-Type", "Application/JSON; charset=utf-8"))
 		Expect(m.send(order.key("other"))).To(And(beAnswered(201), beReplayOf(first)))
 		long := `{"item":"book","qty":1,"note":"` + strings.Repeat("a", 1e5) + `"}`
-		Expect(answerOn(m.dial("Transfer-Encoding: chunked\r\nIdemspec-Scenario: 503", fmt.Sprintf("%x\r\n%s\r\n0\r\n\r\n", len(long), long)))).
+		Expect(answerOn(m.dial("Transfer-Encoding: chunked\r\nIdemspec-Scenario: 503",
+			fmt.Sprintf("%x\r\n%s\r\n0\r\n\r\n", len(long), long)))).
 			To(beAnswered(503), "it was valid, and reached its scenario")
 	})
 
@@ -113,19 +120,21 @@ var _ = Describe("Bad input", func() {
 	})
 })
 
-var _ = It("refuses large bodies while running work holds too many, and takes them again after it", func(ctx context.Context) {
-	m := start(mockserver.Config{Document: parse(payments)})
-	large := request{http.MethodPut, "/files/a", strings.Repeat("x", 16<<20), http.Header{"Content-Type": {"image/png"}}}.as("alice")
-	for range 16 {
-		Expect(m.send(large.playing("pending, slow=1h"))).To(beAnswered(202))
-	}
-	Expect(m.send(large)).To(And(beRefused(503, "large bodies"), haveHeader("Retry-After", "1")))
-	manyObjects := post("/payments", `{"amount":1,"meta":{"key":"k"},"more":[`+strings.Repeat(`{},`, 10_000)+`{}]}`)
-	Expect(m.send(manyObjects)).To(beRefused(503, "large bodies"), "it is short, but large once it is decoded")
-	Expect(m.send(large.saying("small"))).To(beAnswered(201))
-	Expect(m.Reset(ctx)).To(Succeed())
-	Eventually(m.send).WithArguments(large).Should(beAnswered(201))
-})
+var _ = It("refuses large bodies while running work holds too many, and takes them again after it",
+	func(ctx context.Context) {
+		m := start(mockserver.Config{Document: parse(payments)})
+		large := request{http.MethodPut, "/files/a", strings.Repeat("x", 16<<20),
+			http.Header{"Content-Type": {"image/png"}}}.as("alice")
+		for range 16 {
+			Expect(m.send(large.playing("pending, slow=1h"))).To(beAnswered(202))
+		}
+		Expect(m.send(large)).To(And(beRefused(503, "large bodies"), haveHeader("Retry-After", "1")))
+		manyObjects := post("/payments", `{"amount":1,"meta":{"key":"k"},"more":[`+strings.Repeat(`{},`, 10_000)+`{}]}`)
+		Expect(m.send(manyObjects)).To(beRefused(503, "large bodies"), "it is short, but large once it is decoded")
+		Expect(m.send(large.saying("small"))).To(beAnswered(201))
+		Expect(m.Reset(ctx)).To(Succeed())
+		Eventually(m.send).WithArguments(large).Should(beAnswered(201))
+	})
 
 var _ = DescribeTable("2,000 simultaneous duplicates execute once", func(r request, status, atOnce int) {
 	server, gate := startGated(mockserver.Config{})

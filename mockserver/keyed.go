@@ -88,7 +88,8 @@ func (s *Server) unstored(r *seam.Request, err error) *seam.Response {
 	case errors.Is(err, store.ErrFull):
 		return s.reject(r, problem.StorageFull, "Nothing was billed, because "+err.Error()+".")
 	case errors.Is(err, store.ErrLost):
-		return s.reject(r, problem.Unavailable, "The execution was cancelled, and nothing was billed. Send the request again.")
+		return s.reject(r, problem.Unavailable,
+			"The execution was cancelled, and nothing was billed. Send the request again.")
 	}
 	s.complain("the store failed: %v", err)
 	return s.reject(r, problem.Unavailable, "The store is out of order. Send the request again, with the same key.")

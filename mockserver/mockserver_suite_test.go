@@ -115,7 +115,8 @@ func (a answer) json(path string) string { return gjson.GetBytes(a.Body, path).S
 func (a answer) GomegaString() string {
 	var text bytes.Buffer
 	_ = a.Header.Write(&text)
-	return http.StatusText(a.Status) + "\n" + text.String() + strings.ToValidUTF8(string(a.Body[:min(len(a.Body), 500)]), "?")
+	return http.StatusText(a.Status) + "\n" + text.String() +
+		strings.ToValidUTF8(string(a.Body[:min(len(a.Body), 500)]), "?")
 }
 
 func (m *mock) try(ctx context.Context, r request) (answer, error) {
@@ -188,12 +189,14 @@ func expectToConform(sent *http.Request, got answer) {
 		RequestValidationInput: &openapi3filter.RequestValidationInput{Request: sent, Route: route},
 		Status:                 got.Status, Header: got.Header, Options: &openapi3filter.Options{IncludeResponseStatus: true},
 	}
-	Expect(openapi3filter.ValidateResponse(context.Background(), input.SetBodyBytes(got.Body))).To(Succeed(), got.GomegaString())
+	Expect(openapi3filter.ValidateResponse(context.Background(), input.SetBodyBytes(got.Body))).
+		To(Succeed(), got.GomegaString())
 	response := route.Operation.Responses.Status(got.Status)
 	Expect(response).NotTo(BeNil(), "%d is left to the default response", got.Status)
 	for name := range got.Header {
 		if !slices.Contains([]string{"Content-Type", "Content-Length", "Date", "Connection", "Vary"}, name) {
-			Expect(response.Value.Headers).To(HaveKey(WithTransform(http.CanonicalHeaderKey, Equal(name))), "an undeclared header of %d", got.Status)
+			Expect(response.Value.Headers).
+				To(HaveKey(WithTransform(http.CanonicalHeaderKey, Equal(name))), "an undeclared header of %d", got.Status)
 		}
 	}
 }

@@ -54,13 +54,16 @@ var _ = Describe("Orders", func() {
 		Expect(m.send(order.with("Idempotency-Key", keys...))).To(beRefused(400, reason))
 	},
 		Entry(nil, "needs an idempotency key"), Entry(nil, "at least 1", `""`), Entry(nil, "closing quote is missing", `"a`),
-		Entry(nil, "follows its closing quote", `"a"b`), Entry(nil, "backslash", `"a\n"`), Entry(nil, "printable ASCII", `"é"`),
+		Entry(nil, "follows its closing quote", `"a"b`), Entry(nil, "backslash", `"a\n"`),
+		Entry(nil, "printable ASCII", `"é"`),
 		Entry(nil, "several", "a", "b"), Entry("of some KB", "at most 1024", strings.Repeat("k", 8000)),
 	)
 
 	It("leads to documentation", func() {
 		m.send(order)
-		for _, refused := range []answer{m.send(order.with("Idempotency-Key")), m.send(orderWith(`"note":""`)), m.send(order.playing("in-progress"))} {
+		for _, refused := range []answer{
+			m.send(order.with("Idempotency-Key")), m.send(orderWith(`"note":""`)), m.send(order.playing("in-progress")),
+		} {
 			Expect(refused.Header.Get("Link")).To(ContainSubstring("<" + refused.json("type") + ">"))
 			Expect(refused.json("type")).To(HavePrefix("https://"))
 		}
@@ -70,11 +73,13 @@ var _ = Describe("Orders", func() {
 		Expect(m.send(first)).To(beAnswered(201))
 		Expect(m.send(second)).To(beRefused(422, "idempotency_conflict"))
 	},
-		Entry("nested members", orderWith(`"shipping":{"address":{"city":"a"}}`), orderWith(`"shipping":{"address":{"city":"b"}}`)),
+		Entry("nested members", orderWith(`"shipping":{"address":{"city":"a"}}`),
+			orderWith(`"shipping":{"address":{"city":"b"}}`)),
 		Entry("the order of an array", orderWith(`"tags":["a","b"]`), orderWith(`"tags":["b","a"]`)),
 		Entry("types", orderWith(`"size":1`), orderWith(`"size":"1"`)),
 		Entry("big integers", orderWith(`"reference":9007199254740992`), orderWith(`"reference":9007199254740993`)),
-		Entry("the ends of long texts", orderWith(`"note":"`+strings.Repeat("a", 1e5)+`b"`), orderWith(`"note":"`+strings.Repeat("a", 1e5)+`c"`)),
+		Entry("the ends of long texts", orderWith(`"note":"`+strings.Repeat("a", 1e5)+`b"`),
+			orderWith(`"note":"`+strings.Repeat("a", 1e5)+`c"`)),
 		Entry("queries", order, order.to("/orders?priority=high")),
 		Entry("the names of files", upload("x", "a/f.txt", "data"), upload("x", "b/f.txt", "data")),
 		Entry("the bytes of files", upload("x", "f.txt", "data"), upload("x", "f.txt", "date")),

@@ -23,7 +23,8 @@ func (m *mock) pages() string { return m.send(get("/api/v1/me")).json("usage.pag
 var _ = Describe("pdfapi", func() {
 	It("gives a PDF whose table leads to each object, and bills its pages", func() {
 		m := start(mockserver.Config{})
-		got := m.send(convert.saying(`{"source":"html","html":"a<p style='page-break-before:always'>b","options":{"landscape":true,"paperWidth":"2in"}}`))
+		got := m.send(convert.saying(
+			`{"source":"html","html":"a<p style='page-break-before:always'>b","options":{"landscape":true,"paperWidth":"2in"}}`))
 		Expect(got).To(And(haveHeader("Content-Type", "application/pdf"), haveHeader("X-Pages-Rendered", "2")))
 		Expect(string(got.Body)).To(And(HavePrefix("%PDF-1."), ContainSubstring("/Count 2 /MediaBox [0 0 842.40 144.00]"),
 			HaveSuffix("startxref\n%d\n%%%%EOF\n", bytes.Index(got.Body, []byte("xref\n")))))
@@ -46,12 +47,14 @@ var _ = Describe("pdfapi", func() {
 		m := start(mockserver.Config{Plan: mockserver.Plan{Quota: 2}})
 		first := m.send(convert.as("test-alice-1"))
 		Expect(first).To(haveHeader("Idempotency-Replayed", ""))
-		Expect(m.send(convert.as("test-alice-1").key("other"))).To(And(beAnotherThan(first), haveHeader("X-Quota-Remaining", "0")))
+		Expect(m.send(convert.as("test-alice-1").key("other"))).
+			To(And(beAnotherThan(first), haveHeader("X-Quota-Remaining", "0")))
 
 		replay := m.send(convert.as("test-alice-2"))
 		Expect(replay).To(And(beReplayOf(first), haveHeader("Idempotency-Replayed", "true"),
 			haveHeader("X-Quota-Limit", "2"), haveHeader("X-Quota-Used", "1"), haveHeader("X-Quota-Remaining", "1")))
-		Expect(time.Parse(time.RFC3339, replay.Header.Get("X-Result-Expires-At"))).To(BeTemporally("~", time.Now().Add(24*time.Hour), time.Minute))
+		Expect(time.Parse(time.RFC3339, replay.Header.Get("X-Result-Expires-At"))).
+			To(BeTemporally("~", time.Now().Add(24*time.Hour), time.Minute))
 		Expect(m.send(convert.as("test-alice-1").key("third"))).To(beRefused(402, "quota_exceeded"))
 		Expect(m.send(convert.as("bob"))).To(beAnotherThan(first))
 	})
@@ -66,7 +69,8 @@ var _ = Describe("pdfapi", func() {
 	It("compares text, options and file names, but not their order", func() {
 		m := start(mockserver.Config{})
 		office := func(name, options string) request {
-			return convert.saying(fmt.Sprintf(`{"source":"office","filename":%q,"fileBase64":"UEsF","options":{%s}}`, name, options))
+			return convert.saying(fmt.Sprintf(`{"source":"office","filename":%q,"fileBase64":"UEsF","options":{%s}}`, name,
+				options))
 		}
 		first := m.send(office("a.docx", `"landscape":true,"marginTop":"1in"`))
 		Expect(m.send(office("a.docx", `"marginTop":"1in","landscape":true`))).To(beReplayOf(first))
@@ -120,7 +124,8 @@ var _ = Describe("pdfapi", func() {
 
 	It("holds the free plan to HTML, and replays to the rate limit", func() {
 		m := start(mockserver.Config{Plan: mockserver.Plan{Name: "free", Rate: 0.001}})
-		Expect(m.send(convert.saying(`{"source":"url","url":"https://example.com"}`))).To(beRefused(403, "source_not_allowed"))
+		Expect(m.send(convert.saying(`{"source":"url","url":"https://example.com"}`))).
+			To(beRefused(403, "source_not_allowed"))
 		Expect(m.send(convert)).To(beReplayOf(m.send(convert)))
 		limited := m.send(convert)
 		Expect(limited).To(beRefused(429, "rate_limit_exceeded"))
@@ -143,7 +148,8 @@ var _ = Describe("pdfapi", func() {
 		Expect(m.send(html("other"))).To(And(beAnswered(200), haveHeader("Idempotency-Replayed", "")))
 	},
 		Entry("invalid", convert.saying(`{"source":"html"}`), 400, "invalid_request"),
-		Entry("too long a wait", convert.saying(`{"source":"html","html":"a","options":{"waitDelay":"11s"}}`), 400, "options.waitDelay"),
+		Entry("too long a wait", convert.saying(`{"source":"html","html":"a","options":{"waitDelay":"11s"}}`), 400,
+			"options.waitDelay"),
 		Entry("with a bad key", convert.key("a:b"), 400, "invalid_request"),
 		Entry("anonymous", convert.with("Authorization"), 401, "missing_api_key"),
 		Entry("revoked", convert.as("test-revoked"), 401, "invalid_api_key"),

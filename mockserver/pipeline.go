@@ -87,7 +87,8 @@ func (s *Server) fillEvent(r *seam.Request) {
 // serve takes a request through its steps. A refusal before the last step has not touched the key.
 func (s *Server) serve(r *seam.Request) *seam.Response {
 	steps := &s.steps
-	for _, step := range [...]seam.Step{steps.Authenticate, steps.Limit, steps.Read, steps.Validate, steps.ReadKey, s.steer} {
+	checks := [...]seam.Step{steps.Authenticate, steps.Limit, steps.Read, steps.Validate, steps.ReadKey, s.steer}
+	for _, step := range checks {
 		if refusal := step(r); refusal != nil {
 			return refusal
 		}

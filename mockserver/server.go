@@ -79,7 +79,9 @@ func New(config Config) (*Server, error) {
 	}
 	route := func(w http.ResponseWriter, r *http.Request) { s.api.Load().router.ServeHTTP(w, r) }
 	s.observer, err = observe.New(http.HandlerFunc(route), observe.Config{
-		API:   control.API{Reset: s.Reset, Now: s.steps.Store.Now, Advance: s.Advance, Document: s.describe, Sample: s.Sample},
+		API: control.API{
+			Reset: s.Reset, Now: s.steps.Store.Now, Advance: s.Advance, Document: s.describe, Sample: s.Sample,
+		},
 		Rules: config.Rules, Origins: config.Origins, Token: config.Token, Log: s.log,
 	})
 	if err != nil {

@@ -71,7 +71,8 @@ var _ = Describe("The server", func() {
 
 	It("renews the lease of long work", func() {
 		records := &flakyStore{Store: store.NewMemory(0)}
-		m, gate := startGated(mockserver.Config{Store: records, Document: edited("{profile: ietf}", "{profile: ietf, inFlight: {lease: 900ms}}")})
+		m, gate := startGated(mockserver.Config{Store: records,
+			Document: edited("{profile: ietf}", "{profile: ietf, inFlight: {lease: 900ms}}")})
 		running := m.begin(order)
 		Eventually(records.renewed.Load).Should(BeNumerically(">", 0))
 		gate.open()
@@ -80,15 +81,16 @@ var _ = Describe("The server", func() {
 
 	It("frees the key of an execution that panics, and goes on", func() {
 		var calls atomic.Int64
-		m := start(mockserver.Config{Latency: time.Nanosecond, Document: parse(string(idemspec.OpenAPI())), Seams: func(steps *seam.Steps) {
-			execute := steps.Execute
-			steps.Execute = func(r *seam.Request, claimed store.Record) (store.Outcome, error) {
-				if calls.Add(1) == 1 {
-					panic("oops")
+		m := start(mockserver.Config{Latency: time.Nanosecond, Document: parse(string(idemspec.OpenAPI())),
+			Seams: func(steps *seam.Steps) {
+				execute := steps.Execute
+				steps.Execute = func(r *seam.Request, claimed store.Record) (store.Outcome, error) {
+					if calls.Add(1) == 1 {
+						panic("oops")
+					}
+					return execute(r, claimed)
 				}
-				return execute(r, claimed)
-			}
-		}})
+			}})
 		Expect(m.send(order)).To(beRefused(500, "oops"))
 		Expect(m.send(order)).To(beAnswered(201))
 	})
@@ -124,7 +126,8 @@ var _ = Describe("The server", func() {
 		running := m.begin(order)
 		<-gate.entered
 		stop()
-		Eventually(func() error { _, err := m.try(context.Background(), get("/_idemspec/health")); return err }).Should(HaveOccurred())
+		Eventually(func() error { _, err := m.try(context.Background(), get("/_idemspec/health")); return err }).
+			Should(HaveOccurred())
 		gate.open()
 		Expect(await(running)).To(beAnswered(201))
 		Eventually(stopped).Should(Receive(Succeed()))
@@ -140,10 +143,13 @@ var _ = Describe("The server", func() {
 		m.send(r.saying(`{"\u001b[2J":1}`))
 		m.send(order.as("long-s3cret").key("of-long-s3cret"))
 		m.send(r.saying(`{"item":"lamp","qty":1,"4242424242424242":1}`))
-		for _, line := range []string{`201 executed +POST /orders  key "a\\u009bb"`, `201 replayed`, `422 conflict`, `400 rejected`} {
+		for _, line := range []string{
+			`201 executed +POST /orders  key "a\\u009bb"`, `201 replayed`, `422 conflict`, `400 rejected`,
+		} {
 			Expect(log).To(gbytes.Say(line))
 		}
-		Expect(string(log.Contents())).NotTo(Or(MatchRegexp("s3cret|4242424242"), ContainSubstring("\x1b"), ContainSubstring("\u009b")))
+		Expect(string(log.Contents())).
+			NotTo(Or(MatchRegexp("s3cret|4242424242"), ContainSubstring("\x1b"), ContainSubstring("\u009b")))
 	})
 
 	It("answers HEAD where it only reads", func() {
@@ -160,7 +166,8 @@ var _ = Describe("The server", func() {
 		Entry("with a negative time", mockserver.Config{Latency: -1}, "negative"),
 		Entry("with no number for a rate", mockserver.Config{Plan: mockserver.Plan{Rate: math.NaN()}}, "positive numbers"),
 		Entry("with an unknown plan", mockserver.Config{Plan: mockserver.Plan{Name: "fre"}}, `no plan "fre".*free`),
-		Entry("with a rule for no operation", mockserver.Config{Rules: []mockserver.Rule{{Scenario: "fail", Operation: "createOrders"}}}, "createOrder"),
+		Entry("with a rule for no operation",
+			mockserver.Config{Rules: []mockserver.Rule{{Scenario: "fail", Operation: "createOrders"}}}, "createOrder"),
 		Entry("with a credential of two accounts", mockserver.Config{Accounts: map[string]mockserver.Account{
 			"a": {Credentials: []string{"x"}}, "b": {Credentials: []string{"x"}},
 		}}, `"a" and "b" have the same credential`),
@@ -188,7 +195,8 @@ var _ = Describe("A scenario", func() {
 	)
 
 	It("fails an execution, and is no part of the fingerprint", func() {
-		Expect(m.send(order.playing("fail"))).To(And(beAnswered(502), beReplayOf(m.send(order.playing("fail"))), beReplayOf(m.send(order))))
+		Expect(m.send(order.playing("fail"))).
+			To(And(beAnswered(502), beReplayOf(m.send(order.playing("fail"))), beReplayOf(m.send(order))))
 	})
 
 	It("answers 202 while the work goes on", func() {

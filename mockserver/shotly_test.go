@@ -15,7 +15,8 @@ import (
 	"github.com/idemspec/idemspec/mockserver"
 )
 
-var take = post("/take", `{"url":"https://example.com","browser":"chromium","format":"png","fullPage":true}`).key("key-0001")
+var take = post("/take", `{"url":"https://example.com","browser":"chromium","format":"png","fullPage":true}`).
+	key("key-0001")
 
 func (m *mock) screenshots() string { return m.send(get("/v1/usage")).json("used") }
 
@@ -25,23 +26,26 @@ var _ = Describe("Shotly", func() {
 	It("replays the first task, marked and unbilled", func() {
 		m := start(mockserver.Config{})
 		first := m.send(take)
-		Expect(first).To(And(beAnswered(200), haveHeader("X-Idempotency-Replayed", "false"), haveHeader("Idempotency-Key", "key-0001")))
+		Expect(first).
+			To(And(beAnswered(200), haveHeader("X-Idempotency-Replayed", "false"), haveHeader("Idempotency-Key", "key-0001")))
 		Expect(m.send(take)).To(And(beReplayOf(first), haveHeader("X-Idempotency-Replayed", "true"),
 			haveHeader("Idempotency-Key", "key-0001"), haveHeader("X-Shotly-Task-Id", taskOf(first))))
 		Expect(m.screenshots()).To(Equal("1"))
 		Expect(m.send(take.key("KEY-0001"))).To(beAnotherThan(first))
 	})
 
-	DescribeTable("draws an image of the asked size, another for each task", func(options, format string, size image.Point) {
-		m := start(mockserver.Config{})
-		request := take.saying(`{"url":"https://example.com"` + options + `}`)
-		first := m.send(request)
-		picture, found, err := image.Decode(bytes.NewReader(first.Body))
-		Expect(err).NotTo(HaveOccurred())
-		Expect([]any{found, picture.Bounds().Size(), first.Header.Get("Content-Type")}).To(Equal([]any{format, size, "image/" + format}))
-		Expect(m.send(request.key("key-0002"))).To(beAnotherThan(first))
-		Expect(m.send(get("/v1/screenshots/" + taskOf(first) + "/image"))).To(beReplayOf(first))
-	},
+	DescribeTable("draws an image of the asked size, another for each task",
+		func(options, format string, size image.Point) {
+			m := start(mockserver.Config{})
+			request := take.saying(`{"url":"https://example.com"` + options + `}`)
+			first := m.send(request)
+			picture, found, err := image.Decode(bytes.NewReader(first.Body))
+			Expect(err).NotTo(HaveOccurred())
+			Expect([]any{found, picture.Bounds().Size(), first.Header.Get("Content-Type")}).
+				To(Equal([]any{format, size, "image/" + format}))
+			Expect(m.send(request.key("key-0002"))).To(beAnotherThan(first))
+			Expect(m.send(get("/v1/screenshots/" + taskOf(first) + "/image"))).To(beReplayOf(first))
+		},
 		Entry("by default", "", "png", image.Pt(1280, 720)),
 		Entry("scaled", `,"width":301,"height":100,"deviceScaleFactor":1.5`, "png", image.Pt(452, 150)),
 		Entry("as JPEG", `,"format":"jpg","width":333,"height":111`, "jpeg", image.Pt(333, 111)),
@@ -58,7 +62,8 @@ var _ = Describe("Shotly", func() {
 	DescribeTable("executes every request that has no key that it reads", func(r request, status int) {
 		m := start(mockserver.Config{})
 		first, second := m.send(r), m.send(r)
-		Expect(second).To(And(beAnswered(status), haveHeader("X-Idempotency-Replayed", ""), haveHeader("Idempotency-Key", "")))
+		Expect(second).
+			To(And(beAnswered(status), haveHeader("X-Idempotency-Replayed", ""), haveHeader("Idempotency-Key", "")))
 		Expect(taskOf(second)).NotTo(Equal(taskOf(first)))
 		Expect(m.screenshots()).To(Equal("2"))
 	},
@@ -71,8 +76,10 @@ var _ = Describe("Shotly", func() {
 	DescribeTable("checks a key", func(key string, status int) {
 		Expect(start(mockserver.Config{}).send(take.key(key))).To(beAnswered(status))
 	},
-		Entry(nil, "", 400), Entry(nil, "1234567", 400), Entry(nil, "aZ09._:-", 200), Entry(nil, "with space", 400), Entry(nil, "tilde~~~", 400),
-		Entry("of 128", strings.Repeat("k", 128), 200), Entry("of 129", strings.Repeat("k", 129), 400), Entry(nil, "ключключ", 400),
+		Entry(nil, "", 400), Entry(nil, "1234567", 400), Entry(nil, "aZ09._:-", 200), Entry(nil, "with space", 400),
+		Entry(nil, "tilde~~~", 400),
+		Entry("of 128", strings.Repeat("k", 128), 200), Entry("of 129", strings.Repeat("k", 129), 400),
+		Entry(nil, "ключключ", 400),
 	)
 
 	It("keeps the keys of one account's credentials apart, and its usage together", func() {
@@ -88,7 +95,9 @@ var _ = Describe("Shotly", func() {
 	},
 		Entry("another order", `{ "height": 16, "format": "jpeg", "url": "https://example.com" }`),
 		Entry("an alias", `{"url":"https://example.com","format":"jpg","height":16}`),
-		Entry("the defaults", `{"url":"https://example.com","format":"jpeg","height":16,"browser":"chromium","fullPage":false,"width":1280,"deviceScaleFactor":1.0,"delayMs":0}`),
+		Entry("the defaults",
+			`{"url":"https://example.com","format":"jpeg","height":16,"browser":"chromium","fullPage":false,`+
+				`"width":1280,"deviceScaleFactor":1.0,"delayMs":0}`),
 		Entry("another spelling of the URL", `{"url":"HTTPS://Example.COM:443/","format":"jpeg","height":1.6e1}`),
 	)
 
@@ -138,7 +147,9 @@ var _ = Describe("Shotly", func() {
 		m, gate := startGated(mockserver.Config{SyncWait: time.Millisecond})
 		first := m.send(take)
 		Expect(first).To(And(beAnswered(202), haveHeader("X-Idempotency-Replayed", "false")))
-		Expect(m.send(take)).To(And(beReplayOf(first), haveHeader("X-Idempotency-Replayed", "true"), haveHeader("X-Shotly-Task-Id", taskOf(first))))
+		Expect(m.send(take)).
+			To(And(beReplayOf(first), haveHeader("X-Idempotency-Replayed", "true"),
+				haveHeader("X-Shotly-Task-Id", taskOf(first))))
 
 		gate.open()
 		Eventually(func() string { return m.send(get(first.Header.Get("Location"))).json("status") }).Should(Equal("DONE"))

@@ -69,7 +69,8 @@ func (r *auditReport) judge(strict bool, failure error, interrupted bool) (code 
 	case interrupted:
 		code, r.Reason = exitInterrupted, "The command was interrupted."
 	case gating > 0:
-		code, r.Verdict, r.Reason = exitFailed, "fail", "The client made "+english.Plural(gating, "kind of mistake", "kinds of mistake")+"."
+		code, r.Verdict = exitFailed, "fail"
+		r.Reason = "The client made " + english.Plural(gating, "kind of mistake", "kinds of mistake") + "."
 	case r.Lost.Provoked+r.Busy.Provoked == 0:
 		r.Reason = "No retry was provoked: the command must send a valid request, with any credential, to an operation " +
 			"at $IDEMSPEC_URL that takes a key. --verbose shows what came."

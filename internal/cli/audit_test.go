@@ -56,8 +56,10 @@ func orderWithHabit(habit string) (exitCode int) {
 		exitCode = 7
 	}
 	for {
-		request, _ := http.NewRequest(http.MethodPost, os.Getenv("IDEMSPEC_URL")+"/orders", strings.NewReader(`{"item":"book","qty":1}`))
-		request.Header = http.Header{"Authorization": {"Bearer test"}, "Content-Type": {"application/json"}, "Idempotency-Key": {key}}
+		request, _ := http.NewRequest(http.MethodPost, os.Getenv("IDEMSPEC_URL")+"/orders",
+			strings.NewReader(`{"item":"book","qty":1}`))
+		request.Header = http.Header{"Authorization": {"Bearer test"}, "Content-Type": {"application/json"},
+			"Idempotency-Key": {key}}
 		response, err := http.DefaultClient.Do(request)
 		if err == nil {
 			response.Body.Close()
@@ -85,7 +87,8 @@ var _ = Describe("idemspec audit", func() {
 		Expect(os.WriteFile(quick, []byte("rules: [{scenario: drop-response, next: 1}]"), 0o600)).To(Succeed())
 	})
 	audit := func(ctx context.Context, habit string, flags ...string) int {
-		return cli.Main(ctx, append(append([]string{"audit"}, flags...), "--", os.Args[0], auditedClient, habit), nil, out, out)
+		return cli.Main(ctx, append(append([]string{"audit"}, flags...), "--", os.Args[0], auditedClient, habit), nil, out,
+			out)
 	}
 
 	DescribeTable("judges a client", func(ctx context.Context, habit string, code int, want string, flags ...string) {
@@ -108,7 +111,8 @@ var _ = Describe("idemspec audit", func() {
 		file := filepath.Join(GinkgoT().TempDir(), "audit.json")
 		Expect(audit(ctx, "hasty", "--json", file)).To(Equal(1))
 		Expect(out).To(gbytes.Say(`Lost answers: 1, .*: 1\nBusy answers: 1, .*: 1`))
-		Expect(os.ReadFile(file)).To(And(ContainSubstring(`"verdict": "fail"`), ContainSubstring(`"fault": "retry-too-soon"`)))
+		Expect(os.ReadFile(file)).
+			To(And(ContainSubstring(`"verdict": "fail"`), ContainSubstring(`"fault": "retry-too-soon"`)))
 	})
 
 	It("stops the command when it is interrupted", func(ctx context.Context) {

@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idemspec/idemspec/internal/faults"
+	"github.com/idemspec/idemspec/internal/stores"
 	"github.com/idemspec/idemspec/mockserver"
-	"github.com/idemspec/idemspec/mockserver/store/stores"
 )
 
 func newMockCommand() *cobra.Command {

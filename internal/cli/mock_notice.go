@@ -45,7 +45,7 @@ func (n startNotice) text(server *mockserver.Server, document *spec.Document) st
 
 	keyed := document.Keyed()
 	if len(keyed) == 0 {
-		text.WriteString("No operation declares a key. To give every POST one, add --profile core, or the name of another profile.\n")
+		text.WriteString("No operation declares a key. To give every POST one, add --profile core or another profile.\n")
 	}
 	// Best is one that answers in text, and needs no id in its path.
 	rank := func(operation *spec.Operation) int {
@@ -53,7 +53,8 @@ func (n startNotice) text(server *mockserver.Server, document *spec.Document) st
 	}
 	slices.SortStableFunc(keyed, func(a, b *spec.Operation) int { return rank(a) - rank(b) })
 	for _, operation := range keyed[:min(len(keyed), listedOperations)] {
-		if request, err := server.Sample(operation.ID, uuid.NewString()); err == nil && request.ContentLength <= longestSample {
+		request, err := server.Sample(operation.ID, uuid.NewString())
+		if err == nil && request.ContentLength <= longestSample {
 			fmt.Fprintf(&text, "\nSend this twice, and the second is a replay:\n  %s\n", curlOf(request, n.base))
 			break
 		}

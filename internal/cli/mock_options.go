@@ -47,7 +47,8 @@ func (o *mockOptions) addFlags(cmd *cobra.Command) {
 	flags.SortFlags = false
 	flags.StringVar(&o.Host, "host", "127.0.0.1", "`address` to listen on")
 	flags.IntVar(&o.Port, "port", 4010, "port to listen on; 0 picks a free one")
-	flags.StringVar(&o.Profile, "profile", "", "contract, by `name` or file, for keyed operations that state none; without DOC, for the orders API")
+	flags.StringVar(&o.Profile, "profile", "",
+		"contract, by `name` or file, for keyed operations that state none; without DOC, for the orders API")
 	flags.Var(config.Duration(&server.Latency), "latency", "how long an execution takes")
 	flags.Var(config.Duration(&server.TTL), "ttl", "how long keys are kept, in place of the contract's time")
 	flags.Var(config.Duration(&server.SyncWait), "sync-wait", "how long a caller waits before 202")
@@ -62,19 +63,22 @@ func (o *mockOptions) addFlags(cmd *cobra.Command) {
 	flags.Var((*sizeFlag)(&server.Storage.Result), "max-result", "largest result that is stored, such as 1MiB")
 	flags.Var((*sizeFlag)(&server.Storage.Account), "max-account-storage", "room for an account's results")
 	flags.Var((*sizeFlag)(&server.Storage.Total), "max-storage", "room for all results")
-	flags.StringArrayVar(&server.Origins, "allow-origin", nil, "`origin` that may call from a browser, beside loopback ones (repeatable)")
-	flags.StringVar(&server.Token, "token", "", "guards the dashboard and controls (default $"+mockTokenVariable+"; off loopback, a random one)")
-	flags.BoolVar(&o.AllowExternalFiles, "allow-external-files", false, "follow references to files outside the document's folder")
+	flags.StringArrayVar(&server.Origins, "allow-origin", nil,
+		"`origin` that may call from a browser, beside loopback ones (repeatable)")
+	flags.StringVar(&server.Token, "token", "",
+		"guards the dashboard and controls (default $"+mockTokenVariable+"; off loopback, a random one)")
+	flags.BoolVar(&o.AllowExternalFiles, "allow-external-files", false,
+		"follow references to files outside the document's folder")
 	flags.BoolVar(&o.AllowURLs, "allow-urls", false, "follow references to URLs")
 	flags.StringVar(&o.file, "config", "", "YAML `file` with these settings, and accounts and rules")
 	flags.BoolVarP(&o.Quiet, "quiet", "q", false, "print no line for each request")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile", cobra.FixedCompletions(spec.Profiles(), cobra.ShellCompDirectiveDefault)))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("fault", func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-		for _, fault := range faults.All() {
-			names = append(names, cobra.CompletionWithDesc(fault.Name, fault.Symptom))
-		}
-		return names, cobra.ShellCompDirectiveNoFileComp
-	}))
+	var faultNames []string
+	for _, fault := range faults.All() {
+		faultNames = append(faultNames, cobra.CompletionWithDesc(fault.Name, fault.Symptom))
+	}
+	offer := cmd.RegisterFlagCompletionFunc
+	cobra.CheckErr(offer("profile", cobra.FixedCompletions(spec.Profiles(), cobra.ShellCompDirectiveDefault)))
+	cobra.CheckErr(offer("fault", cobra.FixedCompletions(faultNames, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 // complete adds what the flags leave open: from the config file, and then the environment.
@@ -130,7 +134,8 @@ func (o *mockOptions) readFile() error {
 		return errors.New(secrets.Own(err.Error()))
 	}
 	for field, value := range map[string]*string{"document": &o.Document, "profile": &o.Profile, "store": &o.Store} {
-		isName := field != "document" && (strings.Contains(*value, "://") || slices.Contains(append(spec.Profiles(), "memory"), strings.ToLower(*value)))
+		isWord := slices.Contains(append(spec.Profiles(), "memory"), strings.ToLower(*value))
+		isName := field != "document" && (isWord || strings.Contains(*value, "://"))
 		if places.Has(field) && *value != "" && !isName && !filepath.IsAbs(*value) {
 			*value = filepath.Join(filepath.Dir(o.file), *value)
 		}
@@ -150,7 +155,9 @@ func (o *mockOptions) loadDocument() (*spec.Document, error) {
 	if o.Document == "" {
 		return idemspec.Document(profile)
 	}
-	return spec.LoadDocument(o.Document, spec.LoadOptions{Contract: profile, AllowExternalFiles: o.AllowExternalFiles, AllowURLs: o.AllowURLs})
+	return spec.LoadDocument(o.Document, spec.LoadOptions{
+		Contract: profile, AllowExternalFiles: o.AllowExternalFiles, AllowURLs: o.AllowURLs,
+	})
 }
 
 type sizeFlag mockserver.Size

@@ -21,7 +21,8 @@ import (
 
 var _ = Describe("idemspec mock", func() {
 	const patience = 20 * time.Second
-	const api = "openapi: 3.0.3\ninfo: {title: Mine, version: '1'}\npaths:\n  /things: {post: {responses: {'201': {description: Made}}}}\n"
+	const api = "openapi: 3.0.3\ninfo: {title: Mine, version: '1'}\npaths:\n" +
+		"  /things: {post: {responses: {'201': {description: Made}}}}\n"
 	var folder string
 	BeforeEach(func() { folder = GinkgoT().TempDir() })
 
@@ -46,7 +47,8 @@ var _ = Describe("idemspec mock", func() {
 	order := func(url, credential, key string) (int, string) {
 		request, err := http.NewRequest(http.MethodPost, url, strings.NewReader(`{"item":"book","qty":1}`))
 		Expect(err).NotTo(HaveOccurred())
-		request.Header = http.Header{"Authorization": {"Bearer " + credential}, "Content-Type": {"application/json"}, "Idempotency-Key": {key}}
+		request.Header = http.Header{"Authorization": {"Bearer " + credential}, "Content-Type": {"application/json"},
+			"Idempotency-Key": {key}}
 		response, err := http.DefaultClient.Do(request)
 		Expect(err).NotTo(HaveOccurred())
 		defer response.Body.Close()
@@ -58,7 +60,9 @@ var _ = Describe("idemspec mock", func() {
 
 	It("says what it serves and what to try, and logs each request", func() {
 		base, out := serve()
-		for _, line := range []string{base + "/_idemspec/\n", "POST /take .* shotly", "curl -i " + base + "/orders", "--latency"} {
+		for _, line := range []string{
+			base + "/_idemspec/\n", "POST /take .* shotly", "curl -i " + base + "/orders", "--latency",
+		} {
 			Expect(out).To(gbytes.Say(line))
 		}
 		Expect(status(order(base+"/orders", "a", "k"))).To(Equal(201))
@@ -69,7 +73,8 @@ var _ = Describe("idemspec mock", func() {
 		save("api.yaml", api)
 		GinkgoT().Setenv("OLD_KEY", "gone")
 		base, out := serve("--quota", "1", "--config", save("mock.yaml",
-			"document: api.yaml\nprofile: stripe\nquota: 5\nquiet: true\nport: 1\naccounts: {old: {credentials: '${OLD_KEY}', revoked: true}}"))
+			"document: api.yaml\nprofile: stripe\nquota: 5\nquiet: true\nport: 1\n"+
+				"accounts: {old: {credentials: '${OLD_KEY}', revoked: true}}"))
 		Expect([]int{
 			status(order(base+"/things", "a", "k")), status(order(base+"/things", "a", "k")),
 			status(order(base+"/things", "a", "next")), status(order(base+"/things", "gone", "k")),
@@ -93,7 +98,8 @@ var _ = Describe("idemspec mock", func() {
 		Expect(status(order(base+"/things", "a", "k"))).To(Equal(201))
 		save("api.yaml", strings.Replace(api, "/things", "/others", 1))
 		Eventually(out, patience).Should(gbytes.Say("Reloaded Mine"))
-		Expect([]int{status(order(base+"/things", "a", "k")), status(order(base+"/others", "a", "k"))}).To(Equal([]int{404, 201}))
+		Expect([]int{status(order(base+"/things", "a", "k")), status(order(base+"/others", "a", "k"))}).
+			To(Equal([]int{404, 201}))
 	})
 
 	It("names the cause and the cure of wrong usage", func() {
@@ -112,7 +118,8 @@ var _ = Describe("idemspec mock", func() {
 			"--max-waiters must be at least":    {"--max-waiters", "0"},
 		} {
 			out := gbytes.NewBuffer()
-			Expect(cli.Main(context.Background(), append([]string{"mock", "--port", "0"}, args...), strings.NewReader(""), out, out)).To(Equal(2))
+			Expect(cli.Main(context.Background(), append([]string{"mock", "--port", "0"}, args...), strings.NewReader(""), out,
+				out)).To(Equal(2))
 			Expect(out).To(gbytes.Say(complaint))
 		}
 	})

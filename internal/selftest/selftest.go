@@ -99,14 +99,11 @@ func (m *Mock) Close() error {
 // bundled holds what the owner of each bundled API would know of it, by the path that it serves.
 var bundled = map[string]struct {
 	path, counter, otherURL string
-	vary                    []string
-	// ttl is the mock's default, where the contract states none.
-	ttl time.Duration
 }{
 	Screenshots:    {path: "/take", counter: "/v1/usage#/used"},
 	PDFs:           {path: "/api/v1/convert", counter: "/api/v1/me#/usage/pages_used"},
-	Orders:         {path: "/orders", counter: "/orders#", otherURL: "/refunds", vary: []string{"reference"}, ttl: 24 * time.Hour},
-	"createRefund": {path: "/refunds", counter: "/refunds#", otherURL: "/orders", vary: []string{"reference"}, ttl: 24 * time.Hour},
+	Orders:         {path: "/orders", counter: "/orders#", otherURL: "/refunds"},
+	"createRefund": {path: "/refunds", counter: "/refunds#", otherURL: "/orders"},
 }
 
 // Target describes one operation, with every input that the mock can supply.
@@ -126,11 +123,16 @@ func (m *Mock) Target(id string) (suite.Target, error) {
 		OtherTenant: credential(operation, "test-bob"),
 		FailingBody: special("failing"), SlowBody: special("slow"), OversizedBody: special("oversized"),
 	}
-	if known := bundled[operation.ID]; known.path == operation.Path && operation.OpenAPI.Extensions["x-idemspec-mock"] != nil {
-		target.Counter, target.OtherURL, target.Vary = known.counter, known.otherURL, known.vary
-		if operation.Contract != nil && operation.Contract.Retention.TTL == 0 {
-			target.TTL = cmp.Or(m.ttl, known.ttl)
-		}
+	known := bundled[operation.ID]
+	if known.path != operation.Path || operation.OpenAPI.Extensions["x-idemspec-mock"] == nil {
+		return target, nil
+	}
+	var ttl time.Duration
+	if target.Counter, target.OtherURL = known.counter, known.otherURL; known.otherURL != "" {
+		target.Vary, ttl = []string{"reference"}, 24*time.Hour // the mock's default, as the orders' contract has none
+	}
+	if operation.Contract != nil && operation.Contract.Retention.TTL == 0 {
+		target.TTL = cmp.Or(m.ttl, ttl)
 	}
 	return target, nil
 }

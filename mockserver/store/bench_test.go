@@ -57,7 +57,8 @@ func BenchmarkRequest(b *testing.B) {
 		{"SQLite", 1000, func(b *testing.B) (store.Store, error) {
 			return onSQLite.open(ctx, filepath.Join(b.TempDir(), "bench.db"), secret)
 		}},
-		{"PostgreSQL", 1000, func(b *testing.B) (store.Store, error) { return onPostgres.open(ctx, pgtest.Schema(b), secret) }},
+		{"PostgreSQL", 1000,
+			func(b *testing.B) (store.Store, error) { return onPostgres.open(ctx, pgtest.Schema(b), secret) }},
 	} {
 		b.Run(kind.name, func(b *testing.B) {
 			s, err := kind.open(b)

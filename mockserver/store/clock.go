@@ -10,15 +10,7 @@ import (
 const MaxOffset = 100 * 365 * 24 * time.Hour
 
 // ErrClock is the error of an Advance that would move the clock back, or past [MaxOffset].
-var ErrClock = errors.New("the clock moves only forward, and by at most 100 years in all; a reset sets it right")
-
-// CheckAdvance fails with [ErrClock] unless a clock that is ahead by offset may move on by so much.
-func CheckAdvance(offset, by time.Duration) error {
-	if by < 0 || by > MaxOffset-offset {
-		return ErrClock
-	}
-	return nil
-}
+var ErrClock = errors.New("the clock moves only forward, and by at most 100 years in all; a reset sets it back")
 
 // An instant is a time in Unix microseconds: a third of the size of a [time.Time], with no pointer.
 type instant int64

@@ -248,8 +248,8 @@ func (m *Memory) Now(ctx context.Context) (time.Time, error) { return m.Advance(
 func (m *Memory) Advance(_ context.Context, by time.Duration) (time.Time, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if err := CheckAdvance(m.offset, by); err != nil {
-		return time.Time{}, err
+	if by < 0 || by > MaxOffset-m.offset {
+		return time.Time{}, ErrClock
 	}
 	m.offset += by
 	return m.now(), nil

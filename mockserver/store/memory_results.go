@@ -21,7 +21,8 @@ type result struct {
 func newResult(record Record, payer *account, refuse bool) result {
 	head := append(make([]byte, 0, 512), record.Fingerprint[:]...)
 	head = pack.Strings(head, record.Execution)
-	for _, n := range [...]int64{int64(instantOf(record.Started)), record.Bill.Charge, record.Bill.Used, record.Bill.Quota} {
+	bill := record.Bill
+	for _, n := range [...]int64{record.Started.UnixMicro(), bill.Charge, bill.Used, bill.Quota} {
 		head = pack.Int(head, n)
 	}
 	shortSize := len(head)

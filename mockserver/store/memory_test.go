@@ -48,7 +48,8 @@ var _ = Describe("The memory store", func() {
 
 	It("counts accounts and objects against its capacity", func() {
 		s := store.NewMemory(1 << 10)
-		Expect(s.Commit(ctx, begin(s, ""), answer("", order("1", strings.Repeat("x", 2<<10))))).Error().To(MatchError(store.ErrFull))
+		Expect(s.Commit(ctx, begin(s, ""), answer("", order("1", strings.Repeat("x", 2<<10))))).Error().
+			To(MatchError(store.ErrFull))
 		Expect(atOnce(20, func(i int) bool {
 			return errors.Is(errorOf(s.Commit(ctx, begin(s, "", from(strconv.Itoa(i))), answer(""))), store.ErrFull)
 		})).To(HaveKeyWithValue(true, BeNumerically(">", 10)))

@@ -30,7 +30,8 @@ func sqlSpecs(d database) {
 	})
 
 	It("holds nothing that a client sent or was sent", func() {
-		outcome := answer("private body", store.Object{Collection: "private/path", ID: "private id", Body: []byte("private object")})
+		outcome := answer("private body",
+			store.Object{Collection: "private/path", ID: "private id", Body: []byte("private object")})
 		outcome.Response.Header = http.Header{"Location": {"private header"}}
 		execute(d.mustOpen(location), "private key", outcome, from("private credential"), func(c *store.Claim) {
 			c.Execution = "the execution"
@@ -43,7 +44,8 @@ func sqlSpecs(d database) {
 		s := d.mustOpen(location)
 		execute(s, "k", answer("for alice"))
 		execute(s, "k", answer("for bob"), from("bob"))
-		must(d.raw(location).Exec(`UPDATE idemspec_keys SET response = (SELECT response FROM idemspec_keys WHERE body_size = 9)`))
+		must(d.raw(location).Exec(
+			`UPDATE idemspec_keys SET response = (SELECT response FROM idemspec_keys WHERE body_size = 9)`))
 
 		Expect(stateOf(s, "k")).To(Equal(store.Complete))
 		Expect(s.Claim(ctx, newClaim("k", from("bob")))).Error().To(MatchError(ContainSubstring("damaged")))
@@ -86,10 +88,11 @@ func sqlSpecs(d database) {
 			Expect(d.open(ctx, location, secret)).Error().To(MatchError(refusal))
 			Expect(dump(db)).To(Equal(before))
 		},
-		Entry("with a wrong secret", `SELECT 1`, "another secret altogether", sqlstore.ErrWrongSecret),
-		Entry("with a short secret", `SELECT 1`, "secret", sqlstore.ErrWeakSecret),
+		Entry("with a wrong secret", `SELECT 1`, "another secret altogether", store.ErrWrongSecret),
+		Entry("with a short secret", `SELECT 1`, "secret", store.ErrWeakSecret),
 		Entry("with a newer schema",
-			`UPDATE idemspec_store SET version = 2; ALTER TABLE idemspec_store DROP COLUMN salt`, secret, sqlstore.ErrNewerSchema),
+			`UPDATE idemspec_store SET version = 2; ALTER TABLE idemspec_store DROP COLUMN salt`, secret,
+			sqlstore.ErrNewerSchema),
 	)
 }
 

@@ -57,13 +57,19 @@ type ObjectReader interface {
 	Objects(ctx context.Context, account, collection string) ([][]byte, error)
 }
 
-// The ways in which a working store says no.
+// The errors of a store that is working.
 var (
 	ErrQuota    = errors.New("the quota is spent")
 	ErrFull     = errors.New("the storage is full")
 	ErrLost     = errors.New("the execution has lost its claim")
 	ErrNotFound = errors.New("no such object")
 	ErrRunning  = errors.New("the execution is still running")
+)
+
+// The errors of opening a SQL store with a bad secret.
+var (
+	ErrWrongSecret = errors.New("the secret is not the one that this store was made with")
+	ErrWeakSecret  = errors.New("the secret must have at least 16 characters")
 )
 
 // A Key is an idempotency key with the space in which it is unique.

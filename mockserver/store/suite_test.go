@@ -65,7 +65,8 @@ func (d database) raw(location string) *sql.DB {
 // Each spec of a shared behaviour runs on all three stores. In a SQL store, a and b are two replicas.
 var a, b store.Store
 
-func onEveryStore(behaviour string, specs func()) bool { //nolint:unparam // As with Describe, the result allows a call at the top level.
+func onEveryStore(behaviour string,
+	specs func()) bool { //nolint:unparam // As with Describe, the result allows a call at the top level.
 	return Describe(behaviour, func() {
 		Context("in memory", func() {
 			BeforeEach(func() {

@@ -9,14 +9,15 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/idemspec/idemspec/mockserver/store/stores"
+	"github.com/idemspec/idemspec/internal/stores"
 )
 
 // storedRequests were sent to the release that made testdata/v1.sqlite, with a retention of a century.
 var storedRequests = []operation{
 	{"/take", jsonType, `{"url":"HTTPS://Example.com:443","format":"jpg","width":320,"height":240}`},
 	conversion,
-	{"/orders?priority=high", jsonType, `{"item":"é","qty":2,"reference":9007199254740993,"metadata":{"a":[1.5,null,true]}}`},
+	{"/orders?priority=high", jsonType,
+		`{"item":"é","qty":2,"reference":9007199254740993,"metadata":{"a":[1.5,null,true]}}`},
 	{"/orders", "application/x-www-form-urlencoded", "item=book&qty=1"},
 	{"/orders", "multipart/form-data; boundary=b", "--b\r\n" +
 		"Content-Disposition: form-data; name=\"item\"\r\n\r\nbook\r\n--b\r\n" +

@@ -11,7 +11,7 @@ import (
 
 	"github.com/idemspec/idemspec/internal/mockproc"
 	"github.com/idemspec/idemspec/internal/pgtest"
-	"github.com/idemspec/idemspec/mockserver/store/stores"
+	"github.com/idemspec/idemspec/internal/stores"
 )
 
 func newPostgres() string {

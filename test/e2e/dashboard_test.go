@@ -66,7 +66,8 @@ var _ = Describe("The dashboard", func() {
 		dashboard := m.dashboard()
 		dashboard.do(chromedp.EmulateViewport(int64(width), 740))
 		dashboard.shows(".finding").ShouldNot(BeEmpty())
-		Expect(dashboard.eval(`[...document.querySelectorAll("html, .card")].some((e) => e.scrollWidth > e.clientWidth)`)).To(Equal("false"))
+		Expect(dashboard.eval(`[...document.querySelectorAll("html, .card")].some((e) => e.scrollWidth > e.clientWidth)`)).
+			To(Equal("false"))
 	}, Entry("on a phone", 360), Entry("in half a screen", 900))
 
 	It("says why an edit is not served", func() {

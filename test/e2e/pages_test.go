@@ -17,8 +17,10 @@ var loseOne = mockserver.Config{Rules: []mockserver.Rule{{Scenario: "drop-respon
 
 var _ = Describe("A page on another origin", func() {
 	fetchOrder := func(m mock, scenario, then string) string {
-		return fmt.Sprintf(`await fetch(%q, {method: "POST", credentials: "include", body: '{"item":"book","qty":1}', headers: {
-			"Authorization": "Bearer test", "Content-Type": "application/json", "Idempotency-Key": crypto.randomUUID(), "Idemspec-Scenario": %q,
+		return fmt.Sprintf(`await fetch(%q, {method: "POST", credentials: "include",
+			body: '{"item":"book","qty":1}', headers: {
+			"Authorization": "Bearer test", "Content-Type": "application/json",
+			"Idempotency-Key": crypto.randomUUID(), "Idemspec-Scenario": %q,
 		}}).then(async (response) => (await response.text(), %s), (error) => error.name)`, m.URL+"/orders", scenario, then)
 	}
 
@@ -93,14 +95,17 @@ var _ = Describe("A page on another origin", func() {
 		m := startMock(loseOne)
 		m.order("first", `{}`)
 		page := m.open(correctPage)
-		Expect(page.eval(fmt.Sprintf(`await fetch(%q).catch((error) => error.name)`, m.URL+"/_idemspec/requests"))).To(Equal("TypeError"))
-		Expect(page.eval(fmt.Sprintf(`(await fetch(%q, {method: "POST", mode: "no-cors"})).type`, m.URL+"/_idemspec/reset"))).To(Equal("opaque"))
+		Expect(page.eval(fmt.Sprintf(`await fetch(%q).catch((error) => error.name)`, m.URL+"/_idemspec/requests"))).
+			To(Equal("TypeError"))
+		Expect(page.eval(fmt.Sprintf(`(await fetch(%q, {method: "POST", mode: "no-cors"})).type`, m.URL+"/_idemspec/reset"))).
+			To(Equal("opaque"))
 		Expect(m.read("requests", "totals.requests")).To(Equal("1"))
 	})
 
 	DescribeTable("is gated by idemspec audit", func(ctx context.Context, folder string, code int, want string) {
 		var out strings.Builder
-		Expect(cli.Main(ctx, []string{"audit", "--strict", "--", os.Args[0], "pay-on", serve(folder)}, nil, &out, &out)).To(Equal(code), out.String)
+		Expect(cli.Main(ctx, []string{"audit", "--strict", "--", os.Args[0], "pay-on", serve(folder)}, nil, &out, &out)).
+			To(Equal(code), out.String)
 		Expect(out.String()).To(ContainSubstring(want))
 	},
 		Entry("the example passes", correctPage, 0, "Busy answers: 1, retried with the same key: 1"),

@@ -55,6 +55,7 @@ func (m mock) faults() string  { return m.read("audit", "findings.#.fault") }
 
 func (m mock) order(key, body string) {
 	request := httptest.NewRequest(http.MethodPost, "/orders", strings.NewReader(body))
-	request.Header = http.Header{"Authorization": {"Bearer test"}, "Content-Type": {"application/json"}, "Idempotency-Key": {key}}
+	request.Header = http.Header{"Authorization": {"Bearer test"}, "Content-Type": {"application/json"},
+		"Idempotency-Key": {key}}
 	m.Config.Handler.ServeHTTP(httptest.NewRecorder(), request)
 }

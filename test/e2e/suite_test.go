@@ -53,7 +53,8 @@ func launch() (context.Context, func()) {
 	}
 	Expect(path).NotTo(BeEmpty(), "install Chromium, or name it in $CHROMIUM")
 
-	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.WindowSize(1360, 900), chromedp.Flag("no-sandbox", os.Geteuid() == 0)}
+	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.WindowSize(1360, 900),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0)}
 	for _, flag := range []string{
 		"headless", "disable-gpu", "disable-quic", "no-first-run",
 		"disable-background-networking", "disable-component-update", "disable-sync", "disable-dev-shm-usage",

@@ -35,13 +35,16 @@ func (t tab) press(keys string)     { t.do(chromedp.KeyEvent(keys)) }
 func (t tab) eval(expression string) (string, error) {
 	ctx, cancel := context.WithTimeout(t.ctx, patience)
 	defer cancel()
-	return chromedp.Run(ctx, chromedp.Evaluate[string]("(async () => String("+expression+"))()", chromedp.EvalAwaitPromise))
+	return chromedp.Run(ctx,
+		chromedp.Evaluate[string]("(async () => String("+expression+"))()", chromedp.EvalAwaitPromise))
 }
 
 // shows waits on the visible text of all that a selector matches.
 func (t tab) shows(selector string) AsyncAssertion {
 	return Eventually(t.eval).WithOffset(1).WithArguments(
-		fmt.Sprintf(`[...document.querySelectorAll(%q)].filter((e) => e.checkVisibility()).map((e) => e.innerText).join("\n")`, selector))
+		fmt.Sprintf(
+			`[...document.querySelectorAll(%q)].filter((e) => e.checkVisibility()).map((e) => e.innerText).join("\n")`,
+			selector))
 }
 
 func (t tab) pay() {

@@ -38,15 +38,15 @@ func (b *bench) fillKeys(ctx context.Context) error {
 		heap, keys := liveHeap(), warm.requests
 		for full := false; !full; {
 			full = keys >= b.keys
-			before := ownCPU()
-			r, err := b.load(ctx, address, b.job, b.duration)
+			r, err := b.measure(ctx, &process{pid: os.Getpid(), address: address}, b.job)
 			if err != nil {
 				return err
 			}
-			fmt.Printf("| %d | %.1f | %.0f |\n", keys, float64((ownCPU()-before).Microseconds())/float64(r.requests), r.perSecond)
+			fmt.Printf("| %d | %.1f | %.0f |\n", keys, r.cpu, r.perSecond)
 			keys += r.requests
 		}
-		fmt.Printf("\nLive heap for each key, beyond the answer's body: %d bytes\n", (liveHeap()-heap)/(keys-warm.requests)-len(b.job.answer))
+		perKey := (liveHeap() - heap) / (keys - warm.requests)
+		fmt.Printf("\nLive heap for each key, beyond the answer's body: %d bytes\n", perKey-len(b.job.answer))
 		return nil
 	})
 }
@@ -73,5 +73,3 @@ func liveHeap() int {
 	runtime.ReadMemStats(&stats)
 	return int(stats.HeapAlloc)
 }
-
-func ownCPU() time.Duration { return (&process{pid: os.Getpid()}).cpu() }

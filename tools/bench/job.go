@@ -88,7 +88,8 @@ func (j job) request(address string) *http.Request {
 
 // wire returns the job as it travels, with keyMark for its key.
 func (j job) wire(address string) []byte {
-	text := bytes.NewBufferString(fmt.Sprintf("%s %s HTTP/1.1\r\nHost: %s\r\nContent-Length: %d\r\n", j.method, j.target, address, len(j.body)))
-	_ = j.header.Write(text) // a buffer takes every write
+	var text bytes.Buffer
+	fmt.Fprintf(&text, "%s %s HTTP/1.1\r\nHost: %s\r\nContent-Length: %d\r\n", j.method, j.target, address, len(j.body))
+	_ = j.header.Write(&text) // a buffer takes every write
 	return append(append(text.Bytes(), "\r\n"...), j.body...)
 }

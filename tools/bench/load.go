@@ -39,14 +39,16 @@ func (b *bench) load(ctx context.Context, address string, j job, duration time.D
 	if j.replay {
 		mode, tolerated = "replay", 10*connections // duplicates may catch the first request in flight
 	}
-	output, err := exec.CommandContext(ctx, "wrk", "-t1", fmt.Sprint("-c", connections), fmt.Sprintf("-d%.0f", max(duration.Seconds(), 1)),
-		"--timeout", "30", "-s", script, "http://"+address, "--", request, keyMark, fmt.Sprint(rand.Int32()), mode).CombinedOutput()
+	output, err := exec.CommandContext(ctx, "wrk", "-t1", fmt.Sprint("-c", connections),
+		fmt.Sprintf("-d%.0f", max(duration.Seconds(), 1)), "--timeout", "30", "-s", script, "http://"+address,
+		"--", request, keyMark, fmt.Sprint(rand.Int32()), mode).CombinedOutput()
 	if err != nil {
 		return reading{}, fmt.Errorf("wrk: %w\n%s", err, output)
 	}
 	var requests, microseconds, refused, broken int
 	_, summary, _ := bytes.Cut(output, []byte("\nsummary "))
-	if _, err := fmt.Sscan(string(summary), &requests, &microseconds, &refused, &broken); err != nil || requests == 0 || refused > tolerated || broken > 0 {
+	_, err = fmt.Sscan(string(summary), &requests, &microseconds, &refused, &broken)
+	if err != nil || requests == 0 || refused > tolerated || broken > 0 {
 		return reading{}, fmt.Errorf("not every request succeeded:\n%s", output)
 	}
 	return reading{requests: requests, perSecond: float64(requests) / float64(microseconds) * 1e6}, nil
@@ -60,5 +62,6 @@ func (b *bench) measure(ctx context.Context, p *process, j job) (reading, error)
 }
 
 func median(readings []reading) reading {
-	return slices.SortedFunc(slices.Values(readings), func(a, b reading) int { return cmp.Compare(a.cpu, b.cpu) })[len(readings)/2]
+	slices.SortFunc(readings, func(a, b reading) int { return cmp.Compare(a.cpu, b.cpu) })
+	return readings[len(readings)/2]
 }

@@ -37,9 +37,10 @@ var parts = []string{"peers", "work", "start", "keys"}
 
 func main() {
 	var b bench
-	flag.StringVar(&b.document, "document", "", "an OpenAPI 3.0 `file` in place of parcels.yaml; its first keyed operation is measured")
+	flag.StringVar(&b.document, "document", "", "an OpenAPI 3.0 `file`, whose first keyed operation is measured")
 	flag.StringVar(&b.body, "body", "", "the request's body, in place of that operation's sample")
-	flag.StringVar(&b.peers, "peers", filepath.Join(os.TempDir(), "idemspec-bench-peers"), "the `folder` into which npm installs Prism and WireMock; empty leaves them out")
+	flag.StringVar(&b.peers, "peers", filepath.Join(os.TempDir(), "idemspec-bench-peers"),
+		"the `folder` into which npm installs Prism and WireMock; empty leaves them out")
 	flag.StringVar(&b.profile, "profile", "", "only write a CPU profile of first-time requests to this `file`")
 	flag.DurationVar(&b.duration, "duration", 3*time.Second, "the length of each measurement, in whole seconds")
 	flag.DurationVar(&b.warmUp, "warm-up", 35*time.Second, "how long WireMock is loaded before it is measured")
@@ -90,7 +91,8 @@ func (b *bench) run(ctx context.Context, chosen []string) (err error) {
 		return err
 	}
 
-	fmt.Printf("%s, %d cores; wrk -t1 -c%d for %s; the median of %d\n", runtime.Version(), runtime.NumCPU(), connections, b.duration, b.rounds)
+	fmt.Printf("%s, %d cores; wrk -t1 -c%d for %s; the median of %d\n",
+		runtime.Version(), runtime.NumCPU(), connections, b.duration, b.rounds)
 	for i, part := range []func(context.Context) error{b.comparePeers, b.compareWork, b.timeStart, b.fillKeys} {
 		if !slices.Contains(chosen, parts[i]) {
 			continue

@@ -28,7 +28,8 @@ func (b *bench) comparePeers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	newer, err := b.write("3.1"+filepath.Ext(b.document), regexp.MustCompile(`(openapi"?: *"?)3\.0\.\d`).ReplaceAll(text, []byte("${1}3.1.0")))
+	text = regexp.MustCompile(`(openapi"?: *"?)3\.0\.\d`).ReplaceAll(text, []byte("${1}3.1.0"))
+	newer, err := b.write("3.1"+filepath.Ext(b.document), text)
 	if err != nil {
 		return err
 	}
@@ -37,7 +38,7 @@ func (b *bench) comparePeers(ctx context.Context) error {
 		{name: "idemspec, new key", server: b.mock(b.document), job: b.job},
 		{name: "idemspec, replay", server: b.mock(b.document), job: b.job.replayed()},
 		{name: "idemspec, new key, OpenAPI 3.1", server: b.mock(newer), job: b.job},
-		{name: "idemspec, new key, SQLite", server: b.mock(b.document, "--store", filepath.Join(b.scratch, "bench.db")), job: b.job},
+		{name: "idemspec, new key, SQLite", server: b.mock(b.document, "--store", b.scratch+"/bench.db"), job: b.job},
 	}
 	if b.peers != "" {
 		wireMock, prism, err := b.installPeers(ctx)
@@ -67,11 +68,12 @@ func (b *bench) comparePeers(ctx context.Context) error {
 	}
 
 	fmt.Printf("\nA body of %d bytes and an answer of %d:\n\n", len(b.job.body), len(b.job.answer))
-	fmt.Println("| Server | CPU µs a request | × bare | Requests a second | First answer | Memory at the end |\n|---|--:|--:|--:|--:|--:|")
+	fmt.Println("| Server | CPU µs a request | × bare | Requests a second | First answer | Memory at the end |")
+	fmt.Println("|---|--:|--:|--:|--:|--:|")
 	for _, c := range all {
 		r := median(c.readings)
-		fmt.Printf("| %s | %.1f | %.2f | %.0f | %d ms | %d MB |\n",
-			c.name, r.cpu, r.cpu/median(all[0].readings).cpu, r.perSecond, c.process.startUp.Milliseconds(), c.process.residentMB())
+		fmt.Printf("| %s | %.1f | %.2f | %.0f | %d ms | %d MB |\n", c.name, r.cpu, r.cpu/median(all[0].readings).cpu,
+			r.perSecond, c.process.startUp.Milliseconds(), c.process.residentMB())
 	}
 	return nil
 }
@@ -81,19 +83,22 @@ func (b *bench) compareWork(ctx context.Context) error {
 	const jsonType, multipartType = "application/json", "multipart/form-data; boundary=b"
 	upload := func(size int) string {
 		const part = "--b\r\nContent-Disposition: form-data; name="
-		return part + "item\r\n\r\nposter\r\n" + part + "qty\r\n\r\n1\r\n" + part + "file; filename=f.bin\r\n\r\n" + strings.Repeat("\x00\x01art\r\nwork", size/11) + "\r\n--b--\r\n"
+		return part + "item\r\n\r\nposter\r\n" + part + "qty\r\n\r\n1\r\n" + part + "file; filename=f.bin\r\n\r\n" +
+			strings.Repeat("\x00\x01art\r\nwork", size/11) + "\r\n--b--\r\n"
 	}
 	const row = `<tr><td class=\"item\">Книга</td><td>12.50</td></tr>\n`
+	const form = "item=book&qty=1&tags[0]=gift&shipping[address][city]=Lisbon"
+	html := `{"source":"html","html":"` + strings.Repeat(row, 5e6/len(row)) + `"}`
 	fmt.Println("\n| Request, with a new key | CPU µs a request | Requests a second |\n|---|--:|--:|")
 	for _, c := range []contender{
 		{name: "order, JSON", job: bundledJob("/orders", jsonType, `{"item":"book","qty":1}`)},
-		{name: "order, nested form", job: bundledJob("/orders", "application/x-www-form-urlencoded", "item=book&qty=1&tags[0]=gift&shipping[address][city]=Lisbon")},
+		{name: "order, nested form", job: bundledJob("/orders", "application/x-www-form-urlencoded", form)},
 		{name: "order, multipart with 10 kB", job: bundledJob("/orders", multipartType, upload(10e3))},
 		{name: "order, multipart with 5 MB", job: bundledJob("/orders", multipartType, upload(5e6))},
 		{name: "PNG, 1280 × 720", job: bundledJob("/take", jsonType, `{"url":"https://example.com"}`)},
 		{name: "JPEG, 1280 × 720", job: bundledJob("/take", jsonType, `{"url":"https://example.com","format":"jpeg"}`)},
 		{name: "PDF", job: bundledJob("/api/v1/convert", jsonType, `{"source":"html","html":"<h1>Счёт</h1>"}`)},
-		{name: "PDF from 5 MB of HTML", job: bundledJob("/api/v1/convert", jsonType, `{"source":"html","html":"`+strings.Repeat(row, 5e6/len(row))+`"}`)},
+		{name: "PDF from 5 MB of HTML", job: bundledJob("/api/v1/convert", jsonType, html)},
 	} {
 		p, err := launch(ctx, b.mock("--max-account-storage", "1GiB"), c.job)
 		if err != nil {

@@ -44,20 +44,21 @@ func (b *bench) installPeers(ctx context.Context) (wireMock, prism launcher, err
 			return nil, nil, fmt.Errorf("%w\nTo go without the peers, add -peers=", err)
 		}
 	}
+	header := map[string]string{"Content-Type": "application/json"}
 	stub, err := json.Marshal(map[string]any{
 		"request":  map[string]any{"method": b.job.method, "url": b.job.target},
-		"response": map[string]any{"status": b.job.status, "body": string(b.job.answer), "headers": map[string]string{"Content-Type": "application/json"}},
+		"response": map[string]any{"status": b.job.status, "body": string(b.job.answer), "headers": header},
 	})
 	if err == nil {
 		_, err = b.write("wiremock/mappings/stub.json", stub)
 	}
 	wireMock = func(port string) []string {
-		return []string{"java", "-jar", jar, "--bind-address", "127.0.0.1", "--port", port, "--root-dir", filepath.Join(b.scratch, "wiremock"),
-			"--no-request-journal", "--disable-request-logging", "--disable-banner"}
+		return []string{"java", "-jar", jar, "--bind-address", "127.0.0.1", "--port", port,
+			"--root-dir", b.scratch + "/wiremock", "--no-request-journal", "--disable-request-logging", "--disable-banner"}
 	}
 	prism = func(port string) []string {
-		return []string{"node", filepath.Join(b.peers, "node_modules/.bin/prism"), "mock", b.document, "--host", "127.0.0.1", "--port", port,
-			"--multiprocess=false", "--verboseLevel", "silent"}
+		return []string{"node", filepath.Join(b.peers, "node_modules/.bin/prism"), "mock", b.document,
+			"--host", "127.0.0.1", "--port", port, "--multiprocess=false", "--verboseLevel", "silent"}
 	}
 	return wireMock, prism, err
 }

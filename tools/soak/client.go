@@ -110,7 +110,8 @@ func (c *client) audit(ctx context.Context, k *key) error {
 
 // send goes to a random replica, as a load balancer would.
 func (c *client) send(ctx context.Context, k *key, method, path, body string) (status int, answer []byte, err error) {
-	request, err := http.NewRequestWithContext(ctx, method, c.replicas[rand.IntN(len(c.replicas))]+path, strings.NewReader(body))
+	replica := c.replicas[rand.IntN(len(c.replicas))]
+	request, err := http.NewRequestWithContext(ctx, method, replica+path, strings.NewReader(body))
 	if err != nil {
 		return 0, nil, err
 	}

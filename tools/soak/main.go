@@ -17,8 +17,8 @@ import (
 	"syscall"
 
 	"github.com/idemspec/idemspec/internal/pgtest"
+	"github.com/idemspec/idemspec/internal/stores"
 	"github.com/idemspec/idemspec/mockserver/store"
-	"github.com/idemspec/idemspec/mockserver/store/stores"
 )
 
 func main() {

@@ -47,7 +47,7 @@ func (s soak) run(ctx context.Context, location string, replicas int) (*verdict,
 		mocks, c.replicas = append(mocks, mock), append(c.replicas, mock.URL)
 	}
 
-	keys, err := s.storm(ctx, c, mocks)
+	keys, err := s.sendWhileKilling(ctx, c, mocks)
 	if err != nil {
 		return nil, err
 	}
@@ -62,9 +62,9 @@ func (s soak) run(ctx context.Context, location string, replicas int) (*verdict,
 	return judge(keys, s.kills), nil
 }
 
-// storm starts new keys for as long as it kills replicas. It returns once each key has its result, or
+// sendWhileKilling starts new keys for as long as it kills replicas. It returns once each key has its result, or
 // the clients' patience is over.
-func (s soak) storm(ctx context.Context, c *client, mocks []*mockproc.Mock) (keys []*key, err error) {
+func (s soak) sendWhileKilling(ctx context.Context, c *client, mocks []*mockproc.Mock) (keys []*key, err error) {
 	killed := make(chan error, 1)
 	go func() { killed <- s.kill(ctx, mocks) }()
 

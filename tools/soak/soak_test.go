@@ -34,7 +34,8 @@ var _ = DescribeTable("The soak fails",
 		Expect(verdict.passed()).To(BeFalse())
 	},
 	Entry("on a store that forgets", soak{patience: time.Minute}, "memory", "result lost"),
-	Entry("on a server that bills a replay", soak{fault: "hidden-effect", patience: 300 * time.Millisecond}, "sqlite", "charged twice"),
+	Entry("on a server that bills a replay", soak{fault: "hidden-effect", patience: 300 * time.Millisecond}, "sqlite",
+		"charged twice"),
 	Entry("on keys that stay busy", soak{patience: 300 * time.Millisecond}, "sqlite", "stuck"),
 )
 

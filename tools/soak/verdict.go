@@ -50,7 +50,8 @@ func (v *verdict) String() string {
 	if v.passed() {
 		word = "pass"
 	}
-	fmt.Fprintf(&text, "%s: %d kills, %d keys, %d requests, %d keys cut off in flight\n", word, v.kills, v.keys, v.requests, v.cut)
+	fmt.Fprintf(&text, "%s: %d kills, %d keys, %d requests, %d keys cut off in flight\n",
+		word, v.kills, v.keys, v.requests, v.cut)
 	for _, violation := range violations {
 		keys := v.violated[violation.name]
 		fmt.Fprintf(&text, "  %-15s%5d", violation.name, len(keys))

@@ -26,7 +26,8 @@ func createOrder(c *Call) (store.Outcome, error) {
 	body := schemas.AppendJSON(make([]byte, 0, 128), order, c.Schema, orderLayout)
 	response := answerJSON(http.StatusCreated, body)
 	response.Header["Location"] = []string{c.Path + "/" + c.ID}
-	return store.Outcome{Response: response, Objects: []store.Object{{Collection: c.Collection, ID: c.ID, Body: body}}}, nil
+	created := store.Object{Collection: c.Collection, ID: c.ID, Body: body}
+	return store.Outcome{Response: response, Objects: []store.Object{created}}, nil
 }
 
 // listOrders leaves out the optional members, which may be large.

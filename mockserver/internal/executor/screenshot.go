@@ -46,7 +46,8 @@ func estimateScreenshot(c *Call) (seam.Work, error) {
 
 func takeScreenshot(c *Call) (store.Outcome, error) {
 	width, height := pixels(c)
-	t := task{ID: c.ID, Status: "DONE", Format: "png", Width: int(width), Height: int(height), ImageURL: taskPath + c.ID + "/image"}
+	t := task{ID: c.ID, Status: "DONE", Format: "png", Width: int(width), Height: int(height)}
+	t.ImageURL = taskPath + c.ID + "/image"
 	if format := c.text("format"); format == "jpeg" || format == "jpg" {
 		t.Format = "jpeg"
 	}
@@ -95,7 +96,7 @@ func readImage(c *Call) (store.Outcome, error) {
 		return store.Outcome{}, err
 	}
 	if t.ImageURL == "" {
-		return store.Outcome{}, &problem.Problem{Kind: problem.NotFound, Message: "The task has no image: its status is " + t.Status + "."}
+		return store.Outcome{}, problem.New(problem.NotFound, "The task has no image: its status is "+t.Status+".")
 	}
 	return store.Outcome{Response: t.image()}, nil
 }

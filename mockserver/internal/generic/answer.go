@@ -56,12 +56,12 @@ func (p *Plan) compile() *answer {
 	declared, _ := p.operation.Response(a.status)
 	method := p.operation.Method
 	isRead := method == http.MethodGet || method == http.MethodHead
-	isUnsaid := false
+	isUndeclared := false
 	switch {
 	case a.status == http.StatusNoContent || a.status == http.StatusResetContent || a.status >= http.StatusMultipleChoices:
 		declared.ContentType, declared.Example = "", nil
 	case declared.ContentType == "" && (isRead || method == http.MethodPost):
-		declared.ContentType, isUnsaid = "application/json", true // a document that says nothing still gets things with ids
+		declared.ContentType, isUndeclared = "application/json", true // so that it still gets things with ids
 	}
 	a.header, a.hasLocation = p.headers(declared)
 	a.hasLocation = !isRead && method != http.MethodDelete &&
@@ -80,7 +80,7 @@ func (p *Plan) compile() *answer {
 	switch {
 	case isRead && !p.address.isItem():
 		p.compileList(a, body)
-	case isUnsaid && a.keeps:
+	case isUndeclared && a.keeps:
 		a.thing = p.collection.form()
 	default:
 		p.compileThing(a, body)
@@ -134,7 +134,8 @@ func (p *Plan) headers(declared spec.Response) (header http.Header, hasLocation 
 		switch lower := strings.ToLower(name); {
 		case lower == "location":
 			hasLocation = true
-		case !ref.Value.Required, strings.HasPrefix(lower, "content-"), strings.Contains(lower, "idempoten"), lower == "transfer-encoding":
+		case !ref.Value.Required, strings.HasPrefix(lower, "content-"), strings.Contains(lower, "idempoten"),
+			lower == "transfer-encoding":
 		case ref.Value.Example != nil:
 			header.Set(name, schemas.Text(ref.Value.Example))
 		default:
@@ -244,7 +245,8 @@ func (a *answer) fieldsIn(body any) []map[string]any {
 	if len(fields) == 1 && a.thing != nil {
 		// The request has an envelope that the answer lacks.
 		name := slices.Collect(maps.Keys(fields))[0]
-		if inner, isObject := fields[name].(map[string]any); isObject && !a.thing.root.isOpen && a.thing.root.byName[name] == nil {
+		inner, isObject := fields[name].(map[string]any)
+		if isObject && !a.thing.root.isOpen && a.thing.root.byName[name] == nil {
 			fields = inner
 		}
 	}
@@ -261,8 +263,8 @@ func (a *answer) wrap(things []byte, f *filling) []byte {
 	return a.envelope.render(nil, fields, f)
 }
 
-// imagine returns a body about a thing that is not stored.
-func (a *answer) imagine(fields map[string]any, f *filling) []byte {
+// invent returns a body about a thing that is not stored.
+func (a *answer) invent(fields map[string]any, f *filling) []byte {
 	if a.thing == nil {
 		return a.fixed
 	}
@@ -291,7 +293,7 @@ func (a *answer) show(call *Call, stored ...[]byte) []byte {
 }
 
 // respond adds the headers that differ by execution, unless they are empty.
-func (a *answer) respond(body []byte, execution, location string) store.Response {
+func (a *answer) respond(body []byte, execution, location string, objects ...store.Object) store.Outcome {
 	if a.draw != nil {
 		body = a.draw(execution)
 	}
@@ -305,9 +307,10 @@ func (a *answer) respond(body []byte, execution, location string) store.Response
 	if location != "" {
 		header["Location"] = []string{location}
 	}
-	return store.Response{Status: a.status, Header: header, Body: body}
+	return store.Outcome{Response: store.Response{Status: a.status, Header: header, Body: body}, Objects: objects}
 }
 
 func isOpen(flat *openapi3.Schema) bool {
-	return flat == nil || len(flat.Properties) == 0 && (flat.AdditionalProperties.Has == nil || *flat.AdditionalProperties.Has)
+	return flat == nil || len(flat.Properties) == 0 &&
+		(flat.AdditionalProperties.Has == nil || *flat.AdditionalProperties.Has)
 }

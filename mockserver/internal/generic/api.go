@@ -35,7 +35,7 @@ func New(document *spec.Document) *API {
 		plan := &Plan{api: api, operation: operation, address: addressOf(operation.Path)}
 		plan.answer = sync.OnceValue(plan.compile)
 		api.plans[operation] = plan
-		api.enrol(plan)
+		api.register(plan)
 	}
 	return api
 }

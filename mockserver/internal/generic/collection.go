@@ -19,14 +19,14 @@ type address struct {
 
 var (
 	pathVariable = regexp.MustCompile(`\{([^{}]+)\}`)
-	// trimmings are the endings that do not change which collection is meant.
-	trimmings = regexp.MustCompile(`(/(create|new|add|list|all))?(\.json)?/?$`)
-	itemEnd   = regexp.MustCompile(`/\{([^{}]+)\}$`)
+	// neutralEndings are the endings that do not change which collection is meant.
+	neutralEndings = regexp.MustCompile(`(/(create|new|add|list|all))?(\.json)?/?$`)
+	itemEnd        = regexp.MustCompile(`/\{([^{}]+)\}$`)
 )
 
 func addressOf(path string) address {
 	var a address
-	path = trimmings.ReplaceAllString(path, "")
+	path = neutralEndings.ReplaceAllString(path, "")
 	if end := itemEnd.FindStringSubmatch(path); end != nil {
 		path, a.variable = strings.TrimSuffix(path, end[0]), end[1]
 	}
@@ -57,7 +57,7 @@ type collection struct {
 	isWritable bool
 }
 
-func (api *API) enrol(p *Plan) {
+func (api *API) register(p *Plan) {
 	c := api.collections[p.address.shape]
 	if c == nil {
 		c = &collection{shape: p.address.shape}
@@ -93,8 +93,11 @@ func (c *collection) name(from address, path map[string]string) string {
 	return name
 }
 
-// location returns the path at which a thing of the plan's collection is read.
+// location returns the path at which a thing of the plan's collection is read, if the answer has a Location.
 func (p *Plan) location(call *Call, id string) string {
+	if !p.answer().hasLocation {
+		return ""
+	}
 	values := make([]string, 0, len(p.address.parents)+1)
 	for _, variable := range p.address.parents {
 		values = append(values, call.Path[variable])

@@ -17,7 +17,7 @@ import (
 // errorDepth is how deep the members of an error are filled in: error.details[0].issue.
 const errorDepth = 4
 
-// Error words a refusal in the document's own shape, with its code somewhere in it. Field may be empty.
+// Error writes a refusal in the document's own shape, with its code somewhere in it. Field may be empty.
 // It fails if the document has no shape that could hold the refusal.
 func (p *Plan) Error(status int, code, message, field string) (contentType string, body []byte, ok bool) {
 	declared, ok := errorShape(p.operation, status)
@@ -30,13 +30,17 @@ func (p *Plan) Error(status int, code, message, field string) (contentType strin
 	r := refusal{status: status, code: code, message: message, field: field}
 	// Of several shapes, each is usually for one status, and has it in its title.
 	alternatives := schemas.Shapes(shape.schema)
-	slices.SortStableFunc(alternatives, func(a, b *openapi3.Schema) int { return r.likeness(b.Title) - r.likeness(a.Title) })
+	slices.SortStableFunc(alternatives, func(a, b *openapi3.Schema) int {
+		return r.similarity(b.Title) - r.similarity(a.Title)
+	})
 	// The code goes where it fits, or else into the message, or else into members of its own.
-	for _, attempt := range []refusal{r, {status, code, message + " (" + code + ")", field, false}, {status, code, message, field, true}} {
+	inMessage, inMembers := r, r
+	inMessage.message, inMembers.addsMembers = message+" ("+code+")", true
+	for _, attempt := range []refusal{r, inMessage, inMembers} {
 		for _, flat := range alternatives {
 			value := attempt.fill(partOf(shape.value, flat, shape.layout), "error", 0)
 			text := schemas.AppendJSON(nil, value, flat, shape.layout)
-			if shape.accepts(value) && attempt.isToldBy(string(text)) {
+			if shape.accepts(value) && attempt.appearsIn(string(text)) {
 				return declared.ContentType, text, true
 			}
 		}
@@ -46,9 +50,10 @@ func (p *Plan) Error(status int, code, message, field string) (contentType strin
 
 // errorShape returns what an operation declares for a status, or else for a mistake of the caller's.
 func errorShape(operation *spec.Operation, status int) (spec.Response, bool) {
-	for _, status := range []int{status, http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusConflict, http.StatusNotFound} {
+	for _, status := range []int{status, 400, 422, 409, 404} {
 		declared, _ := operation.Response(status)
-		if media.IsJSON(declared.ContentType) && (declared.Schema != nil || declared.Example != nil) && declaresSuccess(operation) {
+		hasShape := declared.Schema != nil || declared.Example != nil
+		if media.IsJSON(declared.ContentType) && hasShape && declaresSuccess(operation) {
 			return declared, true
 		}
 	}
@@ -78,7 +83,8 @@ func (api *API) findCommonError() (spec.Response, bool) {
 			break
 		}
 		success, _ := operation.Response(http.StatusOK)
-		if flat := schemas.Flatten(success.Schema, nil); flat != nil && flat.Properties["errors"] != nil && media.IsJSON(success.ContentType) {
+		flat := schemas.Flatten(success.Schema, nil)
+		if flat != nil && flat.Properties["errors"] != nil && media.IsJSON(success.ContentType) {
 			schema := openapi3.NewObjectSchema().WithPropertyRef("errors", flat.Properties["errors"])
 			commonest, found = spec.Response{ContentType: success.ContentType, Schema: schema}, true
 		}
@@ -93,7 +99,7 @@ type refusal struct {
 	addsMembers bool
 }
 
-func (r refusal) isToldBy(text string) bool {
+func (r refusal) appearsIn(text string) bool {
 	quoted := string(schemas.AppendJSON(nil, r.message, nil, nil))
 	return strings.Contains(text, r.code) && (r.addsMembers || strings.Contains(text, quoted))
 }
@@ -135,7 +141,8 @@ func (r refusal) object(p part, depth int) map[string]any {
 	}
 	if r.addsMembers && depth == 0 {
 		for _, extra := range [][]string{{r.code, "code", "error_code"}, {r.message, "message", "detail"}} {
-			if i := slices.IndexFunc(extra[1:], func(name string) bool { return object[name] == nil && p.at(name).accepts(extra[0]) }); i >= 0 {
+			isFree := func(name string) bool { return object[name] == nil && p.at(name).accepts(extra[0]) }
+			if i := slices.IndexFunc(extra[1:], isFree); i >= 0 {
 				object[extra[1+i]] = extra[0]
 			}
 		}
@@ -147,7 +154,7 @@ func (r refusal) scalar(p part, name string) any {
 	var candidates []any
 	number := json.Number(strconv.Itoa(r.status))
 	switch _, isNumber := p.value.(json.Number); {
-	case isNumber && schemas.EndsIn(name, "status", "code"), schemas.EndsIn(name, "status") || folded(name) == "statuscode":
+	case isNumber && schemas.EndsIn(name, "code"), schemas.EndsIn(name, "status"), folded(name) == "statuscode":
 		candidates = []any{number, string(number), "error"}
 	case schemas.EndsIn(name, "message", "messages", "msg", "detail", "details", "description", "error", "errors"):
 		candidates = []any{r.message, r.code}
@@ -155,7 +162,7 @@ func (r refusal) scalar(p part, name string) any {
 		candidates = []any{http.StatusText(r.status)}
 	case schemas.EndsIn(name, "type") && p.flat != nil && strings.HasPrefix(p.flat.Format, "uri"):
 		candidates = []any{"about:blank"}
-	case slices.Contains([]string{"code", "name", "issue", "reason", "category", "type", "key"}, strings.TrimPrefix(folded(name), "error")):
+	case slices.Contains(codeNames, strings.TrimPrefix(folded(name), "error")):
 		candidates = []any{r.code, number}
 	case schemas.EndsIn(name, "param", "parameter", "field", "property") && r.field != "":
 		candidates = []any{r.field}
@@ -165,13 +172,16 @@ func (r refusal) scalar(p part, name string) any {
 		return nil
 	}
 	if flat := p.flat; flat != nil && len(flat.Enum) > 0 && !slices.ContainsFunc(candidates, p.accepts) {
-		return slices.MaxFunc(flat.Enum, func(a, b any) int { return r.likeness(schemas.Text(a)) - r.likeness(schemas.Text(b)) })
+		bySimilarity := func(a, b any) int { return r.similarity(schemas.Text(a)) - r.similarity(schemas.Text(b)) }
+		return slices.MaxFunc(flat.Enum, bySimilarity)
 	}
 	if i := slices.IndexFunc(candidates, p.accepts); i >= 0 {
 		return candidates[i]
 	}
 	return nil
 }
+
+var codeNames = []string{"code", "name", "issue", "reason", "category", "type", "key"}
 
 // statusWords are those that the codes for a status usually have.
 var statusWords = map[int]string{
@@ -183,8 +193,8 @@ var statusWords = map[int]string{
 	http.StatusServiceUnavailable:  "api internal",
 }
 
-// likeness scores one of the document's codes by the words that it shares with the refusal.
-func (r refusal) likeness(code string) (points int) {
+// similarity scores one of the document's codes by the words that it shares with the refusal.
+func (r refusal) similarity(code string) (points int) {
 	own, usual := schemas.Words(r.code), schemas.Words(http.StatusText(r.status)+" "+statusWords[r.status])
 	for _, word := range schemas.Words(code) {
 		switch {

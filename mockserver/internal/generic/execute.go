@@ -14,9 +14,9 @@ import (
 func (p *Plan) create(call *Call) store.Outcome {
 	a := p.answer()
 	if a.thing == nil {
-		return p.createUnseen(call)
+		return p.createWithoutBody(call)
 	}
-	var result store.Outcome
+	var objects []store.Object
 	var things []byte
 	var first filling
 	var location string
@@ -29,60 +29,53 @@ func (p *Plan) create(call *Call) store.Outcome {
 		things = a.thing.render(things, fields, &f)
 		address := a.thing.addressOf(fields, f.id)
 		if i == 0 {
-			first, location = f, p.locationIfWanted(call, address)
+			first, location = f, p.location(call, address)
 		}
 		if a.keeps {
-			result.Objects = append(result.Objects, p.keep(address, things[start:], fields, &f))
+			objects = append(objects, p.object(call, p.collection, address, p.asStored(things[start:], fields, &f)))
 		}
 	}
 	execution := call.Execution
 	if a.thing.hasID {
 		execution = ""
 	}
-	result.Response = a.respond(a.wrap(things, &first), execution, location)
-	return result
+	return a.respond(a.wrap(things, &first), execution, location, objects...)
 }
 
-// createUnseen is for an answer that does not show what it made, such as a 201 with only a Location.
-func (p *Plan) createUnseen(call *Call) store.Outcome {
-	a, address := p.answer(), call.Execution
-	var result store.Outcome
-	if a.keeps {
-		form, fields := p.collection.form(), a.fieldsIn(call.Body)[0]
-		f := filling{call: call, id: form.ids.next(call.Execution, 0)}
-		address = form.addressOf(fields, f.id)
-		result.Objects = []store.Object{{Collection: p.collection.name(p.address, call.Path), ID: address, Body: form.render(nil, fields, &f)}}
+// createWithoutBody is for an answer that does not show what it made, such as a 201 with only a Location.
+func (p *Plan) createWithoutBody(call *Call) store.Outcome {
+	a := p.answer()
+	if !a.keeps {
+		return a.respond(a.fixed, call.Execution, p.location(call, call.Execution))
 	}
-	result.Response = a.respond(a.fixed, call.Execution, p.locationIfWanted(call, address))
-	return result
+	form, fields := p.collection.form(), a.fieldsIn(call.Body)[0]
+	f := filling{call: call, id: form.ids.next(call.Execution, 0)}
+	created := p.object(call, p.collection, form.addressOf(fields, f.id), form.render(nil, fields, &f))
+	return a.respond(a.fixed, call.Execution, p.location(call, created.ID), created)
 }
 
-func (p *Plan) locationIfWanted(call *Call, id string) string {
-	if !p.answer().hasLocation {
-		return ""
+// asStored returns a thing as it is stored. Some operations answer with less than can be read back, such as an id.
+func (p *Plan) asStored(thing []byte, fields map[string]any, f *filling) []byte {
+	form := p.collection.form()
+	if form.schema == p.answer().thing.schema && form.schema != nil {
+		return thing
 	}
-	return p.location(call, id)
+	facts := map[string]any{}
+	maps.Copy(facts, fields)
+	maps.Copy(facts, objectIn(thing))
+	return form.render(nil, facts, f)
 }
 
-// keep returns a thing as it is stored. Some operations answer with less than can be read back, such as only an id.
-func (p *Plan) keep(address string, thing []byte, fields map[string]any, f *filling) store.Object {
-	c := p.collection
-	if form := c.form(); form.schema != p.answer().thing.schema || form.schema == nil {
-		facts := map[string]any{}
-		maps.Copy(facts, fields)
-		maps.Copy(facts, objectIn(thing))
-		thing = form.render(nil, facts, f)
-	}
-	return store.Object{Collection: c.name(p.address, f.call.Path), ID: address, Body: thing}
+func (p *Plan) object(call *Call, c *collection, address string, body []byte) store.Object {
+	return store.Object{Collection: c.name(p.address, call.Path), ID: address, Body: body}
 }
 
 // update changes the thing that the path names. If there is none it succeeds all the same, so that any
 // operation can be tried alone: a PUT creates the thing, and a POST answers as if it had made a new one.
 func (p *Plan) update(ctx context.Context, call *Call, of subject) (store.Outcome, error) {
 	c, address := of.collection, call.Path[of.variable]
-	a, form, method := p.answer(), c.form(), p.operation.Method
+	a, form, method, location := p.answer(), c.form(), p.operation.Method, p.location(call, address)
 	fields, f := a.fieldsIn(call.Body)[0], filling{call: call, id: address}
-	var result store.Outcome
 	if form != nil {
 		stored, err := load(ctx, call, c.name(p.address, call.Path), address)
 		switch {
@@ -95,51 +88,46 @@ func (p *Plan) update(ctx context.Context, call *Call, of subject) (store.Outcom
 			stored = form.render(nil, fields, &f)
 		}
 		if stored != nil {
-			result.Objects = []store.Object{{Collection: c.name(p.address, call.Path), ID: address, Body: stored}}
-			result.Response = a.respond(a.show(call, stored), call.Execution, p.locationIfWanted(call, address))
-			return result, nil
+			return a.respond(a.show(call, stored), call.Execution, location, p.object(call, c, address, stored)), nil
 		}
 	}
 	if method == http.MethodPost && a.thing != nil && a.thing.hasID {
 		f.id = a.thing.ids.next(call.Execution, 0)
 	}
-	return store.Outcome{Response: a.respond(a.imagine(fields, &f), call.Execution, p.locationIfWanted(call, address))}, nil
+	return a.respond(a.invent(fields, &f), call.Execution, location), nil
 }
 
 func (p *Plan) remove(call *Call) store.Outcome {
 	a, address := p.answer(), call.Path[p.address.variable]
-	result := store.Outcome{Response: a.respond(a.imagine(nil, &filling{call: call, id: address}), call.Execution, "")}
+	outcome := a.respond(a.invent(nil, &filling{call: call, id: address}), call.Execution, "")
 	if p.address.isItem() && p.collection.form() != nil {
-		result.Objects = []store.Object{{Collection: p.collection.name(p.address, call.Path), ID: address}}
+		outcome.Objects = []store.Object{p.object(call, p.collection, address, nil)}
 	}
-	return result
+	return outcome
 }
 
 func (p *Plan) read(ctx context.Context, call *Call) (store.Outcome, error) {
 	a, address := p.answer(), call.Path[p.address.variable]
 	if !p.collection.isWritable || a.thing == nil {
-		return store.Outcome{Response: a.respond(a.imagine(nil, &filling{call: call, id: address, isExample: true}), "", "")}, nil
+		return a.respond(a.invent(nil, &filling{call: call, id: address, isExample: true}), "", ""), nil
 	}
 	stored, err := load(ctx, call, p.collection.name(p.address, call.Path), address)
 	if err != nil {
 		return store.Outcome{}, err
 	}
-	return store.Outcome{Response: a.respond(a.show(call, stored), "", "")}, nil
+	return a.respond(a.show(call, stored), "", ""), nil
 }
 
 func (p *Plan) list(ctx context.Context, call *Call) (store.Outcome, error) {
 	a := p.answer()
 	if !a.isList {
-		return store.Outcome{Response: a.respond(a.fixed, "", "")}, nil
+		return a.respond(a.fixed, "", ""), nil
 	}
 	stored, err := call.Store.Objects(ctx, call.Account, p.collection.name(p.address, call.Path))
-	if err != nil {
-		return store.Outcome{}, err
+	if err != nil || len(stored) < a.fewest {
+		return a.respond(a.fixed, "", ""), err
 	}
-	if len(stored) < a.fewest {
-		return store.Outcome{Response: a.respond(a.fixed, "", "")}, nil
-	}
-	return store.Outcome{Response: a.respond(a.show(call, stored[max(len(stored)-a.most, 0):]...), "", "")}, nil
+	return a.respond(a.show(call, stored[max(len(stored)-a.most, 0):]...), "", ""), nil
 }
 
 func load(ctx context.Context, call *Call, collection, address string) ([]byte, error) {

@@ -35,12 +35,14 @@ type service struct {
 
 // serving reads a document in which json<…>json stands for a JSON body.
 func serving(text string) *service {
-	text = "openapi: 3.1.0\n" + strings.NewReplacer("json<", "{content: {application/json: {", ">json", "}}}").Replace(text)
+	text = "openapi: 3.1.0\n" +
+		strings.NewReplacer("json<", "{content: {application/json: {", ">json", "}}}").Replace(text)
 	document, err := spec.ParseDocument("api.yaml", []byte(text), spec.LoadOptions{})
 	if err != nil {
 		panic(err)
 	}
-	return &service{document, generic.New(document), store.NewMemory(0), "alice", time.Date(2031, 2, 3, 4, 5, 6, 0, time.UTC)}
+	return &service{document, generic.New(document), store.NewMemory(0), "alice",
+		time.Date(2031, 2, 3, 4, 5, 6, 0, time.UTC)}
 }
 
 type reply struct {
@@ -68,16 +70,19 @@ func (s *service) call(route, body string, variables ...string) reply {
 		Expect(err).To(MatchError(store.ErrNotFound))
 		return reply{Status: http.StatusNotFound}
 	}
-	claim := store.Claim{Execution: call.Execution, Account: s.account, Lease: time.Minute, Retention: store.Retention{TTL: time.Hour}}
+	claim := store.Claim{Execution: call.Execution, Account: s.account, Lease: time.Minute,
+		Retention: store.Retention{TTL: time.Hour}}
 	Expect(s.store.Claim(ctx, claim)).To(HaveField("State", store.New))
-	Expect(s.store.Commit(ctx, call.Execution, store.Outcome{Objects: result.Objects})).To(HaveField("State", store.Complete))
+	Expect(s.store.Commit(ctx, call.Execution, store.Outcome{Objects: result.Objects})).
+		To(HaveField("State", store.Complete))
 	if response := result.Response; media.IsJSON(response.Header.Get("Content-Type")) {
 		declared, _ := operation.Response(response.Status)
 		value, isJSON := schemas.ParseJSON(response.Body)
 		Expect(isJSON).To(BeTrue(), string(response.Body))
 		Expect(schemas.Response.Check(declared.Schema, value)).To(Succeed(), string(response.Body))
 	}
-	return reply{gjson.ParseBytes(result.Response.Body), result.Response.Status, result.Response.Header, result.Response.Body}
+	return reply{gjson.ParseBytes(result.Response.Body), result.Response.Status, result.Response.Header,
+		result.Response.Body}
 }
 
 const shop = `
@@ -126,14 +131,18 @@ var _ = Describe("A collection", func() {
 	list := func(shop string) reply { return s.call("GET /shops/{shop}/orders", "", shop) }
 
 	It("creates from the example, with a fresh id, the time, and the fields that are valid there", func() {
-		order := create(`{"id":"mine","qty":12345678901234567,"state":"lost","note":"\"hi\"","pin":"1","other":1,"to":{"city":"Bern"},"lines":[{"sku":"a","card":"4242"}]}`)
+		order := create(
+			`{"id":"mine","qty":12345678901234567,"state":"lost","note":"\"hi\"","pin":"1","other":1,` +
+				`"to":{"city":"Bern"},"lines":[{"sku":"a","card":"4242"}]}`)
 		id := order.text("id")
 		Expect(id).To(MatchRegexp(`^ord_[A-Z0-9]{16}$`))
 		Expect(order.Raw).To(Equal(strings.ReplaceAll(`{"id":"ID","qty":12345678901234567,"state":"open",`+
-			`"self":"https://example.com/orders/ID","created_at":"2031-02-03T04:05:06Z","updated":1927857906,"to":{"city":"Bern","zip":"0150"},`+
+			`"self":"https://example.com/orders/ID","created_at":"2031-02-03T04:05:06Z","updated":1927857906,`+
+			`"to":{"city":"Bern","zip":"0150"},`+
 			`"shop":"north","note":"\"hi\"","lines":[{"sku":"a","tax":2}]}`, "ID", id)))
 		Expect(order.Status).To(Equal(http.StatusCreated))
-		Expect(order.Header).To(Equal(http.Header{"Content-Type": {"application/json"}, "Location": {"/shops/north/orders/" + id}}))
+		Expect(order.Header).
+			To(Equal(http.Header{"Content-Type": {"application/json"}, "Location": {"/shops/north/orders/" + id}}))
 	})
 
 	It("shows a duplicate, on one page, to its account and under its parent alone", func() {
@@ -153,7 +162,8 @@ var _ = Describe("A collection", func() {
 		s.now = s.now.Add(time.Second)
 		s.call("PATCH /shops/{store}/orders/{order}", `{"qty":4}`, "north", id)
 		acted := s.call("POST /shops/{shop}/orders/{id}/cancel", `{"state":"paid"}`, "north", id)
-		Expect(acted.Raw).To(Equal(strings.NewReplacer(`"qty":3`, `"qty":4`, "open", "paid", "1927857906", "1927857907").Replace(order.Raw)))
+		Expect(acted.Raw).
+			To(Equal(strings.NewReplacer(`"qty":3`, `"qty":4`, "open", "paid", "1927857906", "1927857907").Replace(order.Raw)))
 		Expect(acted.Header).To(HaveKey(generic.ExecutionHeader))
 		Expect(read(id).text("data")).To(Equal(acted.Raw))
 		Expect(s.call("DELETE /shops/{store}/orders/{order}", "", "north", id).Status).To(Equal(http.StatusNoContent))
@@ -192,8 +202,11 @@ var _ = Describe("Other kinds of API", func() {
 	}, Entry(nil, "image/png"), Entry(nil, "image/jpeg"), Entry(nil, "application/pdf"))
 
 	It("end a list that is only an example", func() {
-		s := serving("paths: {/a: {get: &page {responses: {200: json<example: {rows: [{n: 1}], meta: {nextPage: 2}}>json}}}, /search: {post: *page}}")
-		Expect([]string{s.call("GET /a", "").Raw, s.call("POST /search", "").Raw}).To(HaveEach(`{"rows":[{"n":1}],"meta":{}}`))
+		s := serving(
+			"paths: {/a: {get: &page {responses: {200: json<example: {rows: [{n: 1}], meta: {nextPage: 2}}>json}}}," +
+				" /search: {post: *page}}")
+		Expect([]string{s.call("GET /a", "").Raw, s.call("POST /search", "").Raw}).
+			To(HaveEach(`{"rows":[{"n":1}],"meta":{}}`))
 	})
 
 	It("work with no schema at all", func() {
@@ -220,13 +233,16 @@ var _ = Describe("Other kinds of API", func() {
 	})
 
 	It("echo nothing rather than break a rule between members", func() {
-		s := serving("paths: {/a: {post: {responses: {200: json<example: {id: a}, schema: {properties: {x: {}, y: {}}, dependentRequired: {x: [y]}}>json}}}}")
+		s := serving(
+			"paths: {/a: {post: {responses: {200: json<example: {id: a}," +
+				" schema: {properties: {x: {}, y: {}}, dependentRequired: {x: [y]}}>json}}}}")
 		Expect(s.call("POST /a", `{"x":1,"y":2}`).text("x")).To(Equal("1"))
 		Expect(s.call("POST /a", `{"x":1}`).text("x")).To(BeEmpty())
 	})
 
 	DescribeTable("have ids like their own", func(member, pattern string) {
-		s := serving("paths: {/orders: {post: {responses: {200: json<schema: {properties: {request_id: {type: string}, " + member + "}}>json}}}}")
+		s := serving("paths: {/orders: {post: {responses: {200: json<schema: {properties: {request_id: {type: string}, " +
+			member + "}}>json}}}}")
 		name, _, _ := strings.Cut(member, ":")
 		seen := map[string]bool{}
 		for range 20 {
@@ -251,12 +267,16 @@ var _ = DescribeTable("An error has the document's shape", func(responses, expec
 	}
 },
 	Entry("nested, with an enum", `200: {}, default: json<schema: {properties: {error: {required: [type], properties: {
-		type: {enum: [api_error, invalid_request_error]}, code: {type: string}, message: {type: string}, param: {type: string}, doc: {type: string}}}}}>json`,
+		type: {enum: [api_error, invalid_request_error]}, code: {type: string}, message: {type: string},
+		param: {type: string}, doc: {type: string}}}}}>json`,
 		`{"error":{"type":"invalid_request_error","code":"key_reused","message":"Used.","param":"qty"}}`),
-	Entry("with no room for the code", `4XX: json<schema: {properties: {status: {type: integer}, detail: {type: string}}}>json`,
+	Entry("with no room for the code",
+		`4XX: json<schema: {properties: {status: {type: integer}, detail: {type: string}}}>json`,
 		`{"status":409,"detail":"Used. (key_reused)"}`),
-	Entry("known only by example", `400: json<example: {ok: true, error_code: bad, msg: Bad.}>json`, `{"ok":false,"error_code":"key_reused","msg":"Used."}`),
-	Entry("as a member of each success", `200: json<schema: {properties: {errors: {type: array, items: {properties: {code: {}, detail: {}}}}}}>json`,
+	Entry("known only by example", `400: json<example: {ok: true, error_code: bad, msg: Bad.}>json`,
+		`{"ok":false,"error_code":"key_reused","msg":"Used."}`),
+	Entry("as a member of each success",
+		`200: json<schema: {properties: {errors: {type: array, items: {properties: {code: {}, detail: {}}}}}}>json`,
 		`{"errors":[{"code":"key_reused","detail":"Used."}]}`),
 	Entry("or none", `default: json<example: {id: 1}>json`, ""),
 )

@@ -55,7 +55,8 @@ func newIDMaker(id part, inPath *openapi3.Schema) (idMaker, bool) {
 	styles := []idStyle{numberStyle(flat)}
 	if !isNumber {
 		example, _ := id.value.(string)
-		styles = append(stylesLike(example), textStyle("", upper+digits, idLength), uuidStyle, styles[0], schemaStyle(id.schema), schemaStyle(inPath))
+		styles = append(stylesLike(example), textStyle("", upper+digits, idLength), uuidStyle, styles[0],
+			schemaStyle(id.schema), schemaStyle(inPath))
 		if flat != nil && flat.MaxLength != nil && *flat.MaxLength < idLength {
 			styles = append(styles, textStyle("", lower+digits, int(*flat.MaxLength)))
 		}

@@ -103,9 +103,10 @@ func (p part) onePageAt(path []string) part {
 }
 
 var (
-	pagingWords = []string{"more", "next", "cursor", "after", "continuation"}
-	// asides are the members that stand beside what a body is about.
-	asides = []string{"error", "errors", "warnings", "links", "meta", "metadata", "included", "messages"}
+	pagingWords   = []string{"more", "next", "cursor", "after", "continuation"}
+	envelopeNames = []string{"data", "items", "result", "results"}
+	// sideMembers are the members that stand beside what a body is about.
+	sideMembers = []string{"error", "errors", "warnings", "links", "meta", "metadata", "included", "messages"}
 )
 
 // searchDepth is how many envelopes may stand around a thing.
@@ -123,11 +124,12 @@ func (p part) paths(noun string) [][]string {
 			steps = at.names()
 		}
 		rank := func(name string) int {
-			return slices.Index([]bool{folded(singular(name)) == folded(noun), slices.Contains([]string{"data", "items", "result", "results"}, name), true}, true)
+			isNoun, isEnvelope := folded(singular(name)) == folded(noun), slices.Contains(envelopeNames, name)
+			return slices.Index([]bool{isNoun, isEnvelope, true}, true)
 		}
 		slices.SortStableFunc(steps, func(a, b string) int { return rank(a) - rank(b) })
 		for _, step := range steps {
-			if rank(step) == 0 || !slices.Contains(asides, strings.Trim(step, "_")) {
+			if rank(step) == 0 || !slices.Contains(sideMembers, strings.Trim(step, "_")) {
 				paths = append(paths, append(slices.Clip(paths[i]), step))
 			}
 		}
@@ -176,7 +178,8 @@ func (p *Plan) idName(thing part, anyID bool) string {
 	}
 	given := schemas.Flatten(p.requestSchema(), nil)
 	for _, name := range names {
-		if !schemas.NamesTrace(name) && !slices.Contains(p.address.parents, name) && (given == nil || given.Properties[name] == nil) {
+		isGiven := slices.Contains(p.address.parents, name) || given != nil && given.Properties[name] != nil
+		if !isGiven && !schemas.NamesTrace(name) {
 			return name
 		}
 	}
@@ -192,8 +195,8 @@ func (p *Plan) findList(body part) ([]string, bool) {
 		_, isArray := at.value.([]any)
 		item := at.at(firstItem)
 		isArray = isArray || at.value == nil && schemas.TypeFor(at.flat) == openapi3.TypeArray
-		if isArray && !slices.Contains(path, firstItem) &&
-			(item.object() != nil || item.value == nil && (item.schema == nil || item.schema.IsEmpty() || schemas.TypeFor(item.flat) == openapi3.TypeObject)) {
+		mayBeObject := item.schema == nil || item.schema.IsEmpty() || schemas.TypeFor(item.flat) == openapi3.TypeObject
+		if isArray && !slices.Contains(path, firstItem) && (item.object() != nil || item.value == nil && mayBeObject) {
 			return path, true
 		}
 	}

@@ -30,7 +30,7 @@ func (t *template) render(out []byte, fields map[string]any, f *filling) []byte 
 		size += len(piece) + len(f.id)
 	}
 	out = t.value(slices.Grow(out, size), t.root, fields, f)
-	if t.isFragile && len(fields) > 0 {
+	if t.checksWhole && len(fields) > 0 {
 		if value, _ := schemas.ParseJSON(out[start:]); !schemas.Response.Accepts(t.schema, value) {
 			return t.value(out[:start], t.root, nil, f)
 		}

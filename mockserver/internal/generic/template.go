@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
@@ -17,14 +18,19 @@ import (
 type template struct {
 	schema *openapi3.Schema
 	root   *node
-	// isFragile is set if members that are each valid may be invalid together, so that a result must be checked whole.
-	isFragile bool
+	// checksWhole is set if members that are each valid may be invalid together, so that a result must be checked whole.
+	checksWhole bool
 
 	hasID bool
 	ids   idMaker
 	// idName is the member that holds the id, and keyName one by which paths know the thing instead: a slug, say.
 	idName, keyName string
 }
+
+var (
+	keyNames   = strings.Fields("name username login key slug handle code number sku email reference")
+	countNames = strings.Fields("count total totalcount totalitems totalresults totalelements")
+)
 
 // A role says what takes the place of an example's value.
 type role int
@@ -67,7 +73,7 @@ func (p *Plan) newTemplate(thing part, idName string) *template {
 	} else if id.value == nil {
 		thing = thing.with([]string{idName}, t.ids.value(t.ids.next("", 0)))
 	}
-	if variable := p.itemVariable(); schemas.EndsIn(variable, "name", "username", "login", "key", "slug", "handle", "code", "number", "sku", "email", "reference") {
+	if variable := p.itemVariable(); schemas.EndsIn(variable, keyNames...) {
 		if i := slices.IndexFunc(thing.names(), func(name string) bool { return folded(name) == folded(variable) }); i >= 0 {
 			t.keyName = thing.names()[i]
 		}
@@ -121,8 +127,8 @@ func newEnvelope(body part, path []string, exampleID any) *template {
 
 func markCounts(object *node) {
 	for _, member := range object.members {
-		isCount := slices.Contains([]string{"count", "total", "totalcount", "totalitems", "totalresults", "totalelements"}, folded(member.name))
-		if isCount && len(member.pieces) == 1 && schemas.IsNumber(string(member.pieces[0])) && schemas.Response.Accepts(member.schema, 0) {
+		isCount := slices.Contains(countNames, folded(member.name)) && len(member.pieces) == 1
+		if isCount && schemas.IsNumber(string(member.pieces[0])) && schemas.Response.Accepts(member.schema, 0) {
 			member.role = holdsCount
 		}
 		if schemas.EndsIn(member.name, "meta", "pagination", "paging") {
@@ -156,7 +162,7 @@ func (t *template) compile(name string, p part, id *regexp.Regexp) *node {
 	if p.object() == nil {
 		return n
 	}
-	t.isFragile = t.isFragile || schemas.HasRulesAcrossMembers(p.schema)
+	t.checksWhole = t.checksWhole || schemas.HasRulesAcrossMembers(p.schema)
 	n.members, n.byName, n.isOpen = []*node{}, map[string]*node{}, isOpen(flat) && (flat != nil || name == "")
 	if flat != nil && flat.AdditionalProperties.Schema != nil {
 		n.rest = flat.AdditionalProperties.Schema.Value

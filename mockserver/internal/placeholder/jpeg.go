@@ -17,7 +17,8 @@ func JPEG(id string, size image.Point) []byte {
 	file.segment(0xFE, []byte(id)...) // a small picture has no room for its digits
 	// With a quantizer of 8, a block's first coefficient is its value less 128.
 	file.segment(0xDB, append([]byte{0}, bytes.Repeat([]byte{8}, 64)...)...)
-	file.segment(0xC0, 8, byte(size.Y>>8), byte(size.Y), byte(size.X>>8), byte(size.X), 3, 1, 0x11, 0, 2, 0x11, 0, 3, 0x11, 0)
+	file.segment(0xC0, 8, byte(size.Y>>8), byte(size.Y), byte(size.X>>8), byte(size.X),
+		3, 1, 0x11, 0, 2, 0x11, 0, 3, 0x11, 0)
 	// No difference is 0, and one of n bits is 10000 plus n-1. The end of a block is 0.
 	file.segment(0xC4, 0x00, 1, 0, 0, 0, 8, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8)
 	file.segment(0xC4, 0x10, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)

@@ -45,7 +45,8 @@ func PDF(id string, paper Paper) []byte {
 	for _, offset := range file.offsets {
 		fmt.Fprintf(&file, "%010d 00000 n \n", offset)
 	}
-	fmt.Fprintf(&file, "trailer\n<< /Size %d /Root %d 0 R >>\nstartxref\n%d\n%%%%EOF\n", len(file.offsets)+1, catalog, table)
+	fmt.Fprintf(&file, "trailer\n<< /Size %d /Root %d 0 R >>\nstartxref\n%d\n%%%%EOF\n",
+		len(file.offsets)+1, catalog, table)
 	return file.Bytes()
 }
 

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/idemspec/idemspec/mockserver/store/internal/sqlstore"
+	"github.com/idemspec/idemspec/mockserver/store"
 )
 
 // secretFile reads the secret beside a store. Only a new store gets a new one: an old store without its
@@ -20,14 +20,14 @@ func secretFile(path string, isNew bool) (string, error) {
 	saved, err := os.ReadFile(path)
 	switch {
 	case err == nil && len(saved) == 0:
-		return "", fmt.Errorf("%w, and %s is empty", sqlstore.ErrWeakSecret, path)
+		return "", fmt.Errorf("%w, and %s is empty", store.ErrWeakSecret, path)
 	case err == nil:
 		secret, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(saved))
 		return secret, err
 	case !errors.Is(err, fs.ErrNotExist):
 		return "", err
 	case !isNew:
-		return "", fmt.Errorf("%w: none was given, and %s is missing", sqlstore.ErrWrongSecret, path)
+		return "", fmt.Errorf("%w: none was given, and %s is missing", store.ErrWrongSecret, path)
 	}
 	secret := rand.Text() + rand.Text()
 	return secret, writePrivate(path, secret+"\n")

@@ -77,7 +77,7 @@ func (a *attempt) String() string {
 	return fmt.Sprintf("#%d (key %.64q)", a.id, a.key)
 }
 
-// ending words how the attempt ended, to follow its name.
+// ending says how the attempt ended, in words that follow its name.
 func (a *attempt) ending() string {
 	switch {
 	case a.abandoned:

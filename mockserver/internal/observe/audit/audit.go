@@ -1,4 +1,4 @@
-// Package audit tells from the mock's requests what a client does wrong with its keys.
+// Package audit tells from an API's requests what a client does wrong with its keys.
 package audit
 
 import (
@@ -18,14 +18,14 @@ type Auditor struct {
 	seed  maphash.Seed
 
 	mu sync.Mutex
-	memory
+	sinceReset
 	// beforeReset is the report on all that came before the last reset.
 	beforeReset Report
 }
 
-// memory is all that a reset forgets.
-type memory struct {
-	findings   []*finding
+// sinceReset is all that a reset forgets.
+type sinceReset struct {
+	findings   []*Finding
 	lost, busy Retries
 
 	// keys become oldKeys when they are many, and the older ones are forgotten.
@@ -47,15 +47,15 @@ func New(log func(line string)) *Auditor {
 	return a
 }
 
-// Reset starts a new audit, and drops log lines that are still due. Only [Auditor.ReportSinceStart] remembers the old one.
+// Reset starts a new audit, and drops log lines that are still due.
 func (a *Auditor) Reset() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.beforeReset = a.beforeReset.plus(a.report())
+	a.beforeReset = a.addTo(a.beforeReset)
 	for i := range a.beforeReset.Findings {
 		a.beforeReset.Findings[i].Provisional = false
 	}
-	a.memory = memory{keys: map[uint64]*history{}, visits: map[visitor]*visit{}}
+	a.sinceReset = sinceReset{keys: map[uint64]*history{}, visits: map[visitor]*visit{}}
 }
 
 // Observe takes in a request as it starts, as it ends, or both at once.

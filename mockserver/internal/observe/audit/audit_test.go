@@ -148,7 +148,8 @@ var _ = Describe("The log", func() {
 		Expect(lines).To(BeEmpty())
 		clock.Advance(2 * time.Second)
 		Eventually(lines).Within(time.Minute).Should(Receive(And(
-			HavePrefix("client fault new-key-on-retry in order: #1"), ContainSubstring("100ms later"), ContainSubstring(k2), ContainSubstring("Cure: "))))
+			HavePrefix("client fault new-key-on-retry in order: #1"), ContainSubstring("100ms later"), ContainSubstring(k2),
+			ContainSubstring("Cure: "))))
 		Expect(auditor.Report().Findings).To(ConsistOf(HaveField("Provisional", false)))
 
 		Expect(play(auditor, at(9000, k1).replayed()).Findings).To(BeEmpty())

@@ -38,83 +38,81 @@ type Finding struct {
 	// Provisional says that the first key may yet be retried, which would withdraw the finding.
 	Provisional bool `json:"provisional"`
 	// Cases are the latest few.
-	Cases []Case `json:"cases"`
+	Cases []*Case `json:"cases"`
+
+	loggedAt time.Time
+}
+
+func (f *Finding) isSameAs(other *Finding) bool {
+	return f.Name == other.Name && f.Level == other.Level && f.Operation == other.Operation
+}
+
+func (f *Finding) add(count int, cases ...*Case) {
+	cases = slices.Concat(f.Cases, cases)
+	f.Count, f.Cases = f.Count+count, cases[max(len(cases)-keptCases, 0):]
 }
 
 // A Case is one occurrence of a fault.
 type Case struct {
 	Evidence string   `json:"evidence"`
 	Requests []uint64 `json:"requests"`
-}
 
-type finding struct {
-	fault     *Fault
-	level     spec.Level
-	operation string
-	count     int
-	cases     []*occurrence
-	loggedAt  time.Time
-}
-
-// An occurrence is worded only when someone looks.
-type occurrence struct {
-	of             *finding
+	of             *Finding
 	earlier, later *attempt
-	evidence       func(earlier, later *attempt) string
-	certainAt      time.Time
-	logged         bool
-	withdrawn      bool
+	// Until certainAt it may be withdrawn, and is not logged.
+	certainAt         time.Time
+	logged, withdrawn bool
 }
 
-// find adds an occurrence to its finding, and logs it once it is certain.
-func (a *Auditor) find(fault *Fault, level spec.Level, o *occurrence) {
-	i := slices.IndexFunc(a.findings, func(f *finding) bool {
-		return f.fault == fault && f.level == level && f.operation == o.later.operation
-	})
-	if i < 0 {
-		i, a.findings = len(a.findings), append(a.findings, &finding{fault: fault, level: level, operation: o.later.operation})
+func newCase(earlier, later *attempt, format string, args ...any) *Case {
+	requests := slices.Compact([]uint64{earlier.id, later.id})
+	return &Case{Evidence: fmt.Sprintf(format, args...), Requests: requests, earlier: earlier, later: later}
+}
+
+// find adds a case to its finding, and logs it once it is certain.
+func (a *Auditor) find(fault Fault, level spec.Level, c *Case) {
+	c.of = &Finding{Fault: fault, Level: level, Operation: c.later.operation}
+	if i := slices.IndexFunc(a.findings, c.of.isSameAs); i >= 0 {
+		c.of = a.findings[i]
+	} else {
+		a.findings = append(a.findings, c.of)
 	}
-	o.of = a.findings[i]
-	o.of.count++
-	if len(o.of.cases) == keptCases {
-		o.of.cases = slices.Delete(o.of.cases, 0, 1)
-	}
-	o.of.cases = append(o.of.cases, o)
+	c.of.add(1, c)
 	switch {
 	case a.log == nil:
-	case o.certainAt.IsZero():
-		a.announce(o)
+	case c.certainAt.IsZero():
+		a.logCase(c)
 	default:
-		a.clock.AfterFunc(a.clock.Until(o.certainAt), func() {
+		a.clock.AfterFunc(a.clock.Until(c.certainAt), func() {
 			a.mu.Lock()
 			defer a.mu.Unlock()
-			if !o.withdrawn && slices.Contains(a.findings, o.of) {
-				a.announce(o)
+			if !c.withdrawn && slices.Contains(a.findings, c.of) {
+				a.logCase(c)
 			}
 		})
 	}
 }
 
-func (a *Auditor) announce(o *occurrence) {
-	f := o.of
+func (a *Auditor) logCase(c *Case) {
+	f := c.of
 	if a.clock.Since(f.loggedAt) < logPause {
 		return
 	}
-	f.loggedAt, o.logged = a.clock.Now(), true
+	f.loggedAt, c.logged = a.clock.Now(), true
 	kind := "client fault"
-	if f.level == spec.Advisory {
+	if f.Level == spec.Advisory {
 		kind = "client warning"
 	}
-	a.log(fmt.Sprintf("%s %s in %s: %s Cure: %s", kind, f.fault.Name, f.operation, o.evidence(o.earlier, o.later), f.fault.Cure))
+	a.log(fmt.Sprintf("%s %s in %s: %s Cure: %s", kind, f.Name, f.Operation, c.Evidence, f.Cure))
 }
 
-func (a *Auditor) withdraw(o *occurrence, by *attempt) {
-	o.withdrawn = true
-	o.of.count--
-	o.of.cases = slices.DeleteFunc(o.of.cases, func(other *occurrence) bool { return other == o })
-	if o.logged {
+func (a *Auditor) withdraw(c *Case, by *attempt) {
+	c.withdrawn = true
+	c.of.Count--
+	c.of.Cases = slices.DeleteFunc(c.of.Cases, func(other *Case) bool { return other == c })
+	if c.logged {
 		a.log(fmt.Sprintf("withdrawn: %s in %s. %v retried #%d, so #%d was another order.",
-			o.of.fault.Name, o.of.operation, by, o.earlier.id, o.later.id))
+			c.of.Name, c.of.Operation, by, c.earlier.id, c.later.id))
 	}
 }
 
@@ -122,40 +120,25 @@ func (a *Auditor) withdraw(o *occurrence, by *attempt) {
 func (a *Auditor) Report() Report {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return Report{}.plus(a.report())
+	return a.addTo(Report{})
 }
 
-// ReportSinceStart is like Report, but no reset takes anything from it.
+// ReportSinceStart is like Report, but it includes what came before each reset.
 func (a *Auditor) ReportSinceStart() Report {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.beforeReset.plus(a.report())
+	return a.addTo(a.beforeReset)
 }
 
-func (a *Auditor) report() Report {
-	report := Report{Lost: a.lost, Busy: a.busy}
+// addTo returns the sum of an earlier report and the current findings.
+func (a *Auditor) addTo(earlier Report) Report {
+	sum := Report{append([]Finding{}, earlier.Findings...), earlier.Lost.plus(a.lost), earlier.Busy.plus(a.busy)}
 	for _, f := range a.findings {
-		if f.count > 0 {
-			report.Findings = append(report.Findings, a.word(f))
+		if i := slices.IndexFunc(earlier.Findings, func(old Finding) bool { return f.isSameAs(&old) }); i >= 0 {
+			sum.Findings[i].add(f.Count, f.Cases...)
+		} else if f.Count > 0 {
+			sum.Findings = append(sum.Findings, a.snapshot(f))
 		}
-	}
-	return report
-}
-
-// plus returns the sum of a report and a later one, in order.
-func (r Report) plus(later Report) Report {
-	sum := Report{Findings: append([]Finding{}, r.Findings...), Lost: r.Lost.plus(later.Lost), Busy: r.Busy.plus(later.Busy)}
-	for _, next := range later.Findings {
-		i := slices.IndexFunc(r.Findings, func(f Finding) bool {
-			return f.Name == next.Name && f.Level == next.Level && f.Operation == next.Operation
-		})
-		if i < 0 {
-			sum.Findings = append(sum.Findings, next)
-			continue
-		}
-		cases := slices.Concat(r.Findings[i].Cases, next.Cases)
-		sum.Findings[i].Cases = cases[max(len(cases)-keptCases, 0):]
-		sum.Findings[i].Count += next.Count
 	}
 	slices.SortStableFunc(sum.Findings, func(x, y Finding) int { return cmp.Compare(y.Level, x.Level) })
 	return sum
@@ -165,19 +148,16 @@ func (r Retries) plus(other Retries) Retries {
 	return Retries{r.Provoked + other.Provoked, r.SameKey + other.SameKey}
 }
 
-func (a *Auditor) word(f *finding) Finding {
-	cases := slices.Clone(f.cases)
-	// Withdrawals may have emptied the latest few while older cases stand.
+func (a *Auditor) snapshot(f *Finding) Finding {
+	copied := *f
+	copied.Cases = append([]*Case{}, f.Cases...)
+	// Withdrawals may have removed the latest few cases while older ones stand.
 	for _, open := range a.unanswered {
-		if o := open.suspicion; o != nil && o.of == f && len(cases) == 0 {
-			cases = append(cases, o)
+		if open.suspicion != nil && open.suspicion.of == f && len(copied.Cases) == 0 {
+			copied.Cases = append(copied.Cases, open.suspicion)
 		}
 	}
-	worded := Finding{Fault: *f.fault, Level: f.level, Operation: f.operation, Count: f.count, Provisional: f.count == len(cases), Cases: []Case{}}
-	for _, o := range cases {
-		requests := slices.Compact([]uint64{o.earlier.id, o.later.id})
-		worded.Cases = append(worded.Cases, Case{Evidence: o.evidence(o.earlier, o.later), Requests: requests})
-		worded.Provisional = worded.Provisional && a.clock.Now().Before(o.certainAt)
-	}
-	return worded
+	isCertain := func(c *Case) bool { return !a.clock.Now().Before(c.certainAt) }
+	copied.Provisional = f.Count == len(copied.Cases) && !slices.ContainsFunc(copied.Cases, isCertain)
+	return copied
 }

@@ -40,7 +40,8 @@ func (c call) of(item string) call {
 }
 
 func (c call) gets(outcome seam.Outcome, status, retryAfter int) call {
-	c.Outcome, c.Status, c.RetryAfter, c.Executed = outcome, status, time.Duration(retryAfter)*time.Second, outcome == seam.Failed
+	c.Outcome, c.Status, c.RetryAfter, c.Executed = outcome, status, time.Duration(retryAfter)*time.Second,
+		outcome == seam.Failed
 	return c
 }
 

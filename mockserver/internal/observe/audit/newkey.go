@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -25,7 +24,7 @@ type unanswered struct {
 	*attempt
 	// gaveUp says that the client had already retried such a setback with the same key.
 	gaveUp    bool
-	suspicion *occurrence
+	suspicion *Case
 }
 
 func (u *unanswered) hasKeyOf(other *attempt) bool {
@@ -34,7 +33,9 @@ func (u *unanswered) hasKeyOf(other *attempt) bool {
 
 // awaitRetry keeps track of whether an attempt left its client without a final answer.
 func (a *Auditor) awaitRetry(now *attempt, past *history) {
-	a.unanswered = slices.DeleteFunc(a.unanswered, func(u *unanswered) bool { return u.hasKeyOf(now) && u.suspicion == nil })
+	a.unanswered = slices.DeleteFunc(a.unanswered, func(u *unanswered) bool {
+		return u.hasKeyOf(now) && u.suspicion == nil
+	})
 	setback := now.setback()
 	if setback == noSetback {
 		return
@@ -94,17 +95,17 @@ func (a *Auditor) suspect(open *unanswered, retry *attempt) {
 	case sign != "":
 		fault, remark = keyLostOnReload, " "+sign
 	case open.gaveUp:
-		level, remark = spec.Advisory, " The client had given up on the first key, so this is right only if it was another order."
+		level = spec.Advisory
+		remark = " The client had given up on the first key, so this is right only if it was another order."
 	case open.setback() == busy:
 		fault = newKeyAfterBusy
 	case open.setback() == refused && a.lost.SameKey > 0 && open.retryAt().Sub(retry.start) > slack:
-		level, remark = spec.Advisory, " Keys were kept after lost answers, and this did not wait for Retry-After, so it may be another order."
+		level = spec.Advisory
+		remark = " The client keeps its keys after losses and did not wait for Retry-After, so this may be another order."
 	}
 	retry.suspected = true
-	open.suspicion = &occurrence{earlier: open.attempt, later: retry, evidence: func(earlier, later *attempt) string {
-		return fmt.Sprintf("%v %s; %v later the same request came as %v.%s",
-			earlier, earlier.ending(), between(earlier.end, later.start), later, remark)
-	}}
+	open.suspicion = newCase(open.attempt, retry, "%v %s; %v later the same request came as %v.%s",
+		open.attempt, open.ending(), between(open.end, retry.start), retry, remark)
 	if open.key != "" {
 		open.suspicion.certainAt = a.clock.Now().Add(grace + open.retryAfter)
 	}

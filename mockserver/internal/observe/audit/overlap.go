@@ -2,7 +2,6 @@ package audit
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/idemspec/idemspec/spec"
 )
@@ -23,9 +22,8 @@ func (a *Auditor) checkOverlap(now *attempt, past *history) {
 	}
 	gaveUpFirst := earlier.abandoned && later.start.Sub(earlier.start) > slack && earlier.end.Sub(later.start) < slack
 	if later.start.Before(earlier.end) && !gaveUpFirst {
-		a.find(doubleSubmit, spec.Advisory, &occurrence{earlier: earlier, later: later, evidence: func(earlier, later *attempt) string {
-			return fmt.Sprintf("%v was still open when, %v after it, the same request came as %v. Both were executed.",
-				earlier, between(earlier.start, later.start), later)
-		}})
+		a.find(doubleSubmit, spec.Advisory, newCase(earlier, later,
+			"%v was still open when, %v after it, the same request came as %v. Both were executed.",
+			earlier, between(earlier.start, later.start), later))
 	}
 }

@@ -52,7 +52,8 @@ var _ = Describe("Among random orders of a few items", func() {
 
 	It("a correct client is never at fault", func() {
 		for seed := range uint64(500) {
-			Expect(verdictOn(shop(rand.New(rand.NewPCG(seed, 0)))...)).To(Or(BeEmpty(), ConsistOf("double-submit?")), "seed %d", seed)
+			Expect(verdictOn(shop(rand.New(rand.NewPCG(seed, 0)))...)).
+				To(Or(BeEmpty(), ConsistOf("double-submit?")), "seed %d", seed)
 		}
 	})
 

@@ -44,7 +44,7 @@ func (a *Auditor) noteVisit(entry *journal.Entry) {
 	}
 }
 
-// reloadBetween words the sign of a reload between two attempts, if there is one.
+// reloadBetween describes the evidence of a reload between two attempts, if there is any.
 func (a *Auditor) reloadBetween(earlier, later *attempt) string {
 	if earlier.page != later.page {
 		return "In between, " + journal.PageHeader + " changed."

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -51,7 +50,7 @@ func (a *attempt) retryAt() time.Time {
 	return a.end.Add(a.retryAfter)
 }
 
-// checkWait gives a retry the benefit of the doubt: of several senders of one key, it is the one due first.
+// checkWait finds a retry that came too soon. If several senders share a key, it assumes the one that was due first.
 func (a *Auditor) checkWait(now *attempt, past *history) {
 	slices.SortFunc(past.waits, func(x, y *attempt) int { return x.retryAt().Compare(y.retryAt()) })
 	i := slices.IndexFunc(past.waits, func(told *attempt) bool { return told.equals(now) && !told.end.After(now.start) })
@@ -61,10 +60,8 @@ func (a *Auditor) checkWait(now *attempt, past *history) {
 	told := past.waits[i]
 	past.waits = slices.Delete(past.waits, i, i+1)
 	if told.retryAt().Sub(now.start) > slack {
-		a.find(retryTooSoon, spec.Required, &occurrence{earlier: told, later: now, evidence: func(earlier, later *attempt) string {
-			return fmt.Sprintf("%v %s, with Retry-After: %.0f; #%d came after %v.",
-				earlier, earlier.ending(), earlier.retryAfter.Seconds(), later.id, between(earlier.end, later.start))
-		}})
+		a.find(retryTooSoon, spec.Required, newCase(told, now, "%v %s, with Retry-After: %.0f; #%d came after %v.",
+			told, told.ending(), told.retryAfter.Seconds(), now.id, between(told.end, now.start)))
 	}
 }
 
@@ -75,18 +72,15 @@ func (a *Auditor) checkReuse(now *attempt, past *history) {
 	}
 	switch {
 	case owner != nil && owner.route != now.route && now.outcome != seam.Rejected:
-		a.find(keyAcrossOperations, spec.Required, &occurrence{earlier: owner, later: now, evidence: func(earlier, later *attempt) string {
-			return fmt.Sprintf("%v called %s; #%d used the same key for %s.", earlier, earlier.operation, later.id, later.operation)
-		}})
+		a.find(keyAcrossOperations, spec.Required, newCase(owner, now,
+			"%v called %s; #%d used the same key for %s.", owner, owner.operation, now.id, now.operation))
 	case now.outcome != seam.Conflict:
 	case owner == nil:
-		a.find(keyKeptAfterEdit, spec.Required, &occurrence{earlier: now, later: now, evidence: func(_, later *attempt) string {
-			return fmt.Sprintf("%v got %d: its key belongs to an earlier request.", later, later.status)
-		}})
+		a.find(keyKeptAfterEdit, spec.Required, newCase(now, now,
+			"%v got %d: its key belongs to an earlier request.", now, now.status))
 	default:
-		a.find(keyKeptAfterEdit, spec.Required, &occurrence{earlier: owner, later: now, evidence: func(earlier, later *attempt) string {
-			return fmt.Sprintf("%v took the key; #%d sent it with another request and got %d.", earlier, later.id, later.status)
-		}})
+		a.find(keyKeptAfterEdit, spec.Required, newCase(owner, now,
+			"%v took the key; #%d sent it with another request and got %d.", owner, now.id, now.status))
 	}
 }
 
@@ -99,10 +93,9 @@ func (a *Auditor) checkFinalAnswers(now *attempt, past *history) {
 		past.final, past.finals = now, 1
 	case now.start.After(past.final.end):
 		if past.finals++; past.finals == finalAnswers {
-			a.find(retriesFinalAnswer, spec.Required, &occurrence{earlier: past.final, later: now, evidence: func(earlier, later *attempt) string {
-				return fmt.Sprintf("%v got %d %s, which is final; by #%d the client had fetched that answer %d times.",
-					earlier, earlier.status, http.StatusText(earlier.status), later.id, finalAnswers)
-			}})
+			a.find(retriesFinalAnswer, spec.Required, newCase(past.final, now,
+				"%v got %d %s, which is final; by #%d the client had fetched that answer %d times.",
+				past.final, past.final.status, http.StatusText(past.final.status), now.id, finalAnswers))
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -25,13 +24,9 @@ func (a *Auditor) checkStrength(now *attempt) {
 	}
 	a.lastKeyed = now
 	if flaw := flawOf(now.key, now.start); flaw != "" {
-		a.find(weakKey, spec.Advisory, &occurrence{earlier: now, later: now, evidence: func(_, later *attempt) string {
-			return fmt.Sprintf("The key of %v %s.", later, flaw)
-		}})
+		a.find(weakKey, spec.Advisory, newCase(now, now, "The key of %v %s.", now, flaw))
 	} else if previous != nil && previous.caller == now.caller && counts(previous.key, now.key) {
-		a.find(weakKey, spec.Advisory, &occurrence{earlier: previous, later: now, evidence: func(earlier, later *attempt) string {
-			return fmt.Sprintf("The keys of %v and %v count up.", earlier, later)
-		}})
+		a.find(weakKey, spec.Advisory, newCase(previous, now, "The keys of %v and %v count up.", previous, now))
 	}
 }
 

@@ -64,7 +64,8 @@ func (s site) call(route, body string, headers ...string) answer {
 const book = `{"item":"book","qty":1}`
 
 func (s site) order(key, body string, headers ...string) answer {
-	return s.call("POST /orders", body, append(headers, "Authorization: Bearer secret-token", "Content-Type: application/json", "Idempotency-Key: "+key)...)
+	return s.call("POST /orders", body,
+		append(headers, "Authorization: Bearer secret-token", "Content-Type: application/json", "Idempotency-Key: "+key)...)
 }
 
 var _ = Describe("The control API", func() {
@@ -87,7 +88,8 @@ var _ = Describe("The control API", func() {
 		}{
 			{"GET health", "", 200}, {"GET document", "", 200}, {"GET scenarios", "", 200}, {"GET audit", "", 200},
 			{"GET sample?operation=createOrder&key=k", "", 200}, {"GET sample?operation=nothing", "", 400},
-			{"GET requests", "", 200}, {"GET requests?after=x", "", 400}, {"GET requests/3", "", 200}, {"GET requests/99", "", 404},
+			{"GET requests", "", 200}, {"GET requests?after=x", "", 400}, {"GET requests/3", "", 200},
+			{"GET requests/99", "", 404},
 			{"POST rules", `{"scenario":"fail","operation":"createOrder","next":2,"share":0.5,"seed":1,"perKey":1}`, 200},
 			{"POST rules", `{"scenario":"fial"}`, 400}, {"POST rules", strings.Repeat(" ", 65<<10), 413},
 			{"GET rules", "", 200}, {"DELETE rules/1", "", 200}, {"DELETE rules/1", "", 404}, {"DELETE rules", "", 200},
@@ -133,17 +135,20 @@ var _ = Describe("The control API", func() {
 	It("moves the clock for a plain curl -d", func() {
 		s := start(mockserver.Config{})
 		var clock struct{ Now time.Time }
-		got := s.call("POST /_idemspec/clock", "{\n\t\"advance\": \"2d\"\n}", "Content-Type: application/x-www-form-urlencoded")
+		got := s.call("POST /_idemspec/clock", "{\n\t\"advance\": \"2d\"\n}",
+			"Content-Type: application/x-www-form-urlencoded")
 		Expect(json.Unmarshal([]byte(got.Body), &clock)).To(Succeed())
 		Expect(clock.Now).To(BeTemporally("~", time.Now().Add(48*time.Hour), time.Minute))
-		Expect(s.call("POST /_idemspec/clock", `{"advnce":"1h"}`).get("error")).To(ContainSubstring(`did you mean "advance"?`))
+		Expect(s.call("POST /_idemspec/clock", `{"advnce":"1h"}`).get("error")).
+			To(ContainSubstring(`did you mean "advance"?`))
 	})
 
 	It("cancels pending work on reset, and leaves no trace of it", func() {
 		s := start(mockserver.Config{})
 		done := make(chan answer)
 		go func() { done <- s.order("slow", book, "Idemspec-Scenario: slow=1h") }()
-		Eventually(func() string { return s.call("GET /_idemspec/requests", "").get("requests.0.outcome") }).Within(time.Minute).Should(Equal("running"))
+		Eventually(func() string { return s.call("GET /_idemspec/requests", "").get("requests.0.outcome") }).
+			Within(time.Minute).Should(Equal("running"))
 		s.call("POST /_idemspec/reset", "")
 		Eventually(done).Within(time.Minute).Should(Receive(HaveField("Status", http.StatusServiceUnavailable)))
 		Expect(s.order("other", book).Status).To(Equal(http.StatusCreated))
@@ -170,8 +175,10 @@ var _ = Describe("The control API", func() {
 		Expect(s.call("GET /_idemspec/health", "", host).Status).To(Equal(http.StatusOK))
 		Expect(s.call("GET /_idemspec/", "", host).Status).To(Equal(http.StatusOK))
 		Expect(s.call("GET /_idemspec/requests", "").Status).To(Equal(http.StatusUnauthorized))
-		Expect(s.call("GET /_idemspec/requests", "", host, "Authorization: Bearer open").Status).To(Equal(http.StatusUnauthorized))
-		Expect(s.call("GET /_idemspec/requests", "", host, "Authorization: Bearer open-sesame").Status).To(Equal(http.StatusOK))
+		Expect(s.call("GET /_idemspec/requests", "", host, "Authorization: Bearer open").Status).
+			To(Equal(http.StatusUnauthorized))
+		Expect(s.call("GET /_idemspec/requests", "", host, "Authorization: Bearer open-sesame").Status).
+			To(Equal(http.StatusOK))
 	})
 
 	It("serves each file of the dashboard under a strict policy", func() {

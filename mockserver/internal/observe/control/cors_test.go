@@ -47,7 +47,8 @@ var _ = Describe("CORS", func() {
 
 	It("refuses what is no origin", func() {
 		for _, origin := range []string{"app.example.com", "https://example.com/shop", "https://*.example.com"} {
-			Expect(mockserver.New(mockserver.Config{Origins: []string{origin}})).Error().To(MatchError(ContainSubstring("is no origin")))
+			Expect(mockserver.New(mockserver.Config{Origins: []string{origin}})).Error().
+				To(MatchError(ContainSubstring("is no origin")))
 		}
 	})
 })

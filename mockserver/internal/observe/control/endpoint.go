@@ -55,7 +55,7 @@ func decode[T any](r *http.Request, example string) (T, error) {
 	var value T
 	text, err := io.ReadAll(r.Body)
 	if err != nil {
-		return value, refuse(http.StatusRequestEntityTooLarge, "the body must come whole, and have at most %d KiB", maxBody>>10)
+		return value, refuse(http.StatusRequestEntityTooLarge, "the body broke off, or is over %d KiB", maxBody>>10)
 	}
 	node, err := strictyaml.Parse("body", bytes.TrimSpace(text))
 	if err == nil {

@@ -1,15 +1,10 @@
 package journal
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"mime"
-	"mime/multipart"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +12,7 @@ import (
 
 	"github.com/idemspec/idemspec/internal/media"
 	"github.com/idemspec/idemspec/internal/redact"
+	"github.com/idemspec/idemspec/internal/schemas"
 )
 
 const (
@@ -51,7 +47,8 @@ func differences(first, second *Entry, secrets *redact.Redactor) []Difference {
 			a, b = redact.Mask, redact.Mask
 		}
 		a, b = fromFirstDifference(secrets.Text(a), secrets.Text(b))
-		found = append(found, Difference{secrets.Excerpt(name, deepestField), secrets.Excerpt(a, shownValue), secrets.Excerpt(b, shownValue)})
+		a, b = secrets.Excerpt(a, shownValue), secrets.Excerpt(b, shownValue)
+		found = append(found, Difference{secrets.Excerpt(name, deepestField), a, b})
 	}
 	return found
 }
@@ -89,15 +86,15 @@ func (e *Entry) targetFields() fields {
 
 func (e *Entry) fields() fields {
 	all := e.targetFields()
-	mediaType, parameters, _ := mime.ParseMediaType(e.MediaType) // without one, the body speaks for itself
+	mediaType, parameters, _ := mime.ParseMediaType(e.MediaType) // without one, only JSON is recognized
 	switch value, err := media.DecodeJSON(e.Body); {
 	case len(e.Body) == 0:
 	case err == nil:
 		all.addJSON("", value)
-	case mediaType == "application/x-www-form-urlencoded":
+	case mediaType == media.Form:
 		all.addForm("", string(e.Body))
-	case mediaType == "multipart/form-data":
-		all.addParts(multipart.NewReader(bytes.NewReader(e.Body), parameters["boundary"]))
+	case mediaType == media.Multipart:
+		all.addParts(e.Body, parameters["boundary"])
 	default:
 		all[wholeBody] = textOrDigest(e.Body)
 	}
@@ -113,7 +110,7 @@ func (f fields) add(name string, times int, value string) {
 }
 
 func (f fields) addForm(prefix, form string) {
-	values, _ := url.ParseQuery(form) // what it could read is enough
+	values, _ := media.ParseForm(form) // what it could read is enough
 	for name, all := range values {
 		for i, value := range all {
 			f.add(prefix+name, i, textOrDigest([]byte(value)))
@@ -121,20 +118,16 @@ func (f fields) addForm(prefix, form string) {
 	}
 }
 
-func (f fields) addParts(parts *multipart.Reader) {
+func (f fields) addParts(body []byte, boundary string) {
+	parts, _ := media.ReadParts(body, boundary) // what it could read is enough
 	seen := map[string]int{}
-	for {
-		part, err := parts.NextPart()
-		if err != nil {
-			return
+	for _, part := range parts {
+		value := textOrDigest(part.Content)
+		if part.IsFile {
+			value = fmt.Sprintf("file %q, %s", part.FileName, digest(part.Content))
 		}
-		content, _ := io.ReadAll(part) // a broken part shows as far as it goes
-		value := textOrDigest(content)
-		if part.FileName() != "" {
-			value = fmt.Sprintf("file %q, %s", part.FileName(), digest(content))
-		}
-		f.add(part.FormName(), seen[part.FormName()], value)
-		seen[part.FormName()]++
+		f.add(part.Name, seen[part.Name], value)
+		seen[part.Name]++
 	}
 }
 
@@ -157,13 +150,7 @@ func (f fields) addJSON(name string, value any) {
 	}
 }
 
-func asJSON(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it was JSON before
-	return strings.TrimSuffix(text.String(), "\n")
-}
+func asJSON(value any) string { return string(schemas.AppendJSON(nil, value, nil, nil)) }
 
 func textOrDigest(content []byte) string {
 	if utf8.Valid(content) {

@@ -3,7 +3,6 @@ package journal
 import (
 	"cmp"
 	"hash/maphash"
-	"net/http"
 	"strings"
 
 	"github.com/idemspec/idemspec/internal/redact"
@@ -49,16 +48,17 @@ func newEntry(event *Event) *Entry {
 		Event:     *event,
 		Method:    clip(r.Method),
 		Target:    clip(redact.Without(target, event.Credential)),
-		MediaType: clip(header(r, "Content-Type")),
-		Site:      clip(cmp.Or(header(r, "Origin"), siteOf(header(r, "Referer")))),
-		Page:      clip(header(r, PageHeader)),
+		MediaType: clip(r.Header.Get("Content-Type")),
+		Site:      clip(cmp.Or(r.Header.Get("Origin"), siteOf(r.Header.Get("Referer")))),
+		Page:      clip(r.Header.Get(PageHeader)),
 		BodySize:  len(event.Body),
 		Continues: event.ID != 0,
 		Caller:    maphash.String(seed, cmp.Or(event.Account, event.Credential)),
 		Bytes:     (maphash.String(seed, r.Method)*31+maphash.String(seed, target))*31 + maphash.Bytes(seed, event.Body),
 	}
 	entry.Request, entry.Body, entry.Account = nil, nil, ""
-	entry.Key, entry.Credential, entry.Message = clip(redact.Without(event.Key, event.Credential)), clip(event.Credential), clip(event.Message)
+	entry.Key = clip(redact.Without(event.Key, event.Credential))
+	entry.Credential, entry.Message = clip(event.Credential), clip(event.Message)
 	entry.Route = cmp.Or(event.Route, event.Operation)
 	if cap(event.Body) <= maxBody {
 		entry.Body = event.Body
@@ -69,14 +69,6 @@ func newEntry(event *Event) *Entry {
 func (e *Entry) size() int {
 	return cap(e.Body) + len(e.Method) + len(e.Target) + len(e.MediaType) + len(e.Site) + len(e.Page) +
 		len(e.Key) + len(e.Credential) + len(e.Message)
-}
-
-// header skips the canonicalizing that [http.Header.Get] does.
-func header(r *http.Request, canonicalName string) string {
-	if values := r.Header[canonicalName]; len(values) > 0 {
-		return values[0]
-	}
-	return ""
 }
 
 func siteOf(referer string) string {

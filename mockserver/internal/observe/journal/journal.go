@@ -1,8 +1,9 @@
-// Package journal keeps the mock's latest requests, for the dashboard and the client audit.
+// Package journal keeps an API's latest requests, for the dashboard and the client audit.
 // Recording is on every request's path, so all formatting waits until someone looks.
 package journal
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/idemspec/idemspec/internal/seam"
@@ -28,19 +29,19 @@ type Totals struct {
 type Journal struct {
 	observe func(*Entry)
 
-	mu           sync.Mutex
-	ring         []*Entry // by ID, modulo its length
-	oldest, next uint64
-	resetAt      uint64 // the first ID after the last reset
-	revision     uint64
-	bytes        int
-	totals       Totals
+	mu sync.Mutex
+	// entries have consecutive IDs, from oldest on.
+	entries []*Entry
+	oldest  uint64
+	// resetAt is the first ID after the last reset.
+	resetAt  uint64
+	revision uint64
+	bytes    int
+	totals   Totals
 }
 
 // New returns an empty journal that shows each new entry to observe.
-func New(observe func(*Entry)) *Journal {
-	return &Journal{observe: observe, ring: make([]*Entry, MaxEntries), oldest: 1, next: 1}
-}
+func New(observe func(*Entry)) *Journal { return &Journal{observe: observe, oldest: 1} }
 
 // Start shows a request as running, and sets its ID. It is optional, for requests that take a while.
 func (j *Journal) Start(event *Event) {
@@ -86,39 +87,35 @@ func (j *Journal) Charge(id uint64, units int) {
 	}
 }
 
+func (j *Journal) next() uint64 { return j.oldest + uint64(len(j.entries)) }
+
 func (j *Journal) append(entry *Entry) {
 	j.bytes += entry.size()
-	for j.next-j.oldest == MaxEntries || j.bytes > maxBytes {
-		slot := &j.ring[j.oldest%MaxEntries]
-		j.bytes -= (*slot).size()
-		*slot = nil
+	for len(j.entries) == MaxEntries || j.bytes > maxBytes {
+		j.bytes -= j.entries[0].size()
+		j.entries[0], j.entries = nil, j.entries[1:]
 		j.oldest++
 	}
-	entry.ID = j.next
-	j.next++
+	j.revision++
 	j.totals.Requests++
-	j.put(entry)
+	entry.ID, entry.Revision = j.next(), j.revision
+	j.entries = append(j.entries, entry)
 }
 
 func (j *Journal) replace(entry *Entry) {
 	if old := j.find(entry.ID); old != nil {
-		entry.Charged = max(entry.Charged, old.Charged)
+		j.revision++
 		j.bytes += entry.size() - old.size()
-		j.put(entry)
+		entry.Charged, entry.Revision = max(entry.Charged, old.Charged), j.revision
+		j.entries[entry.ID-j.oldest] = entry
 	}
-}
-
-func (j *Journal) put(entry *Entry) {
-	j.revision++
-	entry.Revision = j.revision
-	j.ring[entry.ID%MaxEntries] = entry
 }
 
 func (j *Journal) find(id uint64) *Entry {
-	if id < j.oldest || id >= j.next {
+	if id < j.oldest || id >= j.next() {
 		return nil
 	}
-	return j.ring[id%MaxEntries]
+	return j.entries[id-j.oldest]
 }
 
 func (j *Journal) count(event *Event) {
@@ -144,8 +141,8 @@ func (j *Journal) count(event *Event) {
 func (j *Journal) Reset() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	clear(j.ring)
-	j.oldest, j.resetAt, j.bytes, j.totals = j.next, j.next, 0, Totals{}
+	j.oldest = j.next()
+	j.entries, j.resetAt, j.bytes, j.totals = nil, j.oldest, 0, Totals{}
 }
 
 // Changes are the entries that are newer than some revision.
@@ -162,8 +159,8 @@ func (j *Journal) Since(revision uint64) Changes {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	changes := Changes{Revision: j.revision, Oldest: j.oldest, Totals: j.totals}
-	for id := j.oldest; id < j.next && revision < j.revision; id++ {
-		if entry := j.find(id); entry.Revision > revision {
+	for _, entry := range j.entries {
+		if entry.Revision > revision {
 			changes.Entries = append(changes.Entries, entry)
 		}
 	}
@@ -177,9 +174,9 @@ func (j *Journal) Find(id uint64) (entry, first *Entry) {
 	if entry = j.find(id); entry == nil || entry.Outcome != seam.Conflict {
 		return entry, nil
 	}
-	for id := j.next - 1; id >= j.oldest; id-- {
-		e := j.find(id)
-		if e.Executed && e.Key == entry.Key && e.Caller == entry.Caller && e.Route == entry.Route && !e.Start.After(entry.End) {
+	for _, e := range slices.Backward(j.entries) {
+		sameKey := e.Key == entry.Key && e.Caller == entry.Caller && e.Route == entry.Route
+		if sameKey && e.Executed && !e.Start.After(entry.End) {
 			return entry, e
 		}
 	}

@@ -18,7 +18,8 @@ const credential = "sk_test_4eC39HqLyjWD"
 func post(target, mediaType, body string) *journal.Event {
 	request := httptest.NewRequest(http.MethodPost, target, nil)
 	request.Header.Set("Content-Type", mediaType)
-	return &journal.Event{Request: request, Body: []byte(body), Key: "k", Credential: credential, Outcome: seam.Executed, Executed: true}
+	return &journal.Event{Request: request, Body: []byte(body), Key: "k", Credential: credential, Outcome: seam.Executed,
+		Executed: true}
 }
 
 var _ = Describe("The journal", func() {
@@ -83,10 +84,12 @@ var _ = Describe("The journal", func() {
 		return journal.Difference{Field: field, First: first, Second: second}
 	}
 
-	DescribeTable("names the fields in which a conflict differs", func(first, second *journal.Event, want ...journal.Difference) {
-		Expect(conflict(first, second).Differences).To(Equal(want))
-	},
-		Entry("in JSON", post("/", "", `{"a":1,"b":{"c":[1,2]},"d":"x"}`), post("/", "", `{"d":"x", "b":{"c":[1,"2"]},"e":null}`),
+	DescribeTable("names the fields in which a conflict differs",
+		func(first, second *journal.Event, want ...journal.Difference) {
+			Expect(conflict(first, second).Differences).To(Equal(want))
+		},
+		Entry("in JSON", post("/", "", `{"a":1,"b":{"c":[1,2]},"d":"x"}`),
+			post("/", "", `{"d":"x", "b":{"c":[1,"2"]},"e":null}`),
 			differs("a", "1", ""), differs("b.c.1", "2", `"2"`), differs("e", "", "null")),
 		Entry("in big numbers", post("/", "", `{"n":9007199254740992}`), post("/", "", `{"n":9007199254740993}`),
 			differs("n", "9007199254740992", "9007199254740993")),
@@ -95,13 +98,15 @@ var _ = Describe("The journal", func() {
 		Entry("in forms", post("/", form, "a[b]=1&c=2"), post("/", form, "c=2&a[b]=1&a[b]=5"), differs("a[b].1", "", `"5"`)),
 		Entry("in file names", post("/", multipart, file("a.txt")), post("/", multipart, file("b.txt")),
 			differs("f", `file "a.txt", 3 bytes, checksum ba7816bf`, `file "b.txt", 3 bytes, checksum ba7816bf`)),
-		Entry("at the end of a long text", post("/", "", strings.Repeat("x", 999)+"a"), post("/", "", strings.Repeat("x", 999)+"b"),
+		Entry("at the end of a long text", post("/", "", strings.Repeat("x", 999)+"a"),
+			post("/", "", strings.Repeat("x", 999)+"b"),
 			differs("(body)", "…"+strings.Repeat("x", 25)+`a"`, "…"+strings.Repeat("x", 25)+`b"`)),
 	)
 
 	It("tells bodies apart that it could not keep", func() {
 		huge := strings.Repeat("x", 1<<20)
-		Expect(conflict(post("/", "", huge+"a"), post("/", "", huge+"b")).Differences).To(ConsistOf(HaveField("Field", "(body)")))
+		Expect(conflict(post("/", "", huge+"a"), post("/", "", huge+"b")).Differences).
+			To(ConsistOf(HaveField("Field", "(body)")))
 	})
 
 	It("shows no secret", func() {

@@ -43,7 +43,7 @@ type Active struct {
 	Applied int `json:"applied"`
 
 	scenario Scenario
-	dice     *rand.Rand
+	random   *rand.Rand
 }
 
 // Rules is an ordered list of rules, of which the first that matches wins. It is safe for concurrent use.
@@ -109,7 +109,7 @@ func (r *Rules) Add(rule Rule, operations []string) (Active, error) {
 
 func (r *Rules) start(rule Active) Active {
 	r.lastID++
-	rule.ID, rule.dice = r.lastID, rand.New(rand.NewPCG(rule.Seed, 0))
+	rule.ID, rule.random = r.lastID, rand.New(rand.NewPCG(rule.Seed, 0))
 	r.active = append(r.active, rule)
 	return rule
 }
@@ -195,5 +195,5 @@ func (r *Rules) Pick(request Request) (Scenario, error) {
 func (a Active) matches(request Request, timesSteered int) bool {
 	return (a.Operation == request.Operation || a.Operation == "" && request.Keyed) &&
 		(a.PerKey == 0 || timesSteered < a.PerKey) &&
-		(a.Share == 0 || a.dice.Float64() < a.Share)
+		(a.Share == 0 || a.random.Float64() < a.Share)
 }

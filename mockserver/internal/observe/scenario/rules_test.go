@@ -82,11 +82,13 @@ var _ = Describe("Rules", func() {
 
 	It("are bounded in number", func() {
 		rule := scenario.Rule{Scenario: "fail"}
-		Expect(with(slices.Repeat([]scenario.Rule{rule}, 100)...).Add(rule, nil)).Error().To(MatchError(ContainSubstring("at most 100")))
+		Expect(with(slices.Repeat([]scenario.Rule{rule}, 100)...).Add(rule, nil)).Error().
+			To(MatchError(ContainSubstring("at most 100")))
 	})
 
 	DescribeTable("name a mistake", func(rule scenario.Rule, want string) {
-		Expect(scenario.NewRules([]scenario.Rule{rule}, operations)).Error().To(MatchError(And(HavePrefix("rule 1: "), ContainSubstring(want))))
+		Expect(scenario.NewRules([]scenario.Rule{rule}, operations)).Error().
+			To(MatchError(And(HavePrefix("rule 1: "), ContainSubstring(want))))
 	},
 		Entry("no scenario", scenario.Rule{Next: 1}, "needs a scenario"),
 		Entry("an unknown operation", scenario.Rule{Scenario: "fail", Operation: "pya"}, `did you mean "pay"?`),

@@ -80,7 +80,9 @@ var Kinds = []Kind{
 	{none, "Nothing goes wrong, whatever the rules say."},
 }
 
-var aliases = map[string]Answer{"202": Pending, "402": QuotaSpent, "410": Expired, "429": RateLimited, "503": Unavailable}
+var aliases = map[string]Answer{
+	"202": Pending, "402": QuotaSpent, "410": Expired, "429": RateLimited, "503": Unavailable,
+}
 
 // Parse reads a list such as "slow=2s, drop-response".
 func Parse(text string) (Scenario, error) {

@@ -21,16 +21,13 @@ func (s *Store) Now(ctx context.Context) (time.Time, error) {
 func (s *Store) Advance(ctx context.Context, by time.Duration) (time.Time, error) {
 	var now int64
 	err := s.write(ctx, func(tx session) error {
-		var before int64
-		err := tx.row(`UPDATE idemspec_store SET clock_offset = clock_offset + $1 RETURNING clock_offset - $1, {now} + clock_offset`,
-			by.Microseconds()).Scan(&before, &now)
-		if err != nil {
-			return err
-		}
-		return store.CheckAdvance(time.Duration(before)*time.Microsecond, by)
+		return tx.row(`
+			UPDATE idemspec_store SET clock_offset = clock_offset + $1 WHERE $2 AND clock_offset <= $3
+			RETURNING {now} + clock_offset`, by.Microseconds(), by >= 0, (store.MaxOffset - by).Microseconds(),
+		).Scan(&now)
 	})
 	if err != nil {
-		return time.Time{}, err
+		return time.Time{}, noRowMeans(store.ErrClock, err)
 	}
 	return time.UnixMicro(now), nil
 }

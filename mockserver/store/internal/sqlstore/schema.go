@@ -6,6 +6,8 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+
+	"github.com/idemspec/idemspec/mockserver/store"
 )
 
 // version is that of the schema. A later one must come with a migration from each earlier one.
@@ -19,7 +21,6 @@ type SecretSource func(isNew bool) (string, error)
 
 // The reasons for which a database that works is not opened.
 var (
-	ErrWrongSecret = errors.New("the secret is not the one that this store was made with")
 	ErrNewerSchema = errors.New("a newer idemspec made this store")
 	ErrForeign     = errors.New("this database belongs to something else")
 )
@@ -72,7 +73,7 @@ func (s *Store) unlock(tx session, secret SecretSource) (err error) {
 		return err
 	}
 	if !hmac.Equal(check, s.vault.secretCheck()) {
-		return ErrWrongSecret
+		return store.ErrWrongSecret
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/idemspec/idemspec/mockserver/store"
@@ -15,9 +14,6 @@ import (
 )
 
 const minSecretLength = 16
-
-// ErrWeakSecret is the error for a secret that is missing, or short enough to guess.
-var ErrWeakSecret = fmt.Errorf("the secret must have at least %d characters", minSecretLength)
 
 var errDamaged = errors.New("a stored record is damaged, or was changed by something else")
 
@@ -35,7 +31,7 @@ func newVault(source SecretSource, isNew bool, salt []byte) (*vault, error) {
 	}
 	// A secret that passed through a file or a shell often gains a line end.
 	if secret = strings.TrimSpace(secret); len(secret) < minSecretLength {
-		return nil, ErrWeakSecret
+		return nil, store.ErrWeakSecret
 	}
 	keys, err := hkdf.Key(sha256.New, []byte(secret), salt, "idemspec store", 64)
 	if err != nil {

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/idemspec/idemspec/mockserver/store"
-	"github.com/idemspec/idemspec/mockserver/store/internal/sqlstore"
 	"github.com/idemspec/idemspec/mockserver/store/postgres"
 	"github.com/idemspec/idemspec/mockserver/store/sqlite"
 )
@@ -22,7 +21,8 @@ const SecretVariable = "IDEMSPEC_STORE_SECRET"
 var (
 	postgresURL = regexp.MustCompile(`(?i)^postgres(ql)?://`)
 	// Taken for a path, these would become a file with a password in its name.
-	otherAddress = regexp.MustCompile(`(?i)://|^(postgres(ql)?|sqlite3?|file):|:[^\\].*@|\b(host|password|dbname)\s*=|^:memory:$`)
+	otherAddress = regexp.MustCompile(
+		`(?i)://|^(postgres(ql)?|sqlite3?|file):|:[^\\].*@|\b(host|password|dbname)\s*=|^:memory:$`)
 
 	errNoSuchKind = errors.New("the store must be memory, the path of a SQLite file, or a postgres:// URL")
 )
@@ -66,9 +66,9 @@ func postgresName(location string) (string, error) {
 
 func cure(err error) string {
 	switch {
-	case errors.Is(err, sqlstore.ErrWrongSecret):
+	case errors.Is(err, store.ErrWrongSecret):
 		return "; set " + SecretVariable + " to its secret, or name a new store"
-	case errors.Is(err, sqlstore.ErrWeakSecret):
+	case errors.Is(err, store.ErrWeakSecret):
 		return "; set " + SecretVariable + ", alike for every replica (`openssl rand -hex 32` makes one)"
 	}
 	return ""

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/idemspec/idemspec/internal/pgtest"
-	"github.com/idemspec/idemspec/mockserver/store/stores"
+	"github.com/idemspec/idemspec/internal/stores"
 )
 
 func TestOpen(t *testing.T) {
