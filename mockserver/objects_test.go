@@ -49,7 +49,7 @@ func (r request) by(method string) request {
 }
 
 // onEveryStore runs specs with two handles on one store, as two replicas have.
-func onEveryStore(text string, specs func(open func() (a, b store.Store))) bool {
+func onEveryStore(text string, specs func(open func() (a, b store.Store))) {
 	twice := func(open func(context.Context, string, string) (store.Store, error), location string) (a, b store.Store) {
 		for _, handle := range []*store.Store{&a, &b} {
 			opened, err := open(context.Background(), location, "a secret for the tests alone")
@@ -59,7 +59,7 @@ func onEveryStore(text string, specs func(open func() (a, b store.Store))) bool 
 		}
 		return a, b
 	}
-	return DescribeTableSubtree(text, specs,
+	DescribeTableSubtree(text, specs,
 		Entry("in memory", func() (a, b store.Store) {
 			a = store.NewMemory(0)
 			return a, a
@@ -71,7 +71,12 @@ func onEveryStore(text string, specs func(open func() (a, b store.Store))) bool 
 	)
 }
 
-var _ = onEveryStore("A thing that two replicas change at once", func(open func() (a, b store.Store)) {
+var _ = Describe("On every store,", func() {
+	onEveryStore("a thing that two replicas change at once", sharedThing)
+	onEveryStore("a key", reloadedKey)
+})
+
+func sharedThing(open func() (a, b store.Store)) {
 	var (
 		late, other *mock
 		path        string
@@ -135,9 +140,9 @@ var _ = onEveryStore("A thing that two replicas change at once", func(open func(
 		await(running)
 		Expect(other.send(get(path))).To(beAnswered(404))
 	}, Entry("beside an edit", http.MethodPatch, ""), Entry("beside an action", http.MethodPost, "/publish"))
-})
+}
 
-var _ = onEveryStore("A key", func(open func() (a, b store.Store)) {
+func reloadedKey(open func() (a, b store.Store)) {
 	named := func(id string) string {
 		return strings.Replace(notes, "patch: *write", "patch: {<<: *write, operationId: "+id+"}", 1)
 	}
@@ -163,7 +168,7 @@ var _ = onEveryStore("A key", func(open func() (a, b store.Store)) {
 		Entry("removes it", named("editNote"), notes),
 		Entry("renames a path variable", notes, strings.ReplaceAll(notes, "{id}", "{note}")),
 	)
-})
+}
 
 func executionOf(a answer) string {
 	GinkgoHelper()
