@@ -24,7 +24,8 @@ const (
 
 // present makes the first answer and every replay from the same record, so they cannot differ.
 func present(r *seam.Request, record store.Record, replayed bool) *seam.Response {
-	response := &seam.Response{Response: withOwnHeader(record.Response), Outcome: seam.Executed}
+	response := &seam.Response{Response: withOwnHeader(record.Response), Outcome: seam.Executed,
+		Execution: record.Execution}
 	header, succeeded := response.Header, !failed(record.Response)
 	addKeyHeaders(r, header, record, replayed)
 	if succeeded {

@@ -1,6 +1,7 @@
 package mockserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"github.com/idemspec/idemspec/mockserver/internal/accounts"
 	"github.com/idemspec/idemspec/mockserver/internal/executor"
 	"github.com/idemspec/idemspec/mockserver/internal/observe"
+	"github.com/idemspec/idemspec/mockserver/internal/observe/journal"
 	"github.com/idemspec/idemspec/mockserver/internal/problem"
 	"github.com/idemspec/idemspec/mockserver/internal/request"
 	"github.com/idemspec/idemspec/mockserver/store"
@@ -67,6 +69,9 @@ func (s *Server) handle(w http.ResponseWriter, in *http.Request, rt *route, path
 	}
 	s.fillEvent(r)
 	c.Event.Outcome, c.Event.Message = response.Outcome, response.Message
+	if response.Outcome != seam.Pending && !failed(response.Response) {
+		c.Event.Result = cmp.Or(journal.ResultID(response.Header, response.Body), response.Execution)
+	}
 	if response.Outcome != seam.Dropped {
 		s.steps.Write(w, r, response)
 		c.upload.Drain(w, in)
@@ -93,6 +98,7 @@ func (s *Server) serve(r *seam.Request) *seam.Response {
 			return refusal
 		}
 	}
+	callOf(r).Event.Reached = true
 	switch {
 	case callOf(r).route.reads():
 		return s.serveRead(r)

@@ -59,7 +59,6 @@ func (s *Server) load(document *spec.Document) error {
 		idsAtStart[nameOf(operation)] = operation.ID
 	}
 	plans := generic.New(document)
-	description := control.Document{Title: document.Title, Operations: []control.Operation{}}
 	var routes []*route
 	for _, o := range document.Operations {
 		rt := &route{operation: o, name: nameOf(o), generic: plans.Plan(o), legacyNames: legacyNames(o, idsAtStart)}
@@ -70,14 +69,24 @@ func (s *Server) load(document *spec.Document) error {
 			return fmt.Errorf("%s: %w", o.ID, err)
 		}
 		routes = append(routes, rt)
-		description.Operations = append(description.Operations,
-			control.Operation{ID: o.ID, Method: o.Method, Path: o.Path, Keyed: o.Contract != nil})
 	}
 	if err := s.checkPlans(routes); err != nil {
 		return err
 	}
-	s.api.Store(&api{document, description, s.newRouter(routes)})
+	s.api.Store(&api{document, describe(document), s.newRouter(routes)})
 	return nil
+}
+
+func describe(document *spec.Document) control.Document {
+	d := control.Document{Title: document.Title, Operations: []control.Operation{}}
+	for _, o := range document.Operations {
+		listed := control.Operation{ID: o.ID, Method: o.Method, Path: o.Path, Keyed: o.Contract != nil}
+		d.Operations, d.IDs = append(d.Operations, listed), append(d.IDs, o.ID)
+		for _, base := range append([]string{""}, o.BasePaths...) {
+			d.Routes = append(d.Routes, o.Method+" "+base+o.Path)
+		}
+	}
+	return d
 }
 
 // newRouter serves each operation at its own path, and beneath each of its base paths.

@@ -17,7 +17,8 @@ const pendingWork = 2 * time.Second
 // steer plays a request's scenario. It comes after validation, so that an invalid request uses up no rule.
 func (s *Server) steer(r *seam.Request) *seam.Response {
 	c := callOf(r)
-	chosen, err := c.Steer()
+	c.Event.Body = r.Raw
+	chosen, err := c.Steer(r.Path, r.Contract != nil)
 	if err != nil {
 		p := &problem.Problem{Field: scenario.Header, Message: err.Error()}
 		return refusal(c.route, c.route.settings.Errors.Answer(problem.Invalid), p)

@@ -80,7 +80,8 @@ func New(config Config) (*Server, error) {
 	route := func(w http.ResponseWriter, r *http.Request) { s.api.Load().router.ServeHTTP(w, r) }
 	s.observer, err = observe.New(http.HandlerFunc(route), observe.Config{
 		API: control.API{
-			Reset: s.Reset, Now: s.steps.Store.Now, Advance: s.Advance, Document: s.describe, Sample: s.Sample,
+			Kind: "mock", Reset: s.Reset, Now: s.steps.Store.Now, Advance: s.Advance, Sample: s.Sample,
+			Document: func() control.Document { return s.api.Load().description },
 		},
 		Rules: config.Rules, Origins: config.Origins, Token: config.Token, Log: s.log,
 	})
@@ -116,6 +117,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	case err = <-stopped:
 	case <-ctx.Done():
 	}
+	s.observer.Release()
 	// Work that takes too long is cancelled first, so that its caller still hears of it.
 	defer time.AfterFunc(shutdownGrace-time.Second, s.work.cancel).Stop()
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
@@ -176,8 +178,6 @@ func (s *Server) Sample(operationID, key string) (*http.Request, error) {
 	}
 	return request.Sample(operation, key)
 }
-
-func (s *Server) describe() control.Document { return s.api.Load().description }
 
 // complain tells the operator of trouble that clients see only as a 5xx.
 func (s *Server) complain(format string, args ...any) { s.log.Errorf(format, args...) }

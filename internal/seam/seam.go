@@ -111,6 +111,8 @@ type Work struct {
 type Response struct {
 	store.Response
 	Outcome Outcome
+	// Execution is the id of the execution whose result it is, if any.
+	Execution string
 	// Message says why a request was refused.
 	Message string
 }

@@ -1,11 +1,15 @@
 package observe
 
 import (
+	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/idemspec/idemspec/internal/seam"
@@ -19,7 +23,7 @@ import (
 var errWithheld = errors.New("a scenario keeps the answer from the client")
 
 // An Exchange is one request, and the writer of its answer. It records the request when the answer begins, so
-// that no retry is recorded before its cause, and it withholds the answer if the scenario says so.
+// that no retry is recorded before its cause. It holds or withholds the answer if the scenario says so.
 type Exchange struct {
 	http.ResponseWriter
 	// Event is for the handler to fill in before it answers. The exchange sets the times and the status.
@@ -27,24 +31,38 @@ type Exchange struct {
 
 	observer *Observer
 	state    *control.State
+	choice   scenario.Choice
 	// runningID is the request's id in the journal, once it has been shown as running.
 	runningID uint64
-	answered  bool
+	// withheld says that nothing which the handler writes may reach the client.
+	began, recorded, withheld bool
 }
 
 // ExchangeOf returns the exchange that an [Observer] gave its handler as the response writer.
 func ExchangeOf(w http.ResponseWriter) *Exchange { return w.(*Exchange) }
 
-// Steer picks the request's scenario, by the operation and the key in its event. The exchange plays the part that
-// follows the work. The rest is for the handler to play.
-func (x *Exchange) Steer() (scenario.Scenario, error) {
+// Steer picks the request's scenario, by what its event says so far and by its path without any base path. If keyed,
+// the rules that name no operation apply. The exchange plays the part of the scenario that follows the work. The rest
+// is for the handler to play.
+func (x *Exchange) Steer(path string, keyed bool) (scenario.Scenario, error) {
 	e := &x.Event
-	chosen, err := x.state.Rules.Pick(scenario.Request{
-		Header: e.Request.Header, Operation: e.Operation, Keyed: e.Keyed, Key: e.Key,
-	})
-	e.Scenario, e.Lost = chosen, chosen.Drop != ""
-	return chosen, err
+	request := scenario.Request{
+		Header: e.Request.Header, Method: e.Request.Method, Target: e.RequestTarget(), Path: path, Body: e.Body,
+		Operation: e.Operation, Keyed: keyed, Key: e.Key,
+	}
+	if e.Key == "" {
+		request.Key = journal.EventID(e.Request.Header, e.Body)
+	}
+	var err error
+	x.choice, err = x.state.Rules.Pick(request)
+	if e.Scenario, e.Rule = x.choice.Scenario, x.choice.Rule; e.Scenario.Drop != "" {
+		x.Withhold()
+	}
+	return e.Scenario, err
 }
+
+// Withhold cuts the connection in place of an answer, unless the scenario has a gateway's error for it.
+func (x *Exchange) Withhold() { x.withheld, x.Event.Lost = true, true }
 
 // ShowRunning puts the request into the journal before its answer, for work that takes a while.
 func (x *Exchange) ShowRunning() {
@@ -72,22 +90,21 @@ func (x *Exchange) Refuse(outcome seam.Outcome, answer spec.Answer, message stri
 
 // WriteHeader implements [http.ResponseWriter].
 func (x *Exchange) WriteHeader(status int) {
-	if x.answered {
+	if x.began {
 		return
 	}
 	if status >= http.StatusOK {
-		x.Event.Status = status
-		x.record()
+		x.begin(status)
 		x.observer.origins.share(x.Header(), x.Event.Request)
 	}
-	if !x.Event.Lost {
+	if !x.withheld {
 		x.ResponseWriter.WriteHeader(status)
 	}
 }
 
 // Write implements [http.ResponseWriter].
 func (x *Exchange) Write(body []byte) (int, error) {
-	if x.WriteHeader(http.StatusOK); x.Event.Lost {
+	if x.WriteHeader(http.StatusOK); x.withheld {
 		return 0, errWithheld
 	}
 	return x.ResponseWriter.Write(body)
@@ -95,35 +112,82 @@ func (x *Exchange) Write(body []byte) (int, error) {
 
 // FlushError serves [http.ResponseController].
 func (x *Exchange) FlushError() error {
-	if x.WriteHeader(http.StatusOK); x.Event.Lost {
+	if x.WriteHeader(http.StatusOK); x.withheld {
 		return errWithheld
 	}
 	return http.NewResponseController(x.ResponseWriter).Flush()
 }
 
+// Hijack serves [http.ResponseController]. It counts as the answer 101.
+func (x *Exchange) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	if x.begin(http.StatusSwitchingProtocols); x.withheld {
+		return nil, nil, errWithheld
+	}
+	return http.NewResponseController(x.ResponseWriter).Hijack()
+}
+
 // Unwrap serves [http.ResponseController].
 func (x *Exchange) Unwrap() http.ResponseWriter { return x.ResponseWriter }
 
-func (x *Exchange) record() {
+// begin runs before the first byte of the answer.
+func (x *Exchange) begin(status int) {
 	e := &x.Event
-	x.answered = true
-	e.End, e.Abandoned = time.Now(), e.Request.Context().Err() != nil
+	x.began, e.Status = true, status
 	if wait := x.Header()["Retry-After"]; wait != nil {
 		seconds, _ := strconv.Atoi(wait[0]) // a date counts as no wait
 		e.RetryAfter = time.Duration(seconds) * time.Second
 	}
+	if e.Scenario.Hold > 0 {
+		x.hold()
+	}
+	x.Conclude()
+}
+
+func (x *Exchange) hold() {
+	e := &x.Event
+	e.Held, e.End = true, time.Now()
+	x.state.Journal.Record(e)
+	select {
+	case <-time.After(e.Scenario.Hold):
+	case <-x.choice.Released:
+	case <-e.Request.Context().Done():
+	}
+	e.Held = false
+	x.state.Rules.Done(x.choice)
+}
+
+// Conclude records the request, if its answer has begun and its outcome is known. A handler needs it only if it
+// begins to answer while the outcome is still Running. It then calls it before the last byte of the answer.
+func (x *Exchange) Conclude() {
+	e := &x.Event
+	if !x.began || x.recorded || e.Outcome == journal.Running {
+		return
+	}
+	x.recorded, e.End, e.Abandoned = true, time.Now(), e.Request.Context().Err() != nil
 	x.state.Journal.Record(e)
 	x.observer.log.request(e)
 }
 
 // finish runs when the handler has returned.
 func (x *Exchange) finish() {
-	if !x.answered {
-		x.record()
+	if !x.began {
+		x.begin(0)
 	}
-	if x.Event.Lost {
+	if status := x.Event.Scenario.Drop.Gateway(); status != 0 {
+		x.answerAsGateway(status)
+	} else if x.withheld {
 		cut(x.ResponseWriter)
 	}
+}
+
+// answerAsGateway sends a page of HTML, as real gateways do. Of the answer's headers it keeps only those for CORS.
+func (x *Exchange) answerAsGateway(status int) {
+	header := x.Header()
+	maps.DeleteFunc(header, func(name string, _ []string) bool { return !strings.HasPrefix(name, "Access-Control-") })
+	header.Set("Content-Type", "text/html")
+	x.observer.origins.share(header, x.Event.Request)
+	x.ResponseWriter.WriteHeader(status)
+	fmt.Fprintf(x.ResponseWriter, "<html><body><h1>%d %s</h1></body></html>\n", status, http.StatusText(status))
 }
 
 // cut breaks the connection of a request to which nothing has been written.

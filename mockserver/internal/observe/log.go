@@ -49,7 +49,9 @@ func (l *Log) request(e *journal.Event) {
 		return
 	}
 	status := strconv.Itoa(e.Status)
-	if !e.Answered() {
+	if gateway := e.Scenario.Drop.Gateway(); gateway != 0 && !e.Abandoned {
+		status = strconv.Itoa(gateway)
+	} else if !e.Answered() {
 		status = "---"
 	}
 	path := problem.Shorten(redact.Without(e.Request.URL.EscapedPath(), e.Credential), 120)
@@ -64,7 +66,7 @@ func (l *Log) request(e *journal.Event) {
 	if e.Abandoned {
 		line += "  (the client left)"
 	}
-	if e.Outcome == seam.Rejected {
+	if e.Message != "" && (e.Outcome == seam.Rejected || e.Outcome == journal.Unknown) {
 		line += fmt.Sprintf("  %q", safeMessage(e))
 	}
 	l.write(l.requests, line)

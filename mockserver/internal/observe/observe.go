@@ -45,7 +45,8 @@ func New(api http.Handler, config Config) (*Observer, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules, err := scenario.NewRules(config.Rules, config.API.Document().OperationIDs())
+	document := config.API.Document()
+	rules, err := scenario.NewRules(config.Rules, document.IDs, document.Routes...)
 	if err != nil {
 		return nil, err
 	}
@@ -76,5 +77,14 @@ func (o *Observer) Reset() {
 	o.state.Auditor.Reset()
 }
 
-// Close drops the log lines that the audit has yet to write.
-func (o *Observer) Close() { o.state.Auditor.Reset() }
+// Release ends the rules, and lets go of every held answer. It is for a server that is about to stop.
+func (o *Observer) Release() {
+	o.state.Rules.Reset()
+	o.state.Rules.Clear()
+}
+
+// Close also drops the log lines that the audit has yet to write.
+func (o *Observer) Close() {
+	o.Release()
+	o.state.Auditor.Reset()
+}

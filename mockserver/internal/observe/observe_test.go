@@ -49,7 +49,7 @@ var _ = DescribeTable("A loss is an error even for a client that re-sends on a r
 	server := observed(nil, func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
 			posts.Add(1)
-			_, _ = observe.ExchangeOf(w).Steer()
+			_, _ = observe.ExchangeOf(w).Steer(r.URL.Path, true)
 			_, _ = io.WriteString(w, "done")
 		}
 	})

@@ -19,7 +19,7 @@ type attempt struct {
 	operation, route               string
 	key, site, page                string
 	outcome                        seam.Outcome
-	status                         int
+	status, gateway                int
 	retryAfter                     time.Duration
 	executed, answered, abandoned  bool
 	// suspected says that it was taken for a retry under a new key.
@@ -31,7 +31,7 @@ func attemptOf(e *journal.Entry) *attempt {
 		id: e.ID, caller: e.Caller, bytes: e.Bytes, fingerprint: e.Fingerprint,
 		start: e.Start, end: e.End,
 		operation: e.Operation, route: e.Route, key: e.Key, site: e.Site, page: e.Page,
-		outcome: e.Outcome, status: e.Status, retryAfter: e.RetryAfter,
+		outcome: e.Outcome, status: e.Status, gateway: e.Scenario.Drop.Gateway(), retryAfter: e.RetryAfter,
 		executed: e.Executed, answered: e.Answered(), abandoned: e.Abandoned,
 	}
 }
@@ -82,6 +82,8 @@ func (a *attempt) ending() string {
 	switch {
 	case a.abandoned:
 		return "was given up before its answer"
+	case a.gateway != 0:
+		return fmt.Sprintf("got a gateway's %d in place of its answer", a.gateway)
 	case !a.answered && a.executed:
 		return "was executed, and its response was lost"
 	case !a.answered:

@@ -75,7 +75,7 @@ func (a *Auditor) Observe(entry *journal.Entry) {
 	if !entry.Continues {
 		a.arrived(now, past)
 	}
-	if entry.Outcome != journal.Running {
+	if !entry.IsOpen() {
 		a.ended(now, past)
 	}
 }

@@ -67,7 +67,7 @@ func (a *Auditor) checkWait(now *attempt, past *history) {
 
 func (a *Auditor) checkReuse(now *attempt, past *history) {
 	owner := past.owner
-	if owner == nil && past.first.outcome == journal.Running {
+	if owner == nil && (past.first.outcome == journal.Running || past.first.executed) {
 		owner = past.first
 	}
 	switch {

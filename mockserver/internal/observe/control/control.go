@@ -20,9 +20,11 @@ const Prefix = "/_idemspec/"
 
 // An API is what the controls drive.
 type API struct {
+	// Kind is mock, proxy or sink.
+	Kind string
 	// Reset cancels pending work, forgets all keys, objects and requests, and restores the clock and the rules.
 	Reset func(context.Context) error
-	// Now reads the API's clock, and Advance moves it forward.
+	// Now reads the API's clock, and Advance moves it forward. Only a mock has Advance and Sample.
 	Now     func(context.Context) (time.Time, error)
 	Advance func(context.Context, time.Duration) error
 	// Document describes what is being served.
@@ -54,25 +56,24 @@ func New(api API, state *State, token string) http.Handler {
 	root.NotFoundHandler = unrouted(http.StatusNotFound, "no control has this path")
 	root.MethodNotAllowedHandler = unrouted(http.StatusMethodNotAllowed, "this control takes another method")
 	root.Handle(strings.TrimSuffix(Prefix, "/"), http.RedirectHandler(Prefix, http.StatusFound))
-	root.Handle(Prefix+"health", endpoint(c.health)).Methods(http.MethodGet, http.MethodHead)
-	for route, serve := range map[string]endpoint{
-		"POST reset":        c.reset,
-		"GET clock":         c.readClock,
-		"POST clock":        c.advanceClock,
-		"GET document":      c.document,
-		"GET sample":        c.sample,
-		"GET scenarios":     scenarios,
-		"GET rules":         c.listRules,
-		"POST rules":        c.addRule,
-		"DELETE rules":      c.clearRules,
-		"DELETE rules/{id}": c.removeRule,
-		"GET requests":      c.listRequests,
-		"GET requests/{id}": c.showRequest,
-		"GET audit":         c.audit,
-	} {
+	root.Handle(Prefix+"health", taking(nil, c.health)).Methods(http.MethodGet, http.MethodHead)
+	add := func(route string, serve endpoint, parameters ...string) {
 		method, path, _ := strings.Cut(route, " ")
-		root.Handle(Prefix+path, c.guard(serve)).Methods(method)
+		root.Handle(Prefix+path, c.guard(taking(parameters, serve))).Methods(method)
 	}
+	add("POST reset", c.reset)
+	add("GET clock", c.readClock)
+	add("POST clock", c.advanceClock, jsonBody)
+	add("GET document", c.document)
+	add("GET sample", c.sample, "operation", "key")
+	add("GET scenarios", scenarios)
+	add("GET rules", c.listRules)
+	add("POST rules", c.addRule, jsonBody)
+	add("DELETE rules", c.clearRules)
+	add("DELETE rules/{id}", c.removeRule)
+	add("GET requests", c.listRequests, "after", "afterId", "contains")
+	add("GET requests/{id}", c.showRequest)
+	add("GET audit", c.audit, "since")
 	addFiles(root)
 	return root
 }

@@ -81,6 +81,7 @@ var _ = Describe("The control API", func() {
 		s.order("second", book, "Origin: http://localhost:3000")
 		s.order("second", `{"item":"book","qty":2}`)
 		s.order("third", book, "Idemspec-Scenario: 429")
+		s.order("fourth", book, "Idemspec-Scenario: 504", "Webhook-Id: msg_1")
 		succeeded := map[*openapi3.Operation]bool{}
 		for _, step := range []struct {
 			route, body string
@@ -92,6 +93,8 @@ var _ = Describe("The control API", func() {
 			{"GET requests/99", "", 404},
 			{"POST rules", `{"scenario":"fail","operation":"createOrder","next":2,"share":0.5,"seed":1,"perKey":1}`, 200},
 			{"POST rules", `{"scenario":"fial"}`, 400}, {"POST rules", strings.Repeat(" ", 65<<10), 413},
+			{"POST rules", `{"scenario":"timeout","operation":"POST /orders","contains":"a","skip":1,"expiresIn":"1h"}`, 200},
+			{"GET requests?afterId=1&contains=book", "", 200}, {"GET requests?afterId=-1", "", 400},
 			{"GET rules", "", 200}, {"DELETE rules/1", "", 200}, {"DELETE rules/1", "", 404}, {"DELETE rules", "", 200},
 			{"GET clock", "", 200}, {"POST clock", `{"advance":"25h"}`, 200}, {"POST clock", `{}`, 400},
 			{"POST reset", "", 200}, {"GET requests", "", 200}, {"GET audit", "", 200},

@@ -11,6 +11,9 @@ type Document struct {
 	Operations []Operation `json:"operations"`
 	// Problem says why the latest edit is not being served.
 	Problem string `json:"problem,omitempty"`
+	// IDs and Routes are what a rule may name. With none, it may name any route.
+	IDs    []string `json:"-"`
+	Routes []string `json:"-"`
 }
 
 // An Operation is one route of the API.
@@ -19,14 +22,6 @@ type Operation struct {
 	Method string `json:"method"`
 	Path   string `json:"path"`
 	Keyed  bool   `json:"keyed"`
-}
-
-// OperationIDs lists what a rule may name.
-func (d Document) OperationIDs() (ids []string) {
-	for _, operation := range d.Operations {
-		ids = append(ids, operation.ID)
-	}
-	return ids
 }
 
 func (c *controls) document(*http.Request) (any, error) { return c.api.Document(), nil }
@@ -39,6 +34,9 @@ type sample struct {
 }
 
 func (c *controls) sample(r *http.Request) (any, error) {
+	if c.api.Sample == nil {
+		return nil, refuse(http.StatusBadRequest, "a proxy has no document, and so no samples")
+	}
 	request, err := c.api.Sample(r.URL.Query().Get("operation"), r.URL.Query().Get("key"))
 	if err != nil {
 		return nil, refusal{err, http.StatusBadRequest}

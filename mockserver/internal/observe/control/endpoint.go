@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/idemspec/idemspec/internal/strictyaml"
 )
@@ -48,6 +51,38 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(answer) // fails only if the caller has left
+}
+
+// jsonBody, among the parameters of an endpoint, says that it reads a body and no query.
+const jsonBody = "(body)"
+
+// taking refuses a call with any other parameters, since to ignore one could do what the caller meant to prevent.
+func taking(parameters []string, next endpoint) endpoint {
+	readsBody, hint := slices.Contains(parameters, jsonBody), "it takes none in the query"
+	if len(parameters) > 0 && !readsBody {
+		hint = "it takes " + strings.Join(parameters, ", ")
+	}
+	return func(r *http.Request) (any, error) {
+		query, err := url.ParseQuery(r.URL.RawQuery)
+		if err != nil {
+			return nil, refuse(http.StatusBadRequest, "the query is malformed: %w", err)
+		}
+		for name, values := range query {
+			if readsBody || !slices.Contains(parameters, name) {
+				return nil, refuse(http.StatusBadRequest, "this control has no parameter %.64q; %s", name, hint)
+			} else if len(values) > 1 {
+				return nil, refuse(http.StatusBadRequest, "the parameter %s is there twice; send it once", name)
+			}
+		}
+		if !readsBody {
+			// Some HTTP clients cannot send a POST without a body.
+			body, err := io.ReadAll(r.Body)
+			if err != nil || !slices.Contains([]string{"", "{}", "null"}, strings.Join(strings.Fields(string(body)), "")) {
+				return nil, refuse(http.StatusBadRequest, "this control takes no body; send it without one")
+			}
+		}
+		return next(r)
+	}
 }
 
 // decode reads a JSON body whatever its media type, so that a plain curl -d works.

@@ -18,10 +18,10 @@ func (c *controls) guard(next endpoint) endpoint {
 				"only the dashboard may call the controls from a browser; call them from your test runner or with curl")
 		case c.token != "" && !hasToken(r, c.token):
 			return nil, refuse(http.StatusUnauthorized,
-				"send the token that the mock printed at start-up, as Authorization: Bearer TOKEN")
+				"send the token that was printed at start-up, as Authorization: Bearer TOKEN")
 		case c.token == "" && !isLocal(r):
 			return nil, refuse(http.StatusForbidden,
-				"without a token the controls answer only on loopback; call 127.0.0.1 or localhost, or give the mock a token")
+				"without a token the controls answer only on loopback; call 127.0.0.1 or localhost, or start it with --token")
 		}
 		return next(r)
 	}

@@ -3,7 +3,8 @@ info:
   title: idemspec controls
   version: "1"
   description: |
-    Drives a running `idemspec mock`. Bodies are read as JSON whatever their media type.
+    Drives a running `idemspec mock` or `idemspec proxy`. Bodies are read as JSON whatever their media type.
+    A parameter, a member or a body that a call does not know gets 400.
 
     Without a token the controls answer only on loopback. With one, every call but `health` needs it.
     No page but the dashboard may call them from a browser.
@@ -14,18 +15,29 @@ paths:
   /health:
     get:
       operationId: health
-      summary: Tell whether the mock and its store are up
+      summary: Tell what this is, and whether it is up
+      description: A mock also reads its store. A proxy does not call its upstream.
       security: []
       responses:
-        "200": {$ref: "#/components/responses/Done"}
-        "503": {$ref: "#/components/responses/Error"}
+        "200":
+          description: It is up.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, kind]
+                additionalProperties: false
+                properties:
+                  status: {type: string, enum: [ok]}
+                  kind: {type: string, enum: [mock, proxy, sink], description: A sink is `idemspec proxy --sink`.}
+        default: {$ref: "#/components/responses/Error"}
   /reset:
     post:
       operationId: reset
       summary: Start afresh
       description: >-
         Cancels pending work, forgets keys, objects, charges, requests and findings, sets the clock right,
-        and goes back to the rules that the mock started with.
+        releases held answers, and goes back to the rules that it started with. A proxy leaves its upstream alone.
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
@@ -39,6 +51,7 @@ paths:
     post:
       operationId: advanceClock
       summary: Move the clock forward, so that keys expire
+      description: A proxy refuses this.
       requestBody:
         required: true
         content:
@@ -56,7 +69,8 @@ paths:
   /document:
     get:
       operationId: readDocument
-      summary: List what the mock serves
+      summary: List what is served
+      description: A proxy lists the routes that it has seen.
       responses:
         "200":
           description: The document that is being served.
@@ -68,6 +82,7 @@ paths:
     get:
       operationId: makeSample
       summary: Make a valid request, without sending it
+      description: A proxy refuses this.
       parameters:
         - {name: operation, in: query, required: true, schema: {type: string}, example: createOrder}
         - {name: key, in: query, schema: {type: string}, description: The key to put where the contract wants it.}
@@ -123,14 +138,15 @@ paths:
         default: {$ref: "#/components/responses/Error"}
     delete:
       operationId: clearRules
-      summary: End every rule
+      summary: End every rule, and release the answers that rules hold
       responses:
         "200": {$ref: "#/components/responses/Rules"}
         default: {$ref: "#/components/responses/Error"}
   /rules/{id}:
     delete:
       operationId: removeRule
-      summary: End one rule
+      summary: End one rule, and release the answers that it holds
+      description: A rule that is used up or has expired gets 404. One that is used up stays while it holds answers.
       parameters: [{$ref: "#/components/parameters/ID"}]
       responses:
         "200": {$ref: "#/components/responses/Rules"}
@@ -139,7 +155,24 @@ paths:
     get:
       operationId: listRequests
       summary: Read the journal
+      description: |
+        To follow it, note `latest`, and later send that as `afterId`. If `missed` is 0 and `instance` is the same,
+        no request is lacking. A request without `end` is still open and will change. To see the change, ask again
+        from an id before it, or send `revision` as `after`.
+
+        A proxy lists a request before it forwards it. A mock lists one when its work goes to the background, or
+        else when it has its answer. Both record the outcome before the client has the whole answer.
       parameters:
+        - name: afterId
+          in: query
+          description: Only requests with a higher id are listed.
+          schema: {type: integer, minimum: 0}
+        - name: contains
+          in: query
+          description: >-
+            Only requests with this text in their URL or body are listed, as for a rule. The journal cannot search
+            a body over 256 KiB.
+          schema: {type: string}
         - name: after
           in: query
           description: The revision of an earlier answer. Only what is new or changed since then is listed.
@@ -257,15 +290,30 @@ components:
       properties:
         id: {type: integer, readOnly: true}
         scenario: {type: string, description: As in the Idemspec-Scenario header.}
-        operation: {type: string, description: An operation's id. By default every operation that takes a key.}
+        operation:
+          type: string
+          description: >-
+            An operation's id, a route such as `POST /v1/charges/{id}/capture`, or `*` for every request. In a route,
+            `{name}` and `*` stand for any text within one segment, and `*` may be the method. A request's own
+            `operation` in the journal is always valid here. By default the rule covers every operation that takes a
+            key, and in a sink every request.
+        contains:
+          type: string
+          description: >-
+            A text that the URL or the body must have, as it stands or percent-encoded. A proxy searches the first MiB.
+        skip: {type: integer, minimum: 0, description: So many matching requests are left alone first.}
         next: {type: integer, minimum: 0, description: The rule ends once it has steered so many requests.}
         share: {type: number, minimum: 0, maximum: 1, description: The part of the requests that is steered. By default all.}
         seed: {type: integer, minimum: 0, description: Fixes which requests fall into the share.}
-        perKey: {type: integer, minimum: 0, description: A key that rules have steered so many times is spared.}
+        perKey: {type: integer, minimum: 0, description: A key that has been steered so many times is left alone.}
+        expiresIn: {type: string, writeOnly: true, description: "The rule ends after this real time, such as 30s."}
+        expires: {type: string, format: date-time, readOnly: true}
         applied: {type: integer, readOnly: true, description: The requests steered so far.}
+        skipped: {type: integer, readOnly: true, description: The requests left alone for `skip` so far.}
+        holding: {type: integer, readOnly: true, description: "The answers that it holds, or will hold after their work."}
     Journal:
       type: object
-      required: [totals, requests, revision, oldest, instance]
+      required: [totals, requests, revision, oldest, latest, missed, instance]
       additionalProperties: false
       properties:
         totals:
@@ -283,7 +331,9 @@ components:
         requests: {type: array, items: {$ref: "#/components/schemas/Request"}}
         revision: {type: integer}
         oldest: {type: integer, description: Requests with a lower id are forgotten.}
-        instance: {type: string, description: Changes when the mock is restarted.}
+        latest: {type: integer, description: "The highest id so far, or 0. Ids go on across a reset."}
+        missed: {type: integer, description: "The requests after `afterId` that are forgotten, for room or by a reset."}
+        instance: {type: string, description: "Changes with a restart, after which ids begin at 1 again."}
     Request:
       type: object
       description: The fields from `target` on come only with a single request.
@@ -292,26 +342,58 @@ components:
       properties:
         id: {type: integer}
         start: {type: string, format: date-time}
-        duration: {type: number, description: In milliseconds.}
+        end: {type: string, format: date-time, description: Absent while the request is running or held.}
+        duration: {type: number, description: "In milliseconds. While the answer is held, the time that the work took."}
         method: {type: string}
         path: {type: string}
-        operation: {type: string}
+        operation:
+          type: string
+          description: The operation's id. In a proxy, the method and the path, with `{id}` for what looks like an id.
         key: {type: string, description: The key that the client sent.}
         caller: {type: string, description: Stands for the account.}
-        scenario: {type: string}
+        digest:
+          type: string
+          description: >-
+            Equal for equal bodies, within one `instance`. Absent without a body. In a proxy it covers the first MiB
+            and the length, and a body of unknown length that is streamed equals no other.
+        event:
+          type: string
+          description: >-
+            The id of a webhook's event: a header that ends in `Event-Id`, `Webhook-Id`, `Svix-Id`, `Ce-Id`,
+            `Github-Delivery` or `Event-Uuid`, or else `event_id`, `eventId` or `id` at the top of a JSON body.
+            A request that is no webhook has it too if its body has an `id`.
+        scenario: {type: string, description: What steered the request.}
+        rule: {type: integer, description: The id of the rule that gave the scenario. Absent if the header did.}
         outcome:
           type: string
-          enum: [running, executed, failed, replayed, conflict, in-progress, pending, expired, rejected, dropped, served]
-        status: {type: integer, description: Of the answer that was sent or lost.}
+          description: >-
+            Only a proxy says `unknown`: the request may have been executed or not. A mock says `pending`, with
+            `executed`, also if the client left while the work went on.
+          enum:
+            [running, executed, failed, replayed, conflict, in-progress, pending, expired, rejected, dropped, served,
+             unknown]
+        status: {type: integer, description: "Of the API's own answer, whether that was sent, held or lost."}
         retryAfter: {type: integer, description: In seconds.}
-        executed: {type: boolean, description: The request began an execution.}
-        charged: {type: integer, description: The units billed for that execution.}
-        lost: {type: boolean, description: The mock cut the connection.}
+        reached:
+          type: boolean
+          description: >-
+            The request got to the API's own logic. In a mock it was valid, and no scenario answered in its place.
+            In a proxy it was sent to the upstream, or is being sent.
+        executed: {type: boolean, description: The request is known to have begun an execution.}
+        charged: {type: integer, description: The units that a mock billed for that execution.}
+        result:
+          type: string
+          description: >-
+            The id in a successful answer, from its body or its Location. A mock falls back on the execution's id.
+        secondResultOf: {type: integer, description: The request to which the upstream gave another result for this key.}
+        held: {type: boolean, description: "The work is done, and `timeout` is holding its answer."}
+        lost: {type: boolean, description: "The connection is cut, or `gateway` is sent in place of the answer."}
+        gateway: {type: integer, enum: [502, 504], description: The status that the client gets in place of the answer.}
         abandoned: {type: boolean, description: The client left before the answer.}
         target: {type: string, description: The path and the query.}
         site: {type: string, description: The origin of the calling page.}
-        message: {type: string, description: Why the request was refused.}
-        bodySize: {type: integer}
+        message: {type: string, description: "Why the request was refused, or its outcome is unknown."}
+        bodySize: {type: integer, description: "-1 if a proxy streamed a body of unknown length."}
         body: {type: string, description: The start of a body that is text.}
         conflictsWith: {type: integer, description: The request that took the key.}
         differences:

@@ -8,6 +8,7 @@ import (
 	"github.com/gorilla/mux"
 
 	"github.com/idemspec/idemspec/mockserver/internal/observe/journal"
+	"github.com/idemspec/idemspec/mockserver/internal/observe/scenario"
 )
 
 type requests struct {
@@ -15,20 +16,33 @@ type requests struct {
 	Requests []journal.Summary `json:"requests"`
 	Revision uint64            `json:"revision"`
 	Oldest   uint64            `json:"oldest"`
-	Instance string            `json:"instance"`
+	Latest   uint64            `json:"latest"`
+	// Missed counts the requests after afterId that the journal no longer has.
+	Missed   uint64 `json:"missed"`
+	Instance string `json:"instance"`
 }
 
 func (c *controls) listRequests(r *http.Request) (any, error) {
-	after, err := strconv.ParseUint(cmp.Or(r.URL.Query().Get("after"), "0"), 10, 64)
+	query := r.URL.Query()
+	after, err := strconv.ParseUint(cmp.Or(query.Get("after"), "0"), 10, 64)
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "after must be the revision of an earlier answer")
 	}
-	changes := c.state.Journal.Since(after)
-	summaries := make([]journal.Summary, len(changes.Entries))
-	for i, entry := range changes.Entries {
-		summaries[i] = entry.Summary()
+	afterID, err := strconv.ParseUint(cmp.Or(query.Get("afterId"), "0"), 10, 64)
+	if err != nil {
+		return nil, refuse(http.StatusBadRequest, "afterId must be the id of a request, or 0")
 	}
-	return requests{changes.Totals, summaries, changes.Revision, changes.Oldest, c.instance}, nil
+	changes := c.state.Journal.Since(after)
+	list := requests{
+		Totals: changes.Totals, Requests: []journal.Summary{}, Revision: changes.Revision, Instance: c.instance,
+		Oldest: changes.Oldest, Latest: changes.Latest, Missed: max(changes.Oldest-1, afterID) - afterID,
+	}
+	for _, entry := range changes.Entries {
+		if entry.ID > afterID && scenario.Contains(entry.Target, entry.Body, query.Get("contains")) {
+			list.Requests = append(list.Requests, entry.Summary())
+		}
+	}
+	return list, nil
 }
 
 func (c *controls) showRequest(r *http.Request) (any, error) {

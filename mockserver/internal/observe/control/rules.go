@@ -18,7 +18,8 @@ func (c *controls) addRule(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	active, err := c.state.Rules.Add(rule, c.api.Document().OperationIDs())
+	document := c.api.Document()
+	active, err := c.state.Rules.Add(rule, document.IDs, document.Routes...)
 	if err != nil {
 		return nil, refusal{err, http.StatusBadRequest}
 	}

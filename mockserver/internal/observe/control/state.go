@@ -10,6 +10,7 @@ import (
 
 type status struct {
 	Status string `json:"status"`
+	Kind   string `json:"kind,omitempty"`
 }
 
 // health needs no token, so it does not say what is wrong with the store.
@@ -17,11 +18,11 @@ func (c *controls) health(r *http.Request) (any, error) {
 	if _, err := c.api.Now(r.Context()); err != nil {
 		return nil, errors.New("the store is unavailable")
 	}
-	return status{"ok"}, nil
+	return status{"ok", c.api.Kind}, nil
 }
 
 func (c *controls) reset(r *http.Request) (any, error) {
-	return status{"ok"}, c.api.Reset(r.Context())
+	return status{Status: "ok"}, c.api.Reset(r.Context())
 }
 
 type clock struct {
@@ -41,6 +42,8 @@ func (c *controls) advanceClock(r *http.Request) (any, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case c.api.Advance == nil:
+		return nil, refuse(http.StatusBadRequest, "a proxy cannot move the clock of its upstream")
 	case body.Advance == nil:
 		return nil, refuse(http.StatusBadRequest, "say how far to move the clock: %s", example)
 	}

@@ -3,6 +3,7 @@ package journal
 import (
 	"cmp"
 	"hash/maphash"
+	"math/rand/v2"
 	"strings"
 
 	"github.com/idemspec/idemspec/internal/redact"
@@ -26,10 +27,12 @@ type Entry struct {
 	MediaType string
 	// Site is the origin of the calling page, if a browser called, and Page is its [PageHeader].
 	Site, Page string
-	// BodySize is that of the whole body. Body is empty if that was too large to keep.
+	// BodySize is that of the whole body, or -1 if that is unknown. Body is empty if it was too large to keep.
 	BodySize int
-	// Caller is a hash of the account, and Bytes of the method, target and body.
-	Caller, Bytes uint64
+	// Caller is a hash of the account, Digest of the body, and Bytes of the method, target and body.
+	Caller, Digest, Bytes uint64
+	// eventID is set if it cannot be read from Body later.
+	eventID string
 	// Continues says that the request was shown before, as running.
 	Continues bool
 	// Revision orders the changes to the journal.
@@ -39,11 +42,7 @@ type Entry struct {
 var seed = maphash.MakeSeed()
 
 func newEntry(event *Event) *Entry {
-	r := event.Request
-	target := r.RequestURI
-	if target == "" {
-		target = r.URL.RequestURI()
-	}
+	r, target := event.Request, event.RequestTarget()
 	entry := &Entry{
 		Event:     *event,
 		Method:    clip(r.Method),
@@ -54,21 +53,29 @@ func newEntry(event *Event) *Entry {
 		BodySize:  len(event.Body),
 		Continues: event.ID != 0,
 		Caller:    maphash.String(seed, cmp.Or(event.Account, event.Credential)),
-		Bytes:     (maphash.String(seed, r.Method)*31+maphash.String(seed, target))*31 + maphash.Bytes(seed, event.Body),
+		Digest:    maphash.Bytes(seed, event.Body),
 	}
-	entry.Request, entry.Body, entry.Account = nil, nil, ""
-	entry.Key = clip(redact.Without(event.Key, event.Credential))
+	if event.Partial {
+		entry.BodySize, entry.Digest = int(r.ContentLength), entry.Digest+uint64(r.ContentLength)
+		if r.ContentLength < 0 {
+			entry.Digest = rand.Uint64() // nothing shows that it equals another body
+		}
+	}
+	entry.Bytes = (maphash.String(seed, r.Method)*31+maphash.String(seed, target))*31 + entry.Digest
+	entry.Request, entry.Account, entry.Route = nil, "", cmp.Or(event.Route, event.Operation)
+	entry.Key, entry.Result = clip(redact.Without(event.Key, event.Credential)), clip(event.Result)
 	entry.Credential, entry.Message = clip(event.Credential), clip(event.Message)
-	entry.Route = cmp.Or(event.Route, event.Operation)
-	if cap(event.Body) <= maxBody {
-		entry.Body = event.Body
+	var notKept []byte
+	if event.Partial || cap(event.Body) > maxBody {
+		entry.Body, notKept = nil, event.Body
 	}
+	entry.eventID = clip(EventID(r.Header, notKept))
 	return entry
 }
 
 func (e *Entry) size() int {
 	return cap(e.Body) + len(e.Method) + len(e.Target) + len(e.MediaType) + len(e.Site) + len(e.Page) +
-		len(e.Key) + len(e.Credential) + len(e.Message)
+		len(e.Key) + len(e.Credential) + len(e.Message) + len(e.Result) + len(e.eventID)
 }
 
 func siteOf(referer string) string {

@@ -2,14 +2,20 @@ package journal
 
 import (
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/scenario"
 )
 
-// Running is the outcome of a request that has no answer yet.
-const Running seam.Outcome = "running"
+// The outcomes beside those of the mock's steps.
+const (
+	// Running has no answer yet.
+	Running seam.Outcome = "running"
+	// Unknown may have been executed or not: a proxy cannot always tell.
+	Unknown seam.Outcome = "unknown"
+)
 
 // An Event is one request and what came of it.
 type Event struct {
@@ -21,6 +27,8 @@ type Event struct {
 	Request *http.Request
 	// Body is the request's. The journal keeps it, so it must not change.
 	Body []byte
+	// Partial says that Body is only the start of the body.
+	Partial bool
 	// Operation is the id of the operation, if a route matched, and Keyed says that it takes a key.
 	Operation string
 	Keyed     bool
@@ -32,19 +40,44 @@ type Event struct {
 	Credential, Account string
 	// Fingerprint is equal for requests that the contract takes for the same. Zero means unknown.
 	Fingerprint uint64
-	Scenario    scenario.Scenario
+	// Scenario is what steered the request, and Rule is the id of the rule that chose it, if one did.
+	Scenario scenario.Scenario
+	Rule     int
 
 	Outcome    seam.Outcome
 	Status     int
 	RetryAfter time.Duration
-	// Message says why a request was refused.
+	// Message says why a request was refused, or why its outcome is unknown.
 	Message string
+	// Reached says that the request got to the API's own logic: past the mock's checks, or to the upstream.
+	Reached bool
 	// Executed says that this request started an execution, and Charged is what that was billed.
 	Executed bool
 	Charged  int
-	// Lost says that the mock cut the connection, and Abandoned that the client left before the answer.
+	// Result is the id of what the answer is about.
+	Result string
+	// SecondResultOf is the request to which an upstream gave another result under the same key.
+	SecondResultOf uint64
+	// Held says that the work is over, and its answer is being held back.
+	Held bool
+	// Lost says that the connection was cut, or a gateway's error sent in place of the answer. Abandoned says that
+	// the client left first.
 	Lost, Abandoned bool
+
+	// counted says that its work is in the totals.
+	counted bool
 }
 
-// Answered reports whether the client got an answer.
-func (e *Event) Answered() bool { return e.Outcome != Running && !e.Lost && !e.Abandoned }
+// IsOpen reports whether the client is still waiting.
+func (e *Event) IsOpen() bool { return e.Outcome == Running || e.Held }
+
+// Answered reports whether the client got the answer.
+func (e *Event) Answered() bool { return !e.IsOpen() && !e.Lost && !e.Abandoned }
+
+// RequestTarget returns the path and the query of the request, as they were sent.
+func (e *Event) RequestTarget() string {
+	if target := e.Request.RequestURI; strings.HasPrefix(target, "/") {
+		return target
+	}
+	return e.Request.URL.RequestURI()
+}

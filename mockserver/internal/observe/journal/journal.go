@@ -51,8 +51,8 @@ func (j *Journal) Start(event *Event) {
 	event.ID = running.ID
 }
 
-// Record notes how a request ended, and sets its ID. Call it before the client can learn the end, so
-// that no retry is recorded ahead of its cause.
+// Record notes how a request ended, or that its answer is held, and sets its ID. Call it before the client can
+// learn the end, so that no retry is recorded ahead of its cause.
 func (j *Journal) Record(event *Event) {
 	entry := newEntry(event)
 	j.mu.Lock()
@@ -118,18 +118,20 @@ func (j *Journal) find(id uint64) *Entry {
 	return j.entries[id-j.oldest]
 }
 
-func (j *Journal) count(event *Event) {
-	if event.Outcome == Running {
-		return
-	}
-	j.totals.Charges += event.Charged
-	if event.Executed {
-		j.totals.Executions++
-	}
-	if !event.Answered() {
+// count adds an event to the totals. A held request is recorded twice, but its work counts only the first time.
+func (j *Journal) count(e *Event) {
+	if !e.IsOpen() && !e.Answered() {
 		j.totals.Lost++
 	}
-	switch event.Outcome {
+	if e.Outcome == Running || e.counted {
+		return
+	}
+	e.counted = true
+	j.totals.Charges += e.Charged
+	if e.Executed {
+		j.totals.Executions++
+	}
+	switch e.Outcome {
 	case seam.Replayed:
 		j.totals.Replays++
 	case seam.Conflict:
@@ -149,16 +151,16 @@ func (j *Journal) Reset() {
 type Changes struct {
 	Entries  []*Entry
 	Revision uint64
-	// Oldest is the lowest ID that is still kept.
-	Oldest uint64
-	Totals Totals
+	// Oldest is the lowest ID that is still kept, and Latest the highest that has been given.
+	Oldest, Latest uint64
+	Totals         Totals
 }
 
 // Since returns what was added or changed after a revision, by ID. Since zero is everything.
 func (j *Journal) Since(revision uint64) Changes {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	changes := Changes{Revision: j.revision, Oldest: j.oldest, Totals: j.totals}
+	changes := Changes{Revision: j.revision, Oldest: j.oldest, Latest: j.next() - 1, Totals: j.totals}
 	for _, entry := range j.entries {
 		if entry.Revision > revision {
 			changes.Entries = append(changes.Entries, entry)

@@ -121,3 +121,26 @@ var _ = Describe("The journal", func() {
 		Expect(json.Marshal(details)).NotTo(Or(ContainSubstring(credential), ContainSubstring("hunter2")))
 	})
 })
+
+var _ = DescribeTable("The id of an event", func(body, want string, headers ...string) {
+	header := http.Header{}
+	for _, name := range headers {
+		header.Set(name, name)
+	}
+	Expect(journal.EventID(header, []byte(body))).To(Equal(want))
+},
+	Entry("is in a header first", `{"id":"b"}`, "webhook-id", "webhook-id", "X-Request-Id", "X-Device-Id"),
+	Entry("is the event's, not the delivery's", "", "X-Shopify-Event-Id", "X-Shopify-Webhook-Id", "X-Shopify-Event-Id"),
+	Entry("is in the body", ` {"id":"order","event_id":9007199254740993}`, "9007199254740993", "X-Trace-Id"),
+	Entry("is not deeper in it", `{"data":{"id":"order"}}`, ""),
+	Entry("is not in other text", `note={"id":"order"}`, ""),
+)
+
+var _ = DescribeTable("The id of a result", func(body, location, want string) {
+	Expect(journal.ResultID(http.Header{"Location": {location}}, []byte(body))).To(Equal(want))
+},
+	Entry("is in the body first", `{"customer":{"id":1},"id":"ch_1"}`, "/charges/2", "ch_1"),
+	Entry("is in an envelope", `{"payment":{"id":"p1"}}`, "", "p1"),
+	Entry("is not that of something else", `{"total":5,"customer":{"id":1}}`, "", ""),
+	Entry("is in a Location, without its query", "%PDF", "https://example.com/files/7?sig=secret", "7"),
+)

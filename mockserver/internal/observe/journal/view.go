@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -15,41 +16,62 @@ const (
 	shownValue = 200
 )
 
-// A Summary is an entry as it is listed.
+// A Summary is an entry as it is listed. The control API's openapi.yaml describes its fields.
 type Summary struct {
-	ID    uint64    `json:"id"`
-	Start time.Time `json:"start"`
-	// Duration is in milliseconds.
-	Duration  float64 `json:"duration"`
-	Method    string  `json:"method"`
-	Path      string  `json:"path"`
-	Operation string  `json:"operation,omitempty"`
-	Key       string  `json:"key,omitempty"`
-	// Caller stands for the account, and means nothing outside this process.
-	Caller     string       `json:"caller"`
-	Scenario   string       `json:"scenario,omitempty"`
-	Outcome    seam.Outcome `json:"outcome"`
-	Status     int          `json:"status,omitempty"`
-	RetryAfter int          `json:"retryAfter,omitempty"`
-	Executed   bool         `json:"executed,omitempty"`
-	Charged    int          `json:"charged,omitempty"`
-	Lost       bool         `json:"lost,omitempty"`
-	Abandoned  bool         `json:"abandoned,omitempty"`
+	ID       uint64    `json:"id"`
+	Start    time.Time `json:"start"`
+	End      time.Time `json:"end,omitzero"`
+	Duration float64   `json:"duration"`
+
+	Method    string `json:"method"`
+	Path      string `json:"path"`
+	Operation string `json:"operation,omitempty"`
+	Key       string `json:"key,omitempty"`
+	Caller    string `json:"caller"`
+	Digest    string `json:"digest,omitempty"`
+	Event     string `json:"event,omitempty"`
+
+	Scenario string `json:"scenario,omitempty"`
+	Rule     int    `json:"rule,omitempty"`
+
+	Outcome        seam.Outcome `json:"outcome"`
+	Status         int          `json:"status,omitempty"`
+	RetryAfter     int          `json:"retryAfter,omitempty"`
+	Reached        bool         `json:"reached,omitempty"`
+	Executed       bool         `json:"executed,omitempty"`
+	Charged        int          `json:"charged,omitempty"`
+	Result         string       `json:"result,omitempty"`
+	SecondResultOf uint64       `json:"secondResultOf,omitempty"`
+
+	Held      bool `json:"held,omitempty"`
+	Lost      bool `json:"lost,omitempty"`
+	Gateway   int  `json:"gateway,omitempty"`
+	Abandoned bool `json:"abandoned,omitempty"`
 }
 
 // Summary leaves out the query and the body, where secrets may be.
 func (e *Entry) Summary() Summary {
 	path, _, _ := strings.Cut(e.Target, "?")
-	summary := Summary{
+	s := Summary{
 		ID: e.ID, Start: e.Start.UTC(), Duration: float64(e.End.Sub(e.Start).Microseconds()) / 1000,
 		Method: e.Method, Path: path, Operation: e.Operation, Key: e.Key, Caller: fmt.Sprintf("%08x", uint32(e.Caller)),
-		Scenario: e.Scenario.String(), Outcome: e.Outcome, Status: e.Status, RetryAfter: int(e.RetryAfter.Seconds()),
-		Executed: e.Executed, Charged: e.Charged, Lost: e.Lost, Abandoned: e.Abandoned,
+		Event:    redact.Without(cmp.Or(e.eventID, clip(EventID(nil, e.Body))), e.Credential),
+		Scenario: e.Scenario.String(), Rule: e.Rule,
+		Outcome: e.Outcome, Status: e.Status, RetryAfter: int(e.RetryAfter.Seconds()),
+		Reached: e.Reached || e.Executed, Executed: e.Executed, Charged: e.Charged,
+		Result: redact.Without(e.Result, e.Credential), SecondResultOf: e.SecondResultOf,
+		Held: e.Held, Lost: e.Lost, Gateway: e.Scenario.Drop.Gateway(), Abandoned: e.Abandoned,
 	}
-	if e.Abandoned {
-		summary.Status = 0
+	if !e.IsOpen() {
+		s.End = e.End.UTC()
 	}
-	return summary
+	if e.BodySize != 0 {
+		s.Digest = fmt.Sprintf("%016x", e.Digest)
+	}
+	if e.Abandoned && e.Outcome == seam.Pending {
+		s.Status = 0 // the mock only stopped waiting for the work
+	}
+	return s
 }
 
 // Details are all that may be shown of an entry.

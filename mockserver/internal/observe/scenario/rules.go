@@ -1,17 +1,14 @@
 package scenario
 
 import (
-	"errors"
 	"fmt"
 	"hash/maphash"
 	"math/rand/v2"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/idemspec/idemspec/internal/strictyaml"
+	"time"
 )
 
 const (
@@ -19,53 +16,31 @@ const (
 	rememberedKeys = 100_000
 )
 
-// A Rule gives a scenario to requests that ask for none.
-type Rule struct {
-	// Scenario is written as in the Idemspec-Scenario header.
-	Scenario string `json:"scenario" yaml:"scenario"`
-	// Operation is an operation's id. Empty means every operation that takes a key.
-	Operation string `json:"operation,omitempty" yaml:"operation,omitempty"`
-	// Next ends the rule once it has steered so many requests. Zero means never.
-	Next int `json:"next,omitempty" yaml:"next,omitempty"`
-	// Share is the part of the requests that is steered, up to 1. Zero means all.
-	Share float64 `json:"share,omitempty" yaml:"share,omitempty"`
-	// Seed fixes which requests fall into the share.
-	Seed uint64 `json:"seed,omitempty" yaml:"seed,omitempty"`
-	// PerKey spares a key that rules have steered so many times, so that its retry gets through.
-	PerKey int `json:"perKey,omitempty" yaml:"perKey,omitempty"`
-}
-
-// An Active rule is one that is in force.
-type Active struct {
-	ID int `json:"id"`
-	Rule
-	// Applied counts the requests that it has steered.
-	Applied int `json:"applied"`
-
-	scenario Scenario
-	random   *rand.Rand
-}
+var errTooMany = fmt.Errorf("there may be at most %d rules; remove some", maxRules)
 
 // Rules is an ordered list of rules, of which the first that matches wins. It is safe for concurrent use.
 type Rules struct {
 	initial []Active
 	inForce atomic.Bool // spares requests the lock while there is no rule
 
-	mu      sync.Mutex
-	active  []Active
-	lastID  int
-	seed    maphash.Seed
+	mu     sync.Mutex
+	active []*Active
+	lastID int
+	seed   maphash.Seed
+	// steered counts how often each key has been steered.
 	steered map[uint64]int
+	// nextReset is closed by the next reset.
+	nextReset chan struct{}
 }
 
-// NewRules starts with the given rules, which may name the given operations.
-func NewRules(initial []Rule, operations []string) (*Rules, error) {
+// NewRules starts with the given rules, which may name the given operations and routes.
+func NewRules(initial []Rule, operations []string, routes ...string) (*Rules, error) {
 	if len(initial) > maxRules {
 		return nil, errTooMany
 	}
-	rules := &Rules{seed: maphash.MakeSeed()}
+	rules := &Rules{seed: maphash.MakeSeed(), nextReset: make(chan struct{})}
 	for i, rule := range initial {
-		active, err := rule.compile(operations)
+		active, err := rule.compile(operations, routes)
 		if err != nil {
 			return nil, fmt.Errorf("rule %d: %w", i+1, err)
 		}
@@ -75,32 +50,14 @@ func NewRules(initial []Rule, operations []string) (*Rules, error) {
 	return rules, nil
 }
 
-var errTooMany = fmt.Errorf("there may be at most %d rules; remove some", maxRules)
-
-func (r Rule) compile(operations []string) (Active, error) {
-	scenario, err := Parse(r.Scenario)
-	switch {
-	case err != nil:
-	case strings.TrimSpace(r.Scenario) == "":
-		err = errors.New("a rule needs a scenario, such as drop-response")
-	case r.Operation != "" && !slices.Contains(operations, r.Operation):
-		err = fmt.Errorf("unknown operation %q; %s", r.Operation, strictyaml.Suggest(r.Operation, operations))
-	case r.Next < 0 || r.PerKey < 0:
-		err = errors.New("next and perKey count requests, and cannot be negative")
-	case !(r.Share >= 0 && r.Share <= 1):
-		err = fmt.Errorf("share is %v; write a fraction up to 1, such as 0.25 for a quarter", r.Share)
-	}
-	return Active{Rule: r, scenario: scenario}, err
-}
-
-// Add puts a rule after the others. It may name one of the given operations.
-func (r *Rules) Add(rule Rule, operations []string) (Active, error) {
-	active, err := rule.compile(operations)
+// Add puts a rule after the others. It may name one of the given operations or routes.
+func (r *Rules) Add(rule Rule, operations []string, routes ...string) (Active, error) {
+	active, err := rule.compile(operations, routes)
 	if err != nil {
 		return Active{}, err
 	}
 	r.mu.Lock()
-	defer r.unlock()
+	defer r.mu.Unlock()
 	if len(r.active) >= maxRules {
 		return Active{}, errTooMany
 	}
@@ -109,37 +66,58 @@ func (r *Rules) Add(rule Rule, operations []string) (Active, error) {
 
 func (r *Rules) start(rule Active) Active {
 	r.lastID++
-	rule.ID, rule.random = r.lastID, rand.New(rand.NewPCG(rule.Seed, 0))
-	r.active = append(r.active, rule)
+	rule.ID, rule.random, rule.ended = r.lastID, rand.New(rand.NewPCG(rule.Seed, 0)), make(chan struct{})
+	if rule.ExpiresIn > 0 {
+		rule.Expires = time.Now().Add(rule.ExpiresIn).UTC()
+		rule.expiry = time.AfterFunc(rule.ExpiresIn, func() { r.Remove(rule.ID) })
+	}
+	r.active = append(r.active, &rule)
+	r.inForce.Store(true)
 	return rule
 }
 
-func (r *Rules) unlock() {
+// end ends the chosen rules, which releases the answers that they hold. It reports whether there were any.
+func (r *Rules) end(chosen func(*Active) bool) bool {
+	before := len(r.active)
+	r.active = slices.DeleteFunc(r.active, func(rule *Active) bool {
+		if !chosen(rule) {
+			return false
+		}
+		if close(rule.ended); rule.expiry != nil {
+			rule.expiry.Stop()
+		}
+		return true
+	})
 	r.inForce.Store(len(r.active) > 0)
-	r.mu.Unlock()
+	return len(r.active) < before
 }
+
+func all(*Active) bool { return true }
+
+// isOver keeps a used-up rule for as long as it holds answers, so that it can still be removed to release them.
+func isOver(rule *Active) bool { return rule.isUsedUp() && rule.Holding == 0 }
 
 // Remove ends a rule, and reports whether it was in force.
 func (r *Rules) Remove(id int) bool {
 	r.mu.Lock()
-	defer r.unlock()
-	before := len(r.active)
-	r.active = slices.DeleteFunc(r.active, func(rule Active) bool { return rule.ID == id })
-	return len(r.active) < before
+	defer r.mu.Unlock()
+	return r.end(func(rule *Active) bool { return rule.ID == id })
 }
 
 // Clear ends every rule.
 func (r *Rules) Clear() {
 	r.mu.Lock()
-	defer r.unlock()
-	r.active = nil
+	defer r.mu.Unlock()
+	r.end(all)
 }
 
-// Reset goes back to the initial rules, unused.
+// Reset releases every held answer, and goes back to the initial rules, unused.
 func (r *Rules) Reset() {
 	r.mu.Lock()
-	defer r.unlock()
-	r.active, r.steered = nil, map[uint64]int{}
+	defer r.mu.Unlock()
+	r.end(all)
+	close(r.nextReset)
+	r.steered, r.nextReset = map[uint64]int{}, make(chan struct{})
 	for _, rule := range r.initial {
 		r.start(rule)
 	}
@@ -148,52 +126,77 @@ func (r *Rules) Reset() {
 // List returns the rules in force, in order.
 func (r *Rules) List() []Active {
 	r.mu.Lock()
-	defer r.unlock()
-	return append([]Active{}, r.active...)
-}
-
-// A Request is what rules look at.
-type Request struct {
-	Header    http.Header
-	Operation string
-	// Keyed says that the operation takes a key.
-	Keyed bool
-	Key   string
-}
-
-// Pick returns a request's scenario: that of its header, or else of the first rule that matches.
-func (r *Rules) Pick(request Request) (Scenario, error) {
-	if text := strings.Join(request.Header[Header], ","); text != "" {
-		scenario, err := Parse(text)
-		if err != nil {
-			err = fmt.Errorf("%s: %w", Header, err)
-		}
-		return scenario, err
+	defer r.mu.Unlock()
+	list := make([]Active, len(r.active))
+	for i, rule := range r.active {
+		list[i] = *rule
 	}
-	if !r.inForce.Load() {
-		return Scenario{}, nil
+	return list
+}
+
+// A Choice is the scenario of one request, and where it came from.
+type Choice struct {
+	Scenario
+	// Rule is the id of the rule that gave it, or zero if the header did.
+	Rule int
+	// Released is closed when an answer is no longer to be held.
+	Released <-chan struct{}
+}
+
+// Pick returns a request's scenario: that of its header, or else that of the first rule that matches.
+// Call [Rules.Done] when the request is over.
+func (r *Rules) Pick(request Request) (Choice, error) {
+	header := strings.Join(request.Header[Header], ",")
+	if header == "" && !r.inForce.Load() {
+		return Choice{}, nil
+	}
+	asked, err := Parse(header)
+	if err != nil {
+		return Choice{}, fmt.Errorf("%s: %w", Header, err)
+	}
+	key := maphash.String(r.seed, request.Key)
+	if request.Key == "" {
+		key = maphash.String(r.seed, request.Method+request.Target) ^ maphash.Bytes(r.seed, request.Body)
 	}
 	r.mu.Lock()
-	defer r.unlock()
-	key := maphash.String(r.seed, request.Key)
-	i := slices.IndexFunc(r.active, func(rule Active) bool { return rule.matches(request, r.steered[key]) })
-	if i < 0 {
-		return Scenario{}, nil
+	defer r.mu.Unlock()
+	if header != "" {
+		if asked == (Scenario{}) || asked.Once && r.count(key) > 1 {
+			return Choice{}, nil
+		}
+		return Choice{Scenario: asked, Released: r.nextReset}, nil
 	}
+	i := slices.IndexFunc(r.active, func(rule *Active) bool { return rule.steers(request, r.steered[key]) })
+	if i < 0 {
+		return Choice{}, nil
+	}
+	rule := r.active[i]
+	r.count(key)
+	if rule.Applied++; rule.scenario.Hold > 0 {
+		rule.Holding++
+	}
+	r.end(isOver)
+	return Choice{rule.scenario, rule.ID, rule.ended}, nil
+}
+
+// count notes that a key is steered, and returns how often it has been.
+func (r *Rules) count(key uint64) int {
 	if len(r.steered) >= rememberedKeys {
 		clear(r.steered)
 	}
 	r.steered[key]++
-	r.active[i].Applied++
-	rule := r.active[i]
-	if rule.Applied == rule.Next {
-		r.active = slices.Delete(r.active, i, i+1)
-	}
-	return rule.scenario, nil
+	return r.steered[key]
 }
 
-func (a Active) matches(request Request, timesSteered int) bool {
-	return (a.Operation == request.Operation || a.Operation == "" && request.Keyed) &&
-		(a.PerKey == 0 || timesSteered < a.PerKey) &&
-		(a.Share == 0 || a.random.Float64() < a.Share)
+// Done notes that the answer of a request is no longer held.
+func (r *Rules) Done(choice Choice) {
+	if choice.Hold == 0 {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if i := slices.IndexFunc(r.active, func(rule *Active) bool { return rule.ID == choice.Rule }); i >= 0 {
+		r.active[i].Holding--
+		r.end(isOver)
+	}
 }

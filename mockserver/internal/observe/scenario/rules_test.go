@@ -80,6 +80,41 @@ var _ = Describe("Rules", func() {
 		Expect(steered.Load()).To(BeEquivalentTo(5))
 	})
 
+	It("skip the first requests that match, and leave those to later rules", func() {
+		rules := with(scenario.Rule{Scenario: "fail", Skip: 2, Next: 1}, scenario.Rule{Scenario: "expired", Next: 1})
+		Expect(rules.Pick(scenario.Request{Operation: "list"})).To(BeZero())
+		Expect(pay(rules, "abcd")).To(Equal([]string{"expired", "", "fail", ""}))
+	})
+
+	It("steer once for each key, and without one once for equal requests", func() {
+		rules := with(scenario.Rule{Scenario: "fail, once", Operation: "*"})
+		Expect(pay(rules, "aab")).To(Equal([]string{"fail, once", "", "fail, once"}))
+		keyless := func(body string) scenario.Request { return scenario.Request{Body: []byte(body)} }
+		Expect(rules.Pick(keyless("a"))).NotTo(BeZero())
+		Expect(rules.Pick(keyless("b"))).NotTo(BeZero())
+		Expect(rules.Pick(keyless("a"))).To(BeZero())
+	})
+
+	DescribeTable("match POST /v1/carts/c%201/pay?note=a+b", func(rule scenario.Rule, want bool) {
+		rule.Scenario = "fail"
+		rules, err := scenario.NewRules([]scenario.Rule{rule}, nil)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(rules.Pick(scenario.Request{
+			Method: "POST", Target: "/v1/carts/c%201/pay?note=a+b", Path: "/carts/c 1/pay", Body: []byte("to=x%40y.z"),
+			Keyed: true,
+		})).To(HaveField("Answer", WithTransform(func(a scenario.Answer) bool { return a != "" }, Equal(want))))
+	},
+		Entry(nil, scenario.Rule{Operation: "POST /v1/carts/{cart}/pay"}, true),
+		Entry(nil, scenario.Rule{Operation: " post  /carts/*/pay "}, true),
+		Entry(nil, scenario.Rule{Operation: "* /carts/c%201/pay"}, true),
+		Entry(nil, scenario.Rule{Operation: "GET /carts/*/pay"}, false),
+		Entry(nil, scenario.Rule{Operation: "POST /carts/*"}, false),
+		Entry(nil, scenario.Rule{Operation: "POST /carts/[c]*/pay"}, false),
+		Entry(nil, scenario.Rule{Contains: "x@y.z"}, true),
+		Entry(nil, scenario.Rule{Contains: "note=a b"}, true),
+		Entry(nil, scenario.Rule{Contains: "other"}, false),
+	)
+
 	It("are bounded in number", func() {
 		rule := scenario.Rule{Scenario: "fail"}
 		Expect(with(slices.Repeat([]scenario.Rule{rule}, 100)...).Add(rule, nil)).Error().
@@ -92,6 +127,7 @@ var _ = Describe("Rules", func() {
 	},
 		Entry("no scenario", scenario.Rule{Next: 1}, "needs a scenario"),
 		Entry("an unknown operation", scenario.Rule{Scenario: "fail", Operation: "pya"}, `did you mean "pay"?`),
+		Entry("a path alone", scenario.Rule{Scenario: "fail", Operation: "/pay"}, "a method and a path"),
 		Entry("a percentage", scenario.Rule{Scenario: "fail", Share: 25}, "0.25 for a quarter"),
 		Entry("no number", scenario.Rule{Scenario: "fail", Share: math.NaN()}, "a fraction"),
 		Entry("a negative count", scenario.Rule{Scenario: "fail", Next: -1}, "cannot be negative"),

@@ -1,9 +1,11 @@
-// Package scenario says how a request to the mock is to go wrong: by its header, or by a rule.
+// Package scenario says how a request is to go wrong: by its header, or by a rule.
 package scenario
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,6 +19,8 @@ const (
 	maxLength   = 200
 	maxDuration = time.Hour
 	defaultSlow = 2 * time.Second
+	// defaultHold is longer than the time-out of any client that has one.
+	defaultHold = 10 * time.Minute
 )
 
 // A Scenario steers one request. The zero value leaves it alone.
@@ -26,7 +30,11 @@ type Scenario struct {
 	Answer Answer
 	// RetryAfter, in whole seconds, goes with InProgress, RateLimited or Unavailable. Zero is the mock's default.
 	RetryAfter time.Duration
-	Drop       Loss
+	// Hold is how long the answer is held back after the work.
+	Hold time.Duration
+	Drop Loss
+	// Once leaves alone a key that has been steered before.
+	Once bool
 }
 
 // An Answer is given in place of the normal one.
@@ -44,18 +52,31 @@ const (
 	Expired     Answer = "expired"
 )
 
-// A Loss is the moment at which the connection is cut.
+// A Loss is a way in which a client goes without its answer.
 type Loss string
 
-// The connection is cut before the work, or after it.
+// The connection is cut before the work or after it, or a gateway's error takes the place of the answer.
 const (
-	DropRequest  Loss = "drop-request"
-	DropResponse Loss = "drop-response"
+	DropRequest    Loss = "drop-request"
+	DropResponse   Loss = "drop-response"
+	BadGateway     Loss = "502"
+	GatewayTimeout Loss = "504"
 )
 
+// Gateway returns the status that takes the place of the answer, or zero if there is none.
+func (l Loss) Gateway() int {
+	if l != BadGateway && l != GatewayTimeout {
+		return 0
+	}
+	status, _ := strconv.Atoi(string(l))
+	return status
+}
+
 const (
-	slow = "slow"
-	none = "none"
+	slow    = "slow"
+	timeout = "timeout"
+	once    = "once"
+	none    = "none"
 )
 
 // A Kind is one word of the header, with what it does.
@@ -68,6 +89,9 @@ type Kind struct {
 var Kinds = []Kind{
 	{string(DropResponse), "The work is done, and its response is lost."},
 	{string(DropRequest), "The connection breaks before the work."},
+	{timeout, "The work is done, and its response is held back."},
+	{string(BadGateway), "The work is done, and a gateway answers 502."},
+	{string(GatewayTimeout), "The work is done, and a gateway answers 504."},
 	{slow, "The execution takes longer."},
 	{string(InProgress), "The key is still being executed."},
 	{string(Pending), "202, while the work goes on."},
@@ -77,6 +101,7 @@ var Kinds = []Kind{
 	{string(StorageFull), "The result cannot be stored."},
 	{string(QuotaSpent), "402: the quota is spent."},
 	{string(Expired), "The key's time is over."},
+	{once, "With another scenario: only the first request of each key is steered."},
 	{none, "Nothing goes wrong, whatever the rules say."},
 }
 
@@ -108,6 +133,9 @@ func Parse(text string) (Scenario, error) {
 			}
 		}
 	}
+	if s == (Scenario{Once: true}) {
+		return Scenario{}, errors.New("once must be joined to another scenario, as in: drop-response, once")
+	}
 	return s, nil
 }
 
@@ -122,7 +150,11 @@ func (s *Scenario) add(name string) error {
 	case name == none:
 	case name == slow:
 		s.Slow = defaultSlow
-	case Loss(name) == DropRequest || Loss(name) == DropResponse:
+	case name == timeout:
+		s.Hold = defaultHold
+	case name == once:
+		s.Once = true
+	case slices.Contains([]Loss{DropRequest, DropResponse, BadGateway, GatewayTimeout}, Loss(name)):
 		return setOnce(&s.Drop, name)
 	default:
 		return setOnce(&s.Answer, name)
@@ -139,7 +171,7 @@ func setOnce[T ~string](field *T, name string) error {
 }
 
 func (s *Scenario) setDuration(name, value string) error {
-	if name != slow && !slices.Contains([]Answer{InProgress, RateLimited, Unavailable}, Answer(name)) {
+	if name != slow && name != timeout && !slices.Contains([]Answer{InProgress, RateLimited, Unavailable}, Answer(name)) {
 		return fmt.Errorf("%s takes no value; write it alone", name)
 	}
 	duration, err := strictyaml.ParseDuration(value)
@@ -150,6 +182,10 @@ func (s *Scenario) setDuration(name, value string) error {
 		return fmt.Errorf("%s: %s is longer than the limit of 1h", name, value)
 	case name == slow:
 		s.Slow = duration
+	case name == timeout && duration == 0:
+		return errors.New("timeout: write how long to hold the answer, such as timeout=30s, or timeout alone")
+	case name == timeout:
+		s.Hold = duration
 	case duration == 0 || duration%time.Second != 0:
 		return fmt.Errorf("%s: Retry-After counts whole seconds; write 1s or more, not %s", name, value)
 	default:
@@ -169,8 +205,16 @@ func (s Scenario) String() string {
 	} else if s.Answer != "" {
 		words = append(words, string(s.Answer))
 	}
+	if s.Hold == defaultHold {
+		words = append(words, timeout)
+	} else if s.Hold > 0 {
+		words = append(words, timeout+"="+s.Hold.String())
+	}
 	if s.Drop != "" {
 		words = append(words, string(s.Drop))
+	}
+	if s.Once {
+		words = append(words, once)
 	}
 	return strings.Join(words, ", ")
 }

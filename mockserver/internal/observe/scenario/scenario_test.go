@@ -21,6 +21,8 @@ var _ = Describe("Parse", func() {
 		Entry(nil, "slow=150ms,fail", scenario.Scenario{Slow: 150 * time.Millisecond, Answer: scenario.Fail}),
 		Entry(nil, " Slow = 1S ; DROP_RESPONSE, ", scenario.Scenario{Slow: time.Second, Drop: scenario.DropResponse}),
 		Entry(nil, "429=3s", scenario.Scenario{Answer: scenario.RateLimited, RetryAfter: 3 * time.Second}),
+		Entry(nil, "timeout=3s, 504, once", scenario.Scenario{Hold: 3 * time.Second, Drop: "504", Once: true}),
+		Entry(nil, "timeout", scenario.Scenario{Hold: 10 * time.Minute}),
 		Entry(nil, "202, pending", scenario.Scenario{Answer: scenario.Pending}),
 	)
 
@@ -35,6 +37,9 @@ var _ = Describe("Parse", func() {
 		Entry(nil, "503=500ms", "whole seconds"),
 		Entry(nil, "fail, expired", "fail and expired exclude each other"),
 		Entry(nil, "drop-request, drop-response", "exclude each other"),
+		Entry(nil, "502, drop-response", "exclude each other"),
+		Entry(nil, "once", "must be joined"),
+		Entry(nil, "timeout=0s", "timeout=30s"),
 		Entry("a long text", strings.Repeat("fail,", 50), "at most 200"),
 	)
 })

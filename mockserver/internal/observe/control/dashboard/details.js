@@ -22,8 +22,9 @@ function item(request, previous, from, span) {
   bar.style.width = `${(request.duration / span) * 99}%`;
   const facts = [
     `at +${duration(request.at - from)}`,
-    request.outcome !== "running" && `took ${duration(request.duration)}`,
+    request.end && `took ${duration(request.duration)}`,
     request.charged && count(request.charged, "charge"),
+    request.result && `result ${request.result}`,
     request.retryAfter && `Retry-After: ${request.retryAfter}`,
     request.scenario && `scenario ${request.scenario}`,
     request.key ? request.key !== previous?.key && `key ${request.key}` : "no key",

@@ -1,5 +1,5 @@
 import { action, call, get } from "./api.js";
-import { $, count, h, show } from "./dom.js";
+import { $, count, h, show, timeOfDay } from "./dom.js";
 
 const scope = $("#scope").elements;
 let inForce = [];
@@ -8,7 +8,7 @@ const rulesFor = (name) => inForce.filter(({ scenario }) => scenario.split(/\s*[
 const remove = (rule) => call("DELETE", `rules/${rule.id}`);
 
 export async function offer(operations) {
-  const scenarios = (await get("scenarios")).filter(({ name }) => name !== "none");
+  const scenarios = (await get("scenarios")).filter(({ name }) => name !== "none" && name !== "once");
   $("#switches").replaceChildren(...scenarios.map(({ name, summary }) =>
     h("button.switch", { name, role: "switch", ariaChecked: "false", onclick: action(() => toggle(name)) },
       h("span", {}, h("b", {}, name), h("span.muted", {}, summary)))));
@@ -41,13 +41,17 @@ export function showRules(rules) {
     h("button", { onclick: action(() => remove(rule)), ariaLabel: `End the rule ${rule.scenario}` }, "End")));
 }
 
-function reach({ operation, next, share, perKey, applied }) {
+function reach({ operation, contains, skip, skipped = 0, next, share, perKey, applied, holding, expires }) {
   return [
     next ? `for ${count(next - applied, "more request")}` : share || perKey ? "for requests" : "for every request",
-    operation && ` of ${operation}`,
+    operation && operation !== "*" && ` of ${operation}`,
+    contains && ` with “${contains}”`,
+    skip > skipped && `, after ${count(skip - skipped, "request")}`,
     share && `, ${+(share * 100).toFixed(2)}% of the time`,
     perKey && `, at most ${perKey === 1 ? "once" : `${perKey} times`} a key`,
+    expires && `, until ${timeOfDay(Date.parse(expires))}`,
     !next && applied > 0 && ` (${applied.toLocaleString("en")} so far)`,
+    holding && `; holding ${count(holding, "answer")}`,
   ].filter(Boolean).join("");
 }
 

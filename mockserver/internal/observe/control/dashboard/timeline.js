@@ -67,7 +67,7 @@ function track(requests) {
     if (i >= head && i < head + skipped) return [];
     if (i === 0) return chip(request);
     const before = requests[i - 1], wait = request.at - before.at - before.duration;
-    const overlaps = wait < -1 || before.outcome === "running";
+    const overlaps = wait < -1 || !before.end;
     const gap = skipped && i === head + skipped ? `${skipped.toLocaleString("en")} more` : overlaps ? "meanwhile" : duration(wait);
     return h("span.step", {}, h("span.gap", {}, gap), chip(request));
   });
