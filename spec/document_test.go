@@ -189,6 +189,8 @@ paths:
 		Entry("a broken pattern", `/b: {post: {`+jsonBody(`schema: {pattern: "(a"}`)+`}}`, "is no regular expression"),
 		Entry("a bad example", `/b: {post: {`+keyHeader+`, `+jsonBody(`schema: {type: integer}, example: x`)+`}}`,
 			"is invalid, and is not used"),
+		Entry("a parameter in no place", `/b: {post: {parameters: [{name: a, in: body}]}}`, `"a" is left out`),
+		Entry("a header with a space", `/b: {post: {parameters: [{name: Idempotency Key, in: header}]}}`, "a valid name"),
 		Entry("an unknown scheme", `/b: {post: {security: [{magic: []}]}}`, `"magic" is not defined`),
 	)
 

@@ -27,6 +27,9 @@ func (o *Operation) sampleParameters() (Sample, error) {
 		if !ok {
 			value, ok = schemas.Request.Invent(p.Schema.Value, p.Name, 0)
 		}
+		if value == "" && p.In == openapi3.ParameterInPath { // with which the path would be another
+			value, ok = schemas.Request.Invent(p.Schema.Value, p.Name, 1)
+		}
 		if !ok {
 			return sample, fmt.Errorf("%s: no valid value could be made for the parameter %s; add an example to the document",
 				o.ID, p.Name)

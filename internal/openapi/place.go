@@ -55,7 +55,7 @@ func (p place) text() string {
 	return p.Text
 }
 
-func (p place) lower() string { return strings.ToLower(p.text()) }
+func (p place) lower() string { return strings.ToLower(strings.TrimSpace(p.text())) }
 
 func (p place) texts() []string {
 	texts := []string{}

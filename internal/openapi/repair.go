@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/idemspec/idemspec/internal/media"
 )
@@ -213,8 +214,13 @@ func (r *reader) repairParameters(path string, declared []place) (parameters []a
 	}
 	for _, at := range declared {
 		in, name := at.at("in").lower(), at.at("name").lower()
-		isIgnored := in == openapi3.ParameterInHeader && slices.Contains(ignoredHeaders, name)
-		if styles[in] != nil && in != openapi3.ParameterInPath && name != "" && !isIgnored {
+		switch isHeader := in == openapi3.ParameterInHeader; {
+		case in == openapi3.ParameterInPath, isHeader && slices.Contains(ignoredHeaders, name):
+		case r.swagger && (in == "body" || in == "formdata"):
+		case styles[in] == nil || name == "" || isHeader && !httpguts.ValidHeaderFieldName(at.at("name").text()):
+			r.warn(at, "parameter", "the parameter %q is left out: it needs a valid name, and in: path, query, header or cookie",
+				at.at("name").text())
+		default:
 			parameters = append(parameters, r.repairParameter(at, in))
 		}
 	}

@@ -101,6 +101,7 @@ var _ = DescribeTable("A parameter is written and read in its style", func(in, s
 	expectRoundTrip(withParameter(in, style+"schema: "+schema), Equal(text))
 },
 	Entry(nil, "path", "", number, "/a/7"),
+	Entry(nil, "path", "", `{enum: ["", "7"]}`, "/a/7"),
 	Entry(nil, "path", "", list, "/a/3,7"),
 	Entry(nil, "path", "", point, "/a/x,3,y,7"),
 	Entry(nil, "path", "explode: true, ", point, "/a/x=3,y=7"),
