@@ -33,7 +33,8 @@ runs:
 
     - name: Build idemspec
       shell: bash
-      run: CGO_ENABLED=0 GOBIN="$RUNNER_TEMP/idemspec-bin" go -C "$GITHUB_ACTION_PATH" install ./cmd/idemspec
+      # A go.work of the repository does not list this module.
+      run: GOWORK=off CGO_ENABLED=0 GOBIN="$RUNNER_TEMP/idemspec-bin" go -C "$GITHUB_ACTION_PATH" install ./cmd/idemspec
 
     - name: Check
       id: check

@@ -7,7 +7,7 @@ idempotency:
   variables:
     GIT_SUBMODULE_STRATEGY: normal
   script:
-    - go -C tools/idemspec install ./cmd/idemspec
+    - GOWORK=off go -C tools/idemspec install ./cmd/idemspec
     - idemspec check --yes --baseline known.yaml --junit idemspec.xml --html idemspec.html
   artifacts:
     when: always
