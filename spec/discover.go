@@ -24,6 +24,9 @@ var (
 	tokenName = regexp.MustCompile(`(request|client|dedup|deduplication|unique|retry)(id|token|key)$`)
 )
 
+// NamesKey reports whether the name of a header, a parameter or a member says that it holds an idempotency key.
+func NamesKey(name string) bool { return keyName.MatchString(keyField{name: name}.folded()) }
+
 // A keyField is a parameter or a body member, in which a key might travel.
 type keyField struct {
 	in          Place

@@ -13,7 +13,7 @@ import (
 
 func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "check [URL]",
+		Use:   "check [flags] [URL | curl …]",
 		Short: "Tell whether an API honours its idempotency keys",
 		Long: `Tell whether an API honours its idempotency keys, by sending it real requests.
 
@@ -24,6 +24,9 @@ Exit codes: 0 passed, 1 a check failed, 2 wrong usage, 3 undecided, 130 interrup
 		Example: `  # One endpoint, as with curl
   idemspec check https://staging.example.com/orders -H "Authorization: Bearer $TOKEN" -d '{"item":"book","qty":1}'
 
+  # A line copied from a browser or Postman, after any flags of ours
+  idemspec check --quick curl 'https://staging.example.com/orders' -b 'sid=…' --json '{"item":"book","qty":1}'
+
   # Samples and contract from an OpenAPI document
   idemspec check https://staging.example.com --openapi api.yaml --operation createOrder --token-cmd ./login.sh
 
@@ -33,6 +36,7 @@ Exit codes: 0 passed, 1 a check failed, 2 wrong usage, 3 undecided, 130 interrup
   # See it at work on the mock, and on a broken one
   idemspec check --mock
   idemspec check --mock --fault check-then-act`,
+		Annotations: map[string]string{firstFlags: "header data quick dry-run yes counter openapi operation html"},
 	}
 	flags := config.NewCheckFlags(cmd.Flags())
 	describeFlags(cmd)
@@ -106,7 +110,8 @@ func consent(cmd *cobra.Command, yes bool) error {
 	agreed, err := ask(cmd, "Send these requests?")
 	switch {
 	case errors.Is(err, errNoTerminal):
-		return errors.New("nothing was sent: the target is another machine, and there is no terminal to ask on; add --yes to go ahead")
+		return errors.New("nothing was sent: the target is another machine, and there is no terminal to ask on; " +
+			"add --yes to go ahead")
 	case err == nil && !agreed:
 		return errors.New("nothing was sent")
 	}

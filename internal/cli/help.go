@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/idemspec/idemspec/internal/cli/config"
+	"github.com/idemspec/idemspec/internal/cli/curl"
 	"github.com/idemspec/idemspec/internal/faults"
 	"github.com/idemspec/idemspec/internal/strictyaml"
 	"github.com/idemspec/idemspec/spec"
@@ -46,13 +48,17 @@ func writeUsage(cmd *cobra.Command) error {
 	if cmd.HasExample() {
 		fmt.Fprintf(out, "\nExamples:\n%s\n", cmd.Example)
 	}
+	writeFlags(out, cmd)
+	return nil
+}
+
+// firstFlags is the annotation of a command that names, with spaces between them, the flags that most people need.
+const firstFlags = "firstFlags"
+
+func writeFlags(out io.Writer, cmd *cobra.Command) {
 	var headings []string
 	groups := map[string]*pflag.FlagSet{}
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		heading := "Flags"
-		if group := flag.Annotations[config.GroupAnnotation]; group != nil {
-			heading = group[0]
-		}
+	add := func(heading string, flag *pflag.Flag) {
 		if groups[heading] == nil {
 			headings, groups[heading] = append(headings, heading), &pflag.FlagSet{}
 		}
@@ -61,11 +67,23 @@ func writeUsage(cmd *cobra.Command) error {
 			shown.Value = struct{ pflag.Value }{flag.Value} // or pflag adds "[=true|false]" to each switch
 		}
 		groups[heading].AddFlag(&shown)
+	}
+	first := strings.Fields(cmd.Annotations[firstFlags])
+	for _, name := range first {
+		add("Most used", cmd.Flags().Lookup(name))
+	}
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		switch group := flag.Annotations[config.GroupAnnotation]; {
+		case slices.Contains(first, flag.Name):
+		case group != nil:
+			add(group[0], flag)
+		default:
+			add("Flags", flag)
+		}
 	})
 	for _, heading := range headings {
 		fmt.Fprintf(out, "\n%s:\n%s", heading, groups[heading].FlagUsagesWrapped(helpWidth))
 	}
-	return nil
 }
 
 func explainFlagError(cmd *cobra.Command, err error) error {
@@ -73,7 +91,11 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	if isUnknown && unknown.GetSpecifiedShortnames() == "" {
 		var names []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-		if nearest, isNear := strictyaml.Nearest(unknown.GetSpecifiedName(), names); isNear {
+		nearest, isNear := strictyaml.Nearest(unknown.GetSpecifiedName(), names)
+		switch {
+		case curl.HasOption(unknown.GetSpecifiedName()) && cmd.Flags().Lookup("url") != nil:
+			err = fmt.Errorf("%w; it is curl's, so write '%s [flags] curl …' with the whole line", err, cmd.CommandPath())
+		case isNear:
 			err = fmt.Errorf("%w; did you mean %q?", err, nearest)
 		}
 	}
@@ -89,7 +111,8 @@ func completeChecks(_ *cobra.Command, _ []string, typed string) ([]cobra.Complet
 	for _, r := range spec.Requirements() {
 		choices = append(choices, cobra.CompletionWithDesc(earlier+r.ID, r.Text))
 	}
-	return slices.DeleteFunc(choices, func(choice string) bool { return !strings.HasPrefix(choice, typed) }), cobra.ShellCompDirectiveNoFileComp
+	choices = slices.DeleteFunc(choices, func(choice string) bool { return !strings.HasPrefix(choice, typed) })
+	return choices, cobra.ShellCompDirectiveNoFileComp
 }
 
 func completeFaults(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {

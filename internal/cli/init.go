@@ -25,13 +25,14 @@ type initOptions struct {
 
 func newInitCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "init URL",
+		Use:   "init [flags] (URL | curl …)",
 		Short: "Probe an endpoint and write " + config.DefaultFile,
 		Long: `Probe an endpoint with a few executions, and write a config file with the request, the contract that
 was seen, and the inputs that would unlock more checks.
 
-Credentials become ${VARIABLES}. Unsafe behaviour is noted in a comment, and never recorded as expected.`,
-		Example: `  idemspec init https://staging.example.com/orders -H "Authorization: Bearer $TOKEN" -d '{"item":"book","qty":1}'
+Secrets become ${VARIABLES}. Unsafe behaviour is noted in a comment, and never recorded as expected.`,
+		Example: `  idemspec init https://staging.example.com/orders -H "Authorization: Bearer $TOKEN" -d @order.json
+  idemspec init curl 'https://staging.example.com/orders' -b 'sid=…' --json '{"item":"book","qty":1}'
   idemspec check`,
 	}
 	options := initOptions{flags: config.NewFlags(cmd.Flags(), func(field config.Field) bool {
@@ -47,7 +48,7 @@ Credentials become ${VARIABLES}. Unsafe behaviour is noted in a comment, and nev
 
 func (o *initOptions) run(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 && !cmd.Flags().Changed("url") {
-		return errors.New("init needs the endpoint's URL; see 'idemspec init --help'")
+		return errors.New("init needs the endpoint's URL or a curl line; see 'idemspec init --help'")
 	}
 	run, err := o.flags.Load(args, cmd.InOrStdin())
 	if err != nil {
@@ -63,7 +64,7 @@ func (o *initOptions) run(cmd *cobra.Command, args []string) error {
 	if _, _, err := run.Starter(&suite.Observation{}, dir); err != nil {
 		return err
 	}
-	if err := o.claimOutput(cmd); err != nil {
+	if err := o.prepareOutput(cmd); err != nil {
 		return err
 	}
 	seen, err := probe(cmd, run)
@@ -81,7 +82,7 @@ func (o *initOptions) run(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func (o *initOptions) claimOutput(cmd *cobra.Command) error {
+func (o *initOptions) prepareOutput(cmd *cobra.Command) error {
 	if _, err := os.Lstat(o.output); err == nil && !o.force {
 		agreed, err := ask(cmd, o.output+" exists. Overwrite it?")
 		if err != nil && !errors.Is(err, errNoTerminal) {

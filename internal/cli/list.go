@@ -22,7 +22,7 @@ func newListCommand() *cobra.Command {
 		ValidArgsFunction: completeChecks,
 	}
 	flags := config.NewFlags(cmd.Flags(), func(field config.Field) bool { return field.Group == "Which checks" })
-	verbose := cmd.Flags().BoolP("verbose", "v", false, "add each requirement's source, and the usual cause of breaking it")
+	verbose := cmd.Flags().BoolP("verbose", "v", false, "add each requirement's source, and why it usually fails")
 	describeFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		settings, err := flags.Settings()

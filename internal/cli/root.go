@@ -8,6 +8,8 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/idemspec/idemspec/internal/cli/config"
 )
 
 // version is set by the linker in release builds.
@@ -16,6 +18,9 @@ var version string
 // Main runs the command line and returns its exit code. Cancelling ctx is Ctrl-C.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := newRootCommand()
+	if command, _, err := root.Find(args); err == nil && command.Flags().Lookup("url") != nil {
+		args = config.SetCurlApart(command.Flags(), args)
+	}
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)

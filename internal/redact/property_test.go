@@ -116,7 +116,8 @@ var _ = Describe("Any secret", func() {
 })
 
 func FuzzText(f *testing.F) {
-	for _, seed := range []string{`{"pin":"1`, `a=%2`, `\ud83d\u`, "://@", `"secret":{"a":[`, "?a=&amp;", "-u ", "\xff&#0;"} {
+	seeds := []string{`{"pin":"1`, `a=%2`, `\ud83d\u`, "://@", `"secret":{"a":[`, "?a=&amp;", "-u ", "\xff&#0;"}
+	for _, seed := range seeds {
 		f.Add(seed, "s3cr3t/"+seed)
 	}
 	f.Fuzz(func(t *testing.T, text, given string) {
@@ -142,7 +143,8 @@ func BenchmarkText(b *testing.B) {
 	}
 	for name, unit := range map[string]string{
 		"answer":   `{"id":"ord_ae71f82d746f5f14","note":"two books, \"gift\"","amount":4999,"url":"/a?b=1\u0026c=2"},`,
-		"unclosed": `"secret":{"pin":["`, "names": "a.b[c]-", "queries": "?a=b", "escapes": "%2525&amp;amp;", "logins": "://a:",
+		"unclosed": `"secret":{"pin":["`, "names": "a.b[c]-", "queries": "?a=b", "escapes": "%2525&amp;amp;",
+		"logins": "://a:",
 	} {
 		for _, size := range []int{1 << 10, 1 << 20} {
 			text := strings.Repeat(unit, size/len(unit))

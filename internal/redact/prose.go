@@ -7,7 +7,8 @@ import (
 )
 
 // proseWord is a word, a small number or a path of words, with the punctuation of a sentence.
-var proseWord = regexp.MustCompile(`^[(\[]?(\pL[\p{Ll}']{0,15}|[A-Z]{2,5}|\d{1,3}|\.{0,2}(/[a-z]{1,15})+(\.\w{1,3})?)[)\]]?[.,:;!?]*$`)
+var proseWord = regexp.MustCompile(`^[(\[]?(\pL[\p{Ll}']{0,15}|[A-Z]{2,5}|\d{1,3}|` +
+	`\.{0,2}(/[a-z]{1,15})+(\.\w{1,3})?)[)\]]?[.,:;!?]*$`)
 
 // Prose keeps only the ordinary words of a line in which anything may be a secret, such as the complaint of a
 // login script. It also drops all that follows a word such as "password".

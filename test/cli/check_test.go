@@ -2,8 +2,6 @@ package cli_test
 
 import (
 	"encoding/json"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -46,8 +44,7 @@ var _ = Describe("idemspec check", func() {
 		var failure suite.Result
 		Expect(readReport("r.json").Results).To(ContainElement(result("replay.executes-once", suite.Fail), &failure))
 		Expect(failure.Again).To(ContainSubstring("$STAGING_TOKEN"))
-		GinkgoT().Setenv("PATH", filepath.Dir(binary)+string(os.PathListSeparator)+os.Getenv("PATH"))
-		Expect(finish(launch(exec.Command("sh", "-c", failure.Again)), 1)).To(ContainSubstring("FAIL replay.executes-once"))
+		Expect(shell(1, failure.Again)).To(ContainSubstring("FAIL replay.executes-once"))
 	})
 
 	It("seeds a fault in its own mock", func() {
@@ -59,7 +56,8 @@ var _ = Describe("idemspec check", func() {
 		write("receipt.txt", "one book")
 		run(0, "check", startMock()+"/orders", "-H", alice, "-F", "item=book", "-F", "qty=1", "-F", "file=@receipt.txt",
 			"--failing-data", "item=fail&qty=1&file=@receipt.txt",
-			"--only", "replay.executes-once,normalization.boundary,failure.settles", "--require", "normalization.boundary,failure.settles")
+			"--only", "replay.executes-once,normalization.boundary,failure.settles", "--require",
+			"normalization.boundary,failure.settles")
 	})
 
 	It("carries keys from run to run in a state file", func() {
@@ -77,18 +75,22 @@ var _ = Describe("idemspec check", func() {
 	})
 
 	It("is undecided if a required check is skipped", func() {
-		Expect(run(3, checkOrders(startMock(), "--only", "replay.executes-once,scope.tenants", "--require", "scope.tenants")...)).
+		Expect(run(3, checkOrders(startMock(), "--only", "replay.executes-once,scope.tenants", "--require",
+			"scope.tenants")...)).
 			To(ContainSubstring("--other-tenant"))
 	})
 
 	DescribeTable("exits 2 and sends nothing", func(cause string, flags ...string) {
 		write("body.json", order)
 		target := serve(shop().ServeHTTP)
-		Expect(run(2, append([]string{"check", target.URL + "/orders", "-d", "@body.json"}, flags...)...)).To(ContainSubstring(cause))
+		Expect(run(2, append([]string{"check", target.URL + "/orders", "-d", "@body.json"}, flags...)...)).
+			To(ContainSubstring(cause))
 		Expect(target.requests.Load()).To(BeZero())
 		Expect(read("body.json")).To(Equal(order))
 	},
 		Entry("for an unknown flag", "did you mean", "--countre", "/n"),
+		Entry("for a flag that is like none", "unknown flag: --colourful\n", "--colourful"),
+		Entry("for an option of curl's", "curl …", "--compressed"),
 		Entry("for a pattern that matches nothing", "replay.nothing", "--only", "replay.nothing"),
 		Entry("for an empty selection", "select", "--only", "key", "--skip", "key"),
 		Entry("for a report that cannot be written", "--html", "--html", "body.json/report.html"),
@@ -116,6 +118,7 @@ var _ = Describe("The other commands", func() {
 	It("give the version, help and completions", func() {
 		Expect(run(0, "--version")).To(MatchRegexp(`^idemspec version \S+`))
 		Expect(run(0, "check", "--help")).To(And(ContainSubstring("Examples:"), ContainSubstring("Doing no harm:")))
+		Expect(run(0, "check", "--help")).To(MatchRegexp(`(?s)\nMost used:\n +-H, --header.*--quick.*\nRequest:`))
 		Expect(run(0, "completion", "bash")).To(ContainSubstring("__start_idemspec"))
 		Expect(run(0, "__complete", "check", "--only", "key,replay.exe")).To(HavePrefix("key,replay.executes-once\t"))
 		Expect(run(2, "chek")).To(ContainSubstring("check"))

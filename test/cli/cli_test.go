@@ -78,6 +78,26 @@ func run(code int, args ...string) string {
 	return finish(start(args...), code)
 }
 
+// shell runs a line in bash, with idemspec on the PATH.
+func shell(code int, line string) string {
+	GinkgoHelper()
+	return finish(startShell(line), code)
+}
+
+func startShell(line string) *gexec.Session {
+	GinkgoHelper()
+	needs("bash")
+	cmd := exec.Command("bash", "-c", line)
+	cmd.Env = append(os.Environ(), "PATH="+filepath.Dir(binary)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return launch(cmd)
+}
+
+func needs(program string) {
+	if _, err := exec.LookPath(program); err != nil {
+		Skip("this test needs " + program + ", which is not on the PATH")
+	}
+}
+
 // checkOrders is the line that checks the bundled orders API at base.
 func checkOrders(base string, flags ...string) []string {
 	return append([]string{"check", base + "/orders", "-H", alice, "-d", order}, flags...)

@@ -109,16 +109,19 @@ var _ = Describe("From a staging URL to a CI gate", func() {
 		Expect(read("idemspec.yaml")).To(And(ContainSubstring("422"), ContainSubstring("# counter:")))
 		Expect(step(2, "check")).To(ContainSubstring("OTHER_TOKEN is not set"))
 		GinkgoT().Setenv("OTHER_TOKEN", otherToken)
-		write("idemspec.yaml", read("idemspec.yaml")+"only: [replay.executes-once, concurrency.executes-once, conflict.refused, scope.tenants]\n")
+		write("idemspec.yaml", read("idemspec.yaml")+
+			"only: [replay.executes-once, concurrency.executes-once, conflict.refused, scope.tenants]\n")
 
 		By("finding the fault that is there, and recording it")
 		Expect(step(1, "check", "--write-baseline", "known.yaml")).To(ContainSubstring("FAIL scope.tenants"))
 		Expect(strings.Count(read("known.yaml"), "- id:")).To(Equal(1))
 
 		By("passing with the baseline")
-		gate := []string{"check", "--baseline", "known.yaml", "--json", "r.json", "--junit", "r.xml", "--html", "r.html", "--markdown", "r.md"}
+		gate := []string{"check", "--baseline", "known.yaml", "--json", "r.json", "--junit", "r.xml", "--html", "r.html",
+			"--markdown", "r.md"}
 		step(0, gate...)
-		Expect(readReport("r.json").Results).To(ContainElement(And(result("scope.tenants", suite.Fail), HaveField("Known", Not(BeEmpty())))))
+		Expect(readReport("r.json").Results).
+			To(ContainElement(And(result("scope.tenants", suite.Fail), HaveField("Known", Not(BeEmpty())))))
 		Expect(read("r.xml")).NotTo(Or(ContainSubstring("<failure"), ContainSubstring("<error")))
 
 		By("turning red on a regression, though the old fault is cured")

@@ -99,7 +99,8 @@ var _ = Describe("Secrets", func() {
 		outputs := everyOutput(code, target.URL+"/payments", "-d", order, "--verbose")
 		expectNone(outputs, "-issued", "Zk8fQ2xL")
 		for _, name := range []string{"json", "html"} {
-			Expect(outputs[name]).To(And(ContainSubstring(paymentID), ContainSubstring("4999"), ContainSubstring("needs_review")))
+			Expect(outputs[name]).To(And(ContainSubstring(paymentID), ContainSubstring("4999"),
+				ContainSubstring("needs_review")))
 		}
 	},
 		Entry("when it passes", 0, false),
@@ -188,7 +189,8 @@ var _ = Describe("What is no secret", func() {
 	})
 
 	It("stays in headings, commands and baselines", func() {
-		for _, args := range [][]string{{base + "/orders", "-d", order, "-H", "X-Service: orders"}, {"--config", "api.yaml"}} {
+		withHeader := []string{base + "/orders", "-d", order, "-H", "X-Service: orders"}
+		for _, args := range [][]string{withHeader, {"--config", "api.yaml"}} {
 			outputs := everyOutput(1, args...)
 			expectNone(outputs, "[redacted]")
 			Expect(outputs["terminal"]).To(ContainSubstring("POST /orders  " + base + "/orders"))

@@ -48,7 +48,9 @@ var _ = Describe("A target", func() {
 		Entry("if it answers with a login page", "HTML", func(w http.ResponseWriter, _ *http.Request) {
 			fmt.Fprint(w, "<!doctype html><html><title>Sign in</title></html>")
 		}),
-		Entry("if it redirects", "302", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/login", http.StatusFound) }),
+		Entry("if it redirects", "302", func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, "/login", http.StatusFound)
+		}),
 	)
 
 	It("cannot get a secret, or markup, into any output by echoing it", func() {
@@ -65,8 +67,10 @@ var _ = Describe("A target", func() {
 		})
 		GinkgoT().Setenv("NOTE", variable)
 		write("api.yaml", "data: {note: '${NOTE}'}")
-		output := run(1, "check", echo.URL+"/orders?api_key="+query, "--config", "api.yaml", "-H", "X-Shop: "+header, "-H", "Cookie: sid="+cookie,
-			"--identity", "/id", "--verbose", "--json", "r.json", "--junit", "r.xml", "--html", "r.html", "--markdown", "r.md", "--write-baseline", "r.yaml")
+		output := run(1, "check", echo.URL+"/orders?api_key="+query, "--config", "api.yaml", "-H", "X-Shop: "+header, "-H",
+			"Cookie: sid="+cookie,
+			"--identity", "/id", "--verbose", "--json", "r.json", "--junit", "r.xml", "--html", "r.html", "--markdown", "r.md",
+			"--write-baseline", "r.yaml")
 		Expect(read("r.html")).To(And(ContainSubstring("[redacted]"), Not(ContainSubstring("<script"))))
 		for _, text := range []string{output, read("r.json"), read("r.xml"), read("r.html"), read("r.md"), read("r.yaml")} {
 			Expect(text).NotTo(Or(ContainSubstring("s3cret"), ContainSubstring("\x1b")))
@@ -99,7 +103,8 @@ var _ = Describe("A target", func() {
 		BeforeEach(func() { proxy = serve(shop().ServeHTTP) })
 
 		It("is called only with consent, and through the proxy", func() {
-			line := checkOrders(elsewhere, "--proxy", proxy.URL, "--only", "replay.executes-once,conflict.each-field", "--seed", "7")
+			line := checkOrders(elsewhere, "--proxy", proxy.URL, "--only", "replay.executes-once,conflict.each-field",
+				"--seed", "7")
 			plan := run(0, append(line, "--dry-run")...)
 			Expect(plan).To(And(MatchRegexp(`executions +at most \d+`), MatchRegexp(`item: .*book.* → `)))
 			Expect(run(2, line...)).To(And(HavePrefix(plan), ContainSubstring("--yes")))
@@ -125,7 +130,8 @@ var _ = Describe("A target", func() {
 				api.ServeHTTP(w, r)
 			}
 		})
-		session := start(checkOrders(target.URL, "--cleanup", "DELETE /orders/{id}", "--json", "r.json", "--junit", "r.xml", "--write-baseline", "known.yaml")...)
+		session := start(checkOrders(target.URL, "--cleanup", "DELETE /orders/{id}", "--json", "r.json", "--junit", "r.xml",
+			"--write-baseline", "known.yaml")...)
 		Eventually(posts.Load).Should(BeNumerically(">", 3))
 		Expect(finish(session.Interrupt(), 130)).To(ContainSubstring("INTERRUPTED"))
 

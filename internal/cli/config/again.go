@@ -1,14 +1,20 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
+	"fmt"
 	"os"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/idemspec/idemspec/internal/cli/curl"
 	"github.com/idemspec/idemspec/suite"
 )
 
@@ -25,7 +31,7 @@ func (r *Run) setCommands(names []string) {
 		}
 		words := []string{"idemspec", "check"}
 		for _, g := range flags {
-			words = append(words, g.words(vars)...)
+			words = append(words, r.withPipedBody(g).words(vars)...)
 		}
 		if r.flags.config != "" {
 			words = append(words, "--config", shellescape.Quote(r.flags.config))
@@ -50,6 +56,17 @@ func (r *Run) repeats(g given, target suite.Target) bool {
 		return r.file.places.Has(g.Key)
 	}
 	return g.repeated
+}
+
+// withPipedBody spells out a body that came from standard input, if that is a short text.
+func (r *Run) withPipedBody(g given) given {
+	const longest = 4 << 10
+	if _, isBody := reflect.TypeAssert[Body](g.value); isBody && g.text == "@-" {
+		if body, err := r.read("-"); err == nil && len(body) <= longest && !bytes.Contains(body, []byte{0}) {
+			g.text = curl.Literal(string(body))
+		}
+	}
+	return g
 }
 
 // words writes a flag for a shell.
@@ -79,7 +96,7 @@ func shellWord(segments []segment) string {
 	for _, s := range segments {
 		switch {
 		case s.variable == "":
-			word.WriteString(shellescape.Quote(s.text))
+			word.WriteString(quoted(s.text))
 		case os.Getenv(s.variable) == "": // the shell must stop, or another request would be sent
 			word.WriteString(`"${` + s.variable + `:?}"`)
 		default:
@@ -87,4 +104,24 @@ func shellWord(segments []segment) string {
 		}
 	}
 	return cmp.Or(word.String(), "''")
+}
+
+// quoted writes a text for a shell, on one line and with nothing that a report would change.
+func quoted(text string) string {
+	isUnsafe := func(r rune) bool { return r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Bidi_Control) }
+	if !strings.ContainsFunc(text, isUnsafe) {
+		return shellescape.Quote(text)
+	}
+	var word strings.Builder
+	for _, b := range []byte(text) {
+		switch i := strings.IndexByte("\n\r\t\\'", b); {
+		case i >= 0:
+			word.Write([]byte{'\\', `nrt\'`[i]})
+		case b < ' ' || b > '~':
+			fmt.Fprintf(&word, `\%03o`, b)
+		default:
+			word.WriteByte(b)
+		}
+	}
+	return "$'" + word.String() + "'"
 }

@@ -61,7 +61,7 @@ func decodeBaseline(source string, root *yaml.Node) (*Baseline, error) {
 	for i, entry := range b.Entries {
 		b.Entries[i].ID = strings.ToLower(strings.TrimSpace(entry.ID))
 		if b.Entries[i].ID == "" || strings.TrimSpace(entry.Reason) == "" {
-			return nil, places.Errorf("known."+strconv.Itoa(i), "an entry needs the id of a check, and a reason for accepting its failure")
+			return nil, places.Errorf("known."+strconv.Itoa(i), "an entry needs the id of a check, and a reason")
 		}
 	}
 	return b, nil
@@ -90,7 +90,7 @@ func (b *Baseline) WriteUpdated(out io.Writer, run *Run, report *suite.Report) e
 		if result.Status != suite.Fail && (result.Status != suite.Warn || !run.Settings.Gate.Strict) {
 			continue
 		}
-		if entry, isNew := b.entryFor(result, report, run.redactor); isNew {
+		if entry, isNew := b.entryFor(result, report.StartedAt, run.redactor); isNew {
 			node := &yaml.Node{}
 			if err := node.Encode(entry); err != nil {
 				return err
@@ -115,8 +115,8 @@ func (b *Baseline) list() *yaml.Node {
 }
 
 // entryFor returns an entry for those findings of a result that the baseline does not hold yet.
-func (b *Baseline) entryFor(result suite.Result, report *suite.Report, secrets *redact.Redactor) (baseline.Entry, bool) {
-	reason := "Not looked into yet; first seen on " + report.StartedAt.Format(time.DateOnly) + "."
+func (b *Baseline) entryFor(result suite.Result, seen time.Time, secrets *redact.Redactor) (baseline.Entry, bool) {
+	reason := "Not looked into yet; first seen on " + seen.Format(time.DateOnly) + "."
 	entry := baseline.Entry{ID: result.ID, Operation: result.Operation, Reason: reason}
 	for _, finding := range result.Findings {
 		covers := func(e baseline.Entry) bool { return e.Covers(secrets, result.ID, result.Operation, finding.Subject) }
@@ -136,5 +136,6 @@ func passed(entry baseline.Entry, report *suite.Report, secrets *redact.Redactor
 	named := slices.DeleteFunc(slices.Clone(report.Results), func(result suite.Result) bool {
 		return !entry.Names(secrets, result.ID, result.Operation)
 	})
-	return len(named) > 0 && !slices.ContainsFunc(named, func(result suite.Result) bool { return result.Status != suite.Pass })
+	didNotPass := func(result suite.Result) bool { return result.Status != suite.Pass }
+	return len(named) > 0 && !slices.ContainsFunc(named, didNotPass)
 }

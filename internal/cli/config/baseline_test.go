@@ -36,7 +36,8 @@ var _ = Describe("A baseline", func() {
 	const fixture, newReason = "testdata/v1/known.yaml", "Not looked into yet; first seen on 2027-03-04."
 
 	It("starts with the failures of a run, and with its warnings if those gate", func() {
-		results := []suite.Result{result("key.whole", suite.Fail, ""), result("key.case", suite.Warn, ""), result("key.odd", suite.Inconclusive)}
+		results := []suite.Result{result("key.whole", suite.Fail, ""), result("key.case", suite.Warn, ""),
+			result("key.odd", suite.Inconclusive)}
 		text, known := updated("absent.yaml", false, results...)
 		Expect(text).To(HavePrefix("# Known failures."))
 		Expect(known).To(Equal([]suite.Known{{ID: "key.whole", Operation: "orders", Reason: newReason}}))
@@ -45,7 +46,8 @@ var _ = Describe("A baseline", func() {
 	})
 
 	It("keeps reasons, comments and undecided entries, and adds only what is new", func() {
-		text, known := updated(fixture, false, result("scope.tenants", suite.Skip), result("conflict.each-field", suite.Fail, "qty", "item"))
+		text, known := updated(fixture, false, result("scope.tenants", suite.Skip),
+			result("conflict.each-field", suite.Fail, "qty", "item"))
 		Expect(text).To(And(HavePrefix("# Version 1"), ContainSubstring("# Waits for the new gateway.")))
 		Expect(known).To(HaveExactElements(HaveField("Reason", "keys are global"), HaveField("Subjects", []string{"qty"}),
 			suite.Known{ID: "conflict.each-field", Operation: "orders", Subjects: []string{"item"}, Reason: newReason}))

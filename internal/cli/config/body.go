@@ -24,7 +24,7 @@ const maxBodySize = 64 << 20
 
 var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", maxBodySize>>20)
 
-// A Body is text, "@FILE", or in a config file the structure itself.
+// A Body is text, "@FILE", or in a config file the structure itself. A text that starts with @ doubles it.
 type Body struct {
 	// parts are joined with "&", as curl does when -d is repeated.
 	parts []string
@@ -33,6 +33,14 @@ type Body struct {
 	structure *media.Node
 	// dir is where the names of files start from.
 	dir string
+	// verbatim keeps a text or a file as it is.
+	verbatim bool
+}
+
+// cutFile returns the file that a part of a body names, or else its text.
+func cutFile(part string) (nameOrText string, isFile bool) {
+	rest, hasSign := strings.CutPrefix(part, "@")
+	return rest, hasSign && !strings.HasPrefix(rest, "@")
 }
 
 // Set adds one part.
@@ -63,17 +71,17 @@ func (b Body) encode(contentType string, read func(name string) ([]byte, error))
 		return b.structure.AppendJSON(nil), nil
 	case b.tree != nil && mediaType == media.Form:
 		return withinLimit(appendForm(nil, "", b.structure), nil)
-	case mediaType == media.Multipart && (b.tree != nil || startsAsPart.MatchString(b.parts[0])):
+	case mediaType == media.Multipart && (b.tree != nil || !b.verbatim && startsAsPart.MatchString(b.parts[0])):
 		return b.multipart(parameters["boundary"], read)
 	case b.tree != nil:
 		return nil, fmt.Errorf("a structure can be sent as JSON or as a form, but not as %s; give text or '@FILE'", mediaType)
 	}
-	text, err := b.text(isJSON || mediaType == media.Form, read)
+	text, err := b.text(!b.verbatim && (isJSON || mediaType == media.Form), read)
 	if err != nil || len(text) == 0 {
 		return text, err
 	}
-	isJSONFile := strings.HasPrefix(b.parts[0], "@") && strings.HasSuffix(b.parts[0], ".json")
-	if statesJSON || isJSON && (isJSONFile || startsAsJSON.Match(text)) {
+	name, isFile := cutFile(b.parts[0])
+	if statesJSON || isJSON && (isFile && strings.HasSuffix(name, ".json") || startsAsJSON.Match(text)) {
 		err = checkJSON(text)
 	}
 	return text, err
@@ -102,11 +110,11 @@ func (b Body) multipart(boundary string, read func(name string) ([]byte, error))
 	return form.encode(boundary, read)
 }
 
-func (b Body) text(typed bool, read func(name string) ([]byte, error)) ([]byte, error) {
+func (b Body) text(tidy bool, read func(name string) ([]byte, error)) ([]byte, error) {
 	parts := make([][]byte, len(b.parts))
 	for i, part := range b.parts {
-		parts[i] = []byte(part)
-		if name, isFile := strings.CutPrefix(part, "@"); isFile {
+		name, isFile := cutFile(part)
+		if parts[i] = []byte(name); isFile {
 			var err error
 			if parts[i], err = read(string(Path(name).from(b.dir))); err != nil {
 				return nil, err
@@ -115,7 +123,7 @@ func (b Body) text(typed bool, read func(name string) ([]byte, error)) ([]byte, 
 				return nil, fmt.Errorf("%s is empty", name)
 			}
 		}
-		if typed {
+		if tidy {
 			parts[i] = asTyped(parts[i])
 		}
 	}

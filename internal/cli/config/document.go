@@ -45,7 +45,8 @@ func (r *Run) choose(o Operation, document *spec.Document) ([]*spec.Operation, e
 	case len(d.IDs) > 0:
 		return named(document, d)
 	case len(keyed) == 0:
-		return nil, fmt.Errorf("no operation of %s takes a key; name one with --operation, or give every POST a contract with --profile", d.OpenAPI)
+		return nil, fmt.Errorf("no operation of %s takes a key; "+
+			"name one with --operation, or give every POST a contract with --profile", d.OpenAPI)
 	case d.All:
 		return r.callable(keyed, o)
 	case len(keyed) == 1:
@@ -56,7 +57,8 @@ func (r *Run) choose(o Operation, document *spec.Document) ([]*spec.Operation, e
 	for _, operation := range keyed[:min(len(keyed), shown)] {
 		ids = append(ids, operation.ID)
 	}
-	return nil, fmt.Errorf("%d operations take a key, such as %s; pick with --operation, or give --all", len(keyed), strings.Join(ids, ", "))
+	return nil, fmt.Errorf("%d operations take a key, such as %s; pick with --operation, or give --all", len(keyed),
+		strings.Join(ids, ", "))
 }
 
 func named(document *spec.Document, d Document) ([]*spec.Operation, error) {
@@ -120,7 +122,8 @@ func (p Params) shareOut(targets []suite.Target) {
 	for i, target := range targets {
 		targets[i].Params = maps.Clone(p)
 		maps.DeleteFunc(targets[i].Params, func(name, _ string) bool {
-			return !declares(target, name) && slices.ContainsFunc(targets, func(other suite.Target) bool { return declares(other, name) })
+			declaresIt := func(t suite.Target) bool { return declares(t, name) }
+			return !declaresIt(target) && slices.ContainsFunc(targets, declaresIt)
 		})
 	}
 }
@@ -139,9 +142,8 @@ func (r *Run) dropUnusedParams(targets []suite.Target) {
 }
 
 func declares(target suite.Target, parameter string) bool {
-	return target.Operation != nil && slices.ContainsFunc(target.Operation.Parameters, func(p *openapi3.ParameterRef) bool {
-		return strings.EqualFold(p.Value.Name, parameter)
-	})
+	isIt := func(p *openapi3.ParameterRef) bool { return strings.EqualFold(p.Value.Name, parameter) }
+	return target.Operation != nil && slices.ContainsFunc(target.Operation.Parameters, isIt)
 }
 
 func statesContract(document *spec.Document, operation *spec.Operation) bool {

@@ -65,7 +65,8 @@ func readVersioned(name string) (*yaml.Node, error) {
 	}
 	top, _ := members(root) // decoding words this mistake better
 	for _, m := range top {
-		if version, err := strconv.Atoi(m.value.Value); strings.EqualFold(m.name, "version") && err == nil && version != formatVersion {
+		version, err := strconv.Atoi(m.value.Value)
+		if strings.EqualFold(m.name, "version") && err == nil && version != formatVersion {
 			return nil, fmt.Errorf("%s:%d: this idemspec reads version %d, not %d; a later release may read it",
 				name, m.value.Line, formatVersion, version)
 		}

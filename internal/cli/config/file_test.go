@@ -26,23 +26,30 @@ var _ = Describe("The config file of version 1", func() {
 		Expect(run.Suite).To(And(
 			HaveField("Skip", []string{"expiry"}), HaveField("MaxExecutions", 200), HaveField("Rate", 2.5),
 			HaveField("MaxWait", time.Minute), HaveField("Timeout", 10*time.Second),
-			HaveField("StateFile", filepath.FromSlash("testdata/v1/state.json")), HaveField("Secrets", ContainElement("from-the-environment"))))
+			HaveField("StateFile", filepath.FromSlash("testdata/v1/state.json")),
+			HaveField("Secrets", ContainElement("from-the-environment"))))
 		Expect(run.Suite.Gate).To(Equal(suite.Gate{Strict: true, MustRun: []string{"scope.tenants"}, Known: []suite.Known{
 			{ID: "scope.tenants", Reason: "keys are global"},
-			{ID: "conflict.each-field", Operation: "orders", Subjects: []string{"qty"}, Reason: "the quantity is left out of the fingerprint"},
+			{ID: "conflict.each-field", Operation: "orders", Subjects: []string{"qty"},
+				Reason: "the quantity is left out of the fingerprint"},
 		}}))
 
 		Expect(run.Suite.Targets).To(HaveLen(4))
-		orders, charges, uploads, shots := run.Suite.Targets[0], run.Suite.Targets[1], run.Suite.Targets[2], run.Suite.Targets[3]
+		targets := run.Suite.Targets
+		orders, charges, uploads, shots := targets[0], targets[1], targets[2], targets[3]
 		Expect(orders.URL).To(Equal("https://staging.example.com/api/orders"))
-		Expect(orders.Header).To(Equal(http.Header{"Authorization": {"Bearer from-the-environment"}, "Accept": {"application/json"}}))
+		Expect(orders.Header).To(Equal(http.Header{"Authorization": {"Bearer from-the-environment"},
+			"Accept": {"application/json"}}))
 		Expect(orders.OtherTenant).To(Equal(http.Header{"Authorization": {"Bearer test-bob"}}))
-		Expect(orders.Body).To(BeEquivalentTo(`{"item":"book","qty":1,"price":10.50,"serial":9007199254740993,"reference":"order-{{unique}}"}`))
+		Expect(orders.Body).
+			To(BeEquivalentTo(`{"item":"book","qty":1,"price":10.50,"serial":9007199254740993,"reference":"order-{{unique}}"}`))
 		Expect(orders.SlowBody).To(MatchJSON(`{"item":"glacier","qty":1}`))
 		Expect(orders.FailingBody).To(MatchJSON(`{"item":"unobtainium","qty":1}`))
 		Expect(orders).To(And(
-			HaveField("Counter", "/usage#/orders"), HaveField("OtherURL", "/refunds"), HaveField("Cleanup", "DELETE /orders/{id}"),
-			HaveField("Identity", BeEquivalentTo("/id")), HaveField("Vary", []string{"serial"}), HaveField("Keep", []string{"item"}),
+			HaveField("Counter", "/usage#/orders"), HaveField("OtherURL", "/refunds"),
+			HaveField("Cleanup", "DELETE /orders/{id}"),
+			HaveField("Identity", BeEquivalentTo("/id")), HaveField("Vary", []string{"serial"}),
+			HaveField("Keep", []string{"item"}),
 			HaveField("TTL", 7*24*time.Hour), HaveField("Contract.Key.Name", "X-Request-Key"),
 			HaveField("Contract.Conflict.Status", []int{422}), HaveField("Contract.Replay.Marker.Header", "Replayed")))
 
@@ -83,7 +90,8 @@ var _ = Describe("A config file", func() {
 
 	It("takes its base from the command line", func() {
 		save("operations: [{url: '/orders?a=1'}]")
-		Expect(target("--config", config.DefaultFile, "https://review.example.com/v2/?b=2").URL).To(Equal("https://review.example.com/v2/orders?a=1&b=2"))
+		Expect(target("--config", config.DefaultFile, "https://review.example.com/v2/?b=2").URL).
+			To(Equal("https://review.example.com/v2/orders?a=1&b=2"))
 	})
 
 	DescribeTable("writes a body", func(data, sent string) {
@@ -91,10 +99,13 @@ var _ = Describe("A config file", func() {
 		save("data: " + data)
 		Expect(target().Body).To(BeEquivalentTo(sent))
 	},
-		Entry("with each kind of value", "{a: [1, ~, True, no, 2027-01-02, '7', <&>], b: {}}", `{"a":[1,null,true,"no","2027-01-02","7","<&>"],"b":{}}`),
-		Entry("with placeholders that lack quotes", "{id: {{uuid}}, n: {{number}}, s: '{{number}}'}", `{"id":"{{uuid}}","n":{{number}},"s":"{{number}}"}`),
+		Entry("with each kind of value", "{a: [1, ~, True, no, 2027-01-02, '7', <&>], b: {}}",
+			`{"a":[1,null,true,"no","2027-01-02","7","<&>"],"b":{}}`),
+		Entry("with placeholders that lack quotes", "{id: {{uuid}}, n: {{number}}, s: '{{number}}'}",
+			`{"id":"{{uuid}}","n":{{number}},"s":"{{number}}"}`),
 		Entry("with a variable", "\n  a: ${QUOTED}\n  b: $${QUOTED}", `{"a":"say \"hi\"","b":"${QUOTED}"}`),
-		Entry("with merged members", "{a: &base {x: 1, y: 2}, b: {<<: *base, y: 3}}", `{"a":{"x":1,"y":2},"b":{"y":3,"x":1}}`),
+		Entry("with merged members", "{a: &base {x: 1, y: 2}, b: {<<: *base, y: 3}}",
+			`{"a":{"x":1,"y":2},"b":{"y":3,"x":1}}`),
 	)
 
 	It("never turns a variable into shell code", func(ctx SpecContext) {
@@ -114,9 +125,11 @@ var _ = Describe("A config file", func() {
 		Expect(failure()).To(And(ContainSubstring(cause), Not(ContainSubstring("s3cr3t"))))
 	},
 		Entry("for an unknown setting", "countre: /n", `idemspec.yaml:2:1: unknown field "countre"; did you mean "counter"?`),
-		Entry("for a mistake in its contract", "contract:\n  conflict: {staus: 409}", `idemspec.yaml:3:14: conflict: unknown field "staus"`),
+		Entry("for a mistake in its contract", "contract:\n  conflict: {staus: 409}",
+			`idemspec.yaml:3:14: conflict: unknown field "staus"`),
 		Entry("for a later version", "novelty: 1\nversion: 2", "reads version 1, not 2"),
-		Entry("for an unset variable", "user: ${NOT_SET_ANYWHERE}", "idemspec.yaml:2: the environment variable NOT_SET_ANYWHERE is not set"),
+		Entry("for an unset variable", "user: ${NOT_SET_ANYWHERE}",
+			"idemspec.yaml:2: the environment variable NOT_SET_ANYWHERE is not set"),
 		Entry("for a wrong value, without showing it", "rate: ${SECRET}", "is not a number"),
 		Entry("for an @ without quotes", "data: @body.json", "put '@FILE' in quotes"),
 		Entry("for a number that may be text", "data: {zip: 01234}", "put it in quotes"),
@@ -134,8 +147,10 @@ func FuzzConfig(f *testing.F) {
 	}
 	f.Add(string(fixture))
 	for _, seed := range []string{
-		"", "[]", "url: x\ndata: &a {<<: *a, b: *a}", "url: x\nheaders: &a [*a]", "url: x\nheaders: {{a}}", "operations: [~, {url: /a}]",
-		"url: x\nform: {a: ';type='}", "url: ${A:-${}\ncontract: ~", "url: x\ndata: {{{a}}}", "url: x\n<<: 1", "&a {url: x, <<: *a}",
+		"", "[]", "url: x\ndata: &a {<<: *a, b: *a}", "url: x\nheaders: &a [*a]", "url: x\nheaders: {{a}}",
+		"operations: [~, {url: /a}]",
+		"url: x\nform: {a: ';type='}", "url: ${A:-${}\ncontract: ~", "url: x\ndata: {{{a}}}", "url: x\n<<: 1",
+		"&a {url: x, <<: *a}",
 		"url: x\nheaders: {Content-Type: application/x-www-form-urlencoded}\ndata: [[1], {a: ~}]",
 	} {
 		f.Add(seed)

@@ -12,12 +12,14 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/idemspec/idemspec/internal/cli/curl"
 	"github.com/idemspec/idemspec/internal/strictyaml"
 )
 
 // Flags collects a command line. Values are parsed only by [Flags.Load], because pflag would quote a wrong
 // one, which may be a credential, in its error.
 type Flags struct {
+	set    *pflag.FlagSet
 	fields []Field
 	given  []given
 	// config is the file that was named, and discover allows [DefaultFile] when none was.
@@ -31,32 +33,40 @@ type given struct {
 	text string
 }
 
-// curlNames lets a line that was copied from curl or a browser be pasted.
-var curlNames = map[string]string{"data-raw": "data", "data-binary": "data", "method": "request"}
-
 // NewFlags defines in set the flags of the settings that wanted picks.
 func NewFlags(set *pflag.FlagSet, wanted func(Field) bool) *Flags {
-	f := &Flags{}
+	f := &Flags{set: set}
 	for _, field := range Fields() {
 		if field.Flag != "" && wanted(field) {
 			f.fields = append(f.fields, field)
 			f.define(set, field)
 		}
 	}
-	set.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		if ours, isAlias := curlNames[name]; isAlias {
-			name = ours
-		}
-		return pflag.NormalizedName(name)
-	})
+	if set.Lookup("data") != nil {
+		f.defineAliases()
+	}
 	return f
+}
+
+// defineAliases adds other names by which people know some flags. Help does not list them.
+func (f *Flags) defineAliases() {
+	record := func(key, text string) { f.given = append(f.given, given{fieldNamed(f.fields, key), text}) }
+	for name, apply := range map[string]func(text string){
+		"method":      func(text string) { record("method", text) },
+		"data-binary": func(text string) { record("data", text); record("verbatim", "true") },
+		"data-raw":    func(text string) { record("data", curl.Literal(text)); record("verbatim", "true") },
+	} {
+		f.set.Func(name, "", func(text string) error { apply(text); return nil })
+		f.set.Lookup(name).Hidden = true
+	}
 }
 
 // NewCheckFlags defines in set every flag, and --config.
 func NewCheckFlags(set *pflag.FlagSet) *Flags {
 	f := NewFlags(set, func(Field) bool { return true })
 	f.discover = true
-	set.Func("config", "read the settings from this `FILE` (default: "+DefaultFile+", if no target is named)", func(name string) error {
+	const help = "read the settings from this `FILE` (default: " + DefaultFile + ", if no target is named)"
+	set.Func("config", help, func(name string) error {
 		if f.config = name; name == "" {
 			return errEmpty
 		}
@@ -96,9 +106,15 @@ func (r recorder) Type() string {
 	return r.field.Arg
 }
 
-// takeURL treats the one argument as --url.
-func (f *Flags) takeURL(args []string) error {
-	if len(args) > 1 || len(args) == 1 && f.has("url") {
+// takeArguments reads what follows the flags: a curl line, or one URL.
+func (f *Flags) takeArguments(args []string, read func(name string) ([]byte, error)) error {
+	switch {
+	case len(args) == 0:
+	case curl.IsCommand(args[0]):
+		return f.takeCurl(args[1:], read)
+	case strings.HasPrefix(args[0], "curl "):
+		return errors.New("paste the curl line as it is, with no quotes around the whole of it")
+	case len(args) > 1 || f.has("url"):
 		return errors.New("give only one URL, and put quotes around a header or body that holds a space")
 	}
 	for _, url := range args {

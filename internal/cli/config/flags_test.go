@@ -17,7 +17,8 @@ var _ = Describe("Flags", func() {
 	BeforeEach(inScratchFolder)
 
 	It("describe an endpoint as curl does", func() {
-		t := target(endpoint, "-X", "patch", "-H", "x-a: 1", "-H", "X-A:2", "-u", "ann:pw", "-d", "a=1", "--data-raw", "b=2", "--ttl", "1d")
+		t := target(endpoint, "-X", "patch", "-H", "x-a: 1", "-H", "X-A:2", "-u", "ann:pw", "-d", "a=1", "--data-raw",
+			"b=2", "--ttl", "1d")
 		Expect(t.URL).To(Equal(endpoint))
 		Expect(t.Method).To(Equal(http.MethodPatch))
 		Expect(t.Header).To(Equal(http.Header{"X-A": {"1", "2"}, "Authorization": {"Basic YW5uOnB3"}}))
@@ -34,7 +35,8 @@ var _ = Describe("Flags", func() {
 	})
 
 	It("let --profile replace a contract that the document states", func() {
-		Expect(target("http://127.0.0.1:1", "--operation", "takeScreenshot", "--profile", "core").Contract.Key.MinLength).To(BeZero())
+		Expect(target("http://127.0.0.1:1", "--operation", "takeScreenshot", "--profile", "core").Contract.Key.MinLength).
+			To(BeZero())
 	})
 
 	It("check with --all what can be called, and say what the rest needs", func() {
@@ -51,10 +53,12 @@ paths:
 `)
 		run := load("http://127.0.0.1:1", "--openapi", "api.yaml", "--all")
 		Expect(run.Suite.Targets).To(HaveExactElements(HaveField("Operation.Path", "/carts")))
-		Expect(run.LeftOut).To(HaveExactElements(HaveField("Notes", ContainElement(ContainSubstring("--param cart_id=VALUE")))))
+		Expect(run.LeftOut).To(HaveExactElements(HaveField("Notes",
+			ContainElement(ContainSubstring("--param cart_id=VALUE")))))
 
 		run = load("http://127.0.0.1:1", "--openapi", "api.yaml", "--all", "--param", "cart_id=7")
-		Expect(run.Suite.Targets).To(HaveExactElements(HaveField("Params", BeEmpty()), HaveField("Params", HaveKeyWithValue("cart_id", "7"))))
+		Expect(run.Suite.Targets).To(HaveExactElements(HaveField("Params", BeEmpty()),
+			HaveField("Params", HaveKeyWithValue("cart_id", "7"))))
 		Expect(failure("http://127.0.0.1:1", "--openapi", "api.yaml")).To(ContainSubstring("pick with --operation"))
 	})
 
@@ -87,7 +91,8 @@ paths:
 		Expect(err).NotTo(HaveOccurred())
 		Expect(form.Value).To(Equal(map[string][]string{"title": {"a;b"}, "note": {"hello"}}))
 		Expect(form.File["file"]).To(HaveExactElements(And(
-			HaveField("Filename", "b.png"), HaveField("Size", int64(3)), HaveField("Header", HaveKeyWithValue("Content-Type", []string{"image/png"})))))
+			HaveField("Filename", "b.png"), HaveField("Size", int64(3)),
+			HaveField("Header", HaveKeyWithValue("Content-Type", []string{"image/png"})))))
 	})
 
 	DescribeTable("refuse", func(cause string, args ...string) {

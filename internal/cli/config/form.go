@@ -2,66 +2,49 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"mime"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/idemspec/idemspec/internal/cli/curl"
 	"github.com/idemspec/idemspec/internal/media"
 )
 
-// A Form is a multipart body. Its parts are written as for curl: "name=text", "name=<FILE" for text from a
-// file, or "name=@FILE" for an upload, each with an optional ";type=…" and ";filename=…".
-type Form []part
-
-type part struct {
-	name, text          string
-	file                Path
-	mediaType, filename string
-}
+// A Form is a multipart body. Its parts are written as for curl.
+type Form []curl.Part
 
 // formBoundary is the same in every run, so that a request that the state file records is recognized later.
 const formBoundary = "idemspec-7f3c9a1e5b8d4620"
 
-var partOption = regexp.MustCompile(`;\s*(type|filename)=([^;]*)$`)
-
 // Set adds one part.
 func (f *Form) Set(pair string) error {
-	name, value, found := strings.Cut(pair, "=")
-	if !found || name == "" {
-		return errors.New("write a part as name=value or name=@FILE")
+	p, err := curl.ParsePart(pair)
+	if err != nil {
+		return err
 	}
-	options := map[string]string{}
-	for option := partOption.FindStringSubmatch(value); option != nil; option = partOption.FindStringSubmatch(value) {
-		options[option[1]], value = strings.Trim(option[2], `"`), strings.TrimSuffix(value, option[0])
-	}
-	p := part{name: name, mediaType: options["type"], filename: options["filename"]}
-	if strings.ContainsAny(p.mediaType, "\r\n") {
-		return errors.New("the type of a part holds a line break")
-	}
-	switch {
-	case strings.HasPrefix(value, "@"):
-		p.file = Path(strings.Trim(value[1:], `"`))
-		p.filename = cmp.Or(p.filename, filepath.Base(string(p.file)))
-		p.mediaType = cmp.Or(p.mediaType, mime.TypeByExtension(filepath.Ext(p.filename)), media.Bytes)
-	case strings.HasPrefix(value, "<") && !strings.Contains(value, ">"):
-		p.file = Path(value[1:])
-	default:
-		p.text = value
+	if p.IsFile && p.File != "" {
+		p.Type = cmp.Or(p.Type, mime.TypeByExtension(filepath.Ext(p.FileName)), media.Bytes)
 	}
 	*f = append(*f, p)
 	return nil
 }
 
 // UnmarshalYAML implements [yaml.Unmarshaler].
-func (f *Form) UnmarshalYAML(node *yaml.Node) error { return eachPair(node, "=", f.Set) }
+func (f *Form) UnmarshalYAML(node *yaml.Node) error {
+	return eachPair(node, "=", func(pair string) error {
+		// YAML has its own quotes, so those in the value of a mapping are part of the text.
+		if name, text, _ := strings.Cut(pair, "="); node.Kind == yaml.MappingNode && strings.HasPrefix(text, `"`) {
+			pair = curl.Part{Name: name, Text: text}.String()
+		}
+		return f.Set(pair)
+	})
+}
 
 func (f Form) rebase(dir string) {
 	for i, p := range f {
-		f[i].file = p.file.from(dir)
+		f[i].File = string(Path(p.File).from(dir))
 	}
 }
 
@@ -69,11 +52,11 @@ func (f Form) encode(boundary string, read func(name string) ([]byte, error)) (b
 	parts, size := make([]media.Part, len(f)), 0
 	for i, p := range f {
 		parts[i] = media.Part{
-			Name: p.name, FileName: p.filename, IsFile: p.filename != "",
-			Header: media.ContentType(p.mediaType), Content: []byte(p.text),
+			Name: p.Name, FileName: p.FileName, IsFile: p.IsFile,
+			Header: media.ContentType(p.Type), Content: []byte(p.Text),
 		}
-		if p.file != "" {
-			if parts[i].Content, err = read(string(p.file)); err != nil {
+		if p.File != "" {
+			if parts[i].Content, err = read(p.File); err != nil {
 				return nil, err
 			}
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/idemspec/idemspec/internal/strictyaml"
 )
 
-// Headers are written "Name: value". A file may also hold a list of those, or a mapping.
+// Headers are written "Name: value", or "Name;" if empty. A file may also hold a list of those, or a mapping.
 type Headers http.Header
 
 var invisible = regexp.MustCompile(`[\x{A0}\x{2000}-\x{200B}\x{202F}\x{FEFF}]`)
@@ -23,6 +23,10 @@ var invisible = regexp.MustCompile(`[\x{A0}\x{2000}-\x{200B}\x{202F}\x{FEFF}]`)
 // Set adds one header. Its errors never quote a value, which may be a credential.
 func (h *Headers) Set(line string) error {
 	name, value, found := strings.Cut(line, ":")
+	isEmpty := !found && strings.HasSuffix(line, ";")
+	if isEmpty {
+		name, found = strings.TrimSuffix(line, ";"), true
+	}
 	name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 	_, credential := redact.CutScheme(value)
 	switch {
@@ -31,9 +35,9 @@ func (h *Headers) Set(line string) error {
 	case !httpguts.ValidHeaderFieldValue(value):
 		return fmt.Errorf("the value of %s holds a line break or another control character", name)
 	case invisible.MatchString(value):
-		return fmt.Errorf("the value of %s holds a no-break or invisible space, as text copied from a page may; type it again", name)
-	case value == "" || strings.EqualFold(name, "Authorization") && credential == "":
-		return fmt.Errorf("%s has no value; is a variable unset?", name)
+		return fmt.Errorf("the value of %s holds a no-break or invisible space; type it again by hand", name)
+	case !isEmpty && (value == "" || strings.EqualFold(name, "Authorization") && credential == ""):
+		return fmt.Errorf("%s has no value; is a variable unset? To send it empty, write '%[1]s;'", name)
 	}
 	if *h == nil {
 		*h = Headers{}

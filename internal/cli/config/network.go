@@ -73,9 +73,12 @@ func remoteClock(base, address string, run *suite.Config) (func(context.Context,
 	from, baseErr := url.Parse(base)
 	clock, clockErr := url.Parse(address)
 	if baseErr != nil || clockErr != nil {
-		return nil, errors.New("--clock: it, or the target's address, is no URL")
+		return nil, errors.New("--clock, or the target's address, is not a valid URL")
 	}
-	transport := &http.Transport{TLSClientConfig: run.TLS.Clone(), Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
+	endpoint := from.ResolveReference(clock).String()
+	transport := &http.Transport{
+		TLSClientConfig: run.TLS.Clone(), Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true,
+	}
 	if run.Proxy != nil {
 		transport.Proxy = http.ProxyURL(run.Proxy)
 	}
@@ -85,7 +88,7 @@ func remoteClock(base, address string, run *suite.Config) (func(context.Context,
 	}
 	return func(ctx context.Context, by time.Duration) error {
 		body := fmt.Appendf(nil, `{"advance":%q}`, by)
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, from.ResolveReference(clock).String(), bytes.NewReader(body))
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, bytes.NewReader(body))
 		if err != nil {
 			return err
 		}

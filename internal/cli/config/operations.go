@@ -57,11 +57,11 @@ func (f *file) operations(shared, flagged Operation, hasFlag func(key string) bo
 		})
 		switch address := own.Request.URL; {
 		case strings.HasPrefix(address, "/") && shared.Request.URL == "":
-			return nil, f.places.Errorf(place+"url", "a path needs a base: put url at the top of the file, or give it on the command line")
+			return nil, f.places.Errorf(place+"url", "a path needs a base: put url at the top of the file, or give --url")
 		case strings.HasPrefix(address, "/"):
 			operation.Request.URL = beneath(shared.Request.URL, address)
 		case address != "" && hasFlag("url"):
-			return nil, f.places.Errorf(place+"url", "the URL on the command line cannot replace this one; write only the path here")
+			return nil, f.places.Errorf(place+"url", "--url cannot replace this one; write only the path here")
 		}
 		all = append(all, operation)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"reflect"
 	"slices"
 
 	"github.com/idemspec/idemspec/internal/redact"
@@ -70,7 +69,7 @@ func (r *Run) Close() {
 // load fills in the run, and returns the name by which --operation picks each target.
 func (r *Run) load(args []string) (names []string, err error) {
 	f := r.flags
-	if err := f.takeURL(args); err != nil {
+	if err := f.takeArguments(args, r.read); err != nil {
 		return nil, err
 	}
 	flagged, err := f.Settings()
@@ -115,7 +114,7 @@ func (s Selection) Apply(run *suite.Config) {
 func (r *Run) applyRunSettings() (err error) {
 	s, run := r.Settings, &r.Suite
 	for _, field := range fieldsOf(&s.Safety) {
-		if v := field.value; field.Key != "seed" && (v.CanInt() && v.Int() < 0 || v.Kind() == reflect.Float64 && v.Float() < 0) {
+		if v := field.value; field.Key != "seed" && (v.CanInt() && v.Int() < 0 || v.CanFloat() && v.Float() < 0) {
 			return fmt.Errorf("--%s cannot be negative", field.Flag)
 		}
 	}

@@ -57,7 +57,7 @@ func (g given) declare(secrets *redact.Redactor) {
 			secrets.AddHeader(http.Header(one))
 		}
 	default:
-		if !strings.HasPrefix(g.text, "@") {
+		if _, isFile := cutFile(g.text); !isFile {
 			secrets.AddBody([]byte(g.text))
 		}
 	}

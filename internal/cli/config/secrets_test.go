@@ -14,7 +14,7 @@ import (
 	"github.com/idemspec/idemspec/suite"
 )
 
-var _ = Describe("Credentials on the command line", func() {
+var _ = Describe("Secrets on the command line", func() {
 	const secret = "s3cr3t-0f-st4ging"
 	BeforeEach(inScratchFolder)
 
@@ -74,24 +74,32 @@ var _ = Describe("Credentials on the command line", func() {
 
 	It("are named after the variable that holds them", func() {
 		GinkgoT().Setenv("STAGING", secret)
-		run := load(endpoint, "-H", "Authorization: Bearer "+secret, "-H", "Accept: */*", "--only", "key", "--json", "r.json", "--quick")
-		Expect(run.Suite.Targets[0].Command).To(Equal(`idemspec check ` + endpoint + ` -H "Authorization: Bearer $STAGING" -H 'Accept: */*' --quick`))
+		run := load(endpoint, "-H", "Authorization: Bearer "+secret, "-H", "Accept: */*", "--only", "key", "--json",
+			"r.json", "--quick")
+		Expect(run.Suite.Targets[0].Command).
+			To(Equal(`idemspec check ` + endpoint + ` -H "Authorization: Bearer $STAGING" -H 'Accept: */*' --quick`))
 	})
 
 	It("come back through a shell as they were typed", func() {
+		if _, err := exec.LookPath("bash"); err != nil {
+			Skip("a body with a line break needs bash")
+		}
 		rapid.Check(GinkgoT(), func(t *rapid.T) {
 			held := "s" + rapid.StringMatching(`[a-z$'"\\*;]{0,12}`).Draw(t, "secret")
 			GinkgoT().Setenv("HELD_KEY", held)
 			GinkgoT().Setenv("PW", "pw")
-			args := []string{endpoint, "-H", "X-Key: " + held, "--slow-data", `{"password":"pw"}`, "-d", "a" + rapid.StringMatching("[a-z $'\"\\\\`!\n]{0,12}").Draw(t, "body")}
+			body := "a" + rapid.StringMatching("[a-z $'\"\\\\`!é\r\x1b\n]{0,12}").Draw(t, "body")
+			args := []string{endpoint, "-H", "X-Key: " + held, "--slow-data", `{"password":"pw"}`, "-d", body}
 			command := strings.TrimPrefix(target(args...).Command, "idemspec check")
-			printed, err := exec.Command("sh", "-c", `printf '%s|'`+command).Output()
+			printed, err := exec.Command("bash", "-c", `printf '%s|'`+command).Output()
 			NewWithT(t).Expect(string(printed), err).To(Equal(strings.Join(args, "|") + "|"))
 		})
 	})
 
 	It("start a file in which nothing that was seen overrules the profile", func() {
-		seen := &suite.Observation{Contract: spec.Contract{Identity: "/id", Key: spec.Key{Missing: spec.MissingExecutes}, Conflict: spec.Answer{Status: []int{400}}}}
+		seen := &suite.Observation{Contract: spec.Contract{
+			Identity: "/id", Key: spec.Key{Missing: spec.MissingExecutes}, Conflict: spec.Answer{Status: []int{400}},
+		}}
 		text, _, err := load(endpoint, "--profile", "pdfapi").Starter(seen, ".")
 		Expect(err).NotTo(HaveOccurred())
 		write(config.DefaultFile, string(text))

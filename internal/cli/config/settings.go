@@ -41,6 +41,7 @@ type Request struct {
 	TokenCmd Command  `yaml:"tokenCmd" arg:"CMD" help:"prints a token, and runs again after a 401; sent as a bearer token, or in place of {{token}} in a header"`
 	Data     Body     `yaml:"data" flag:"data,d" arg:"BODY|@FILE" help:"the sample body; {{unique}}, {{uuid}} and {{number}} are new for each key"`
 	Form     Form     `yaml:"form" flag:"form,F" arg:"NAME=VALUE|NAME=@FILE" help:"a part of a multipart sample; repeatable"`
+	Verbatim bool     `yaml:"verbatim" help:"send the sample byte for byte, with a byte-order mark or a last line end that it has"`
 	Vary     []string `yaml:"vary" arg:"FIELD,..." help:"fields in which an id may be changed or a huge number sent"`
 	Keep     []string `yaml:"keep" arg:"FIELD,..." help:"fields that are never changed"`
 	Cleanup  string   `yaml:"cleanup" arg:"'METHOD URL'" help:"removes each thing created, such as 'DELETE /orders/{id}'; also knows {location} and {/json/pointer}"`

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/idemspec/idemspec/internal/cli/curl"
 	"github.com/idemspec/idemspec/suite"
 )
 
@@ -52,7 +53,8 @@ func (r *Run) Starter(seen *suite.Observation, dir string) (text []byte, unset [
 	}
 	if subtract(&observed, &stated); len(observed.Content) > 0 {
 		compact(&observed, 0)
-		put(root, "contract", &observed).HeadComment = "\nWhat the endpoint was seen to do. Each fact is now checked: delete those that you do not promise."
+		put(root, "contract", &observed).HeadComment = "\nWhat the endpoint was seen to do. " +
+			"Each fact is now checked: delete those that you do not promise."
 	}
 
 	var out bytes.Buffer
@@ -92,11 +94,7 @@ func (f *Flags) starterValue(field Field, vars variables, dir string) (*yaml.Nod
 	node := &yaml.Node{Kind: yaml.SequenceNode}
 	switch field.value.Interface().(type) {
 	case Headers:
-		node.Kind = yaml.MappingNode
-		for _, line := range texts {
-			name, value, _ := strings.Cut(line, ":")
-			put(node, strings.TrimSpace(name), textNode(strings.TrimSpace(value)))
-		}
+		node = headersNode(texts)
 	case []string:
 		node.Style = yaml.FlowStyle
 		for _, text := range splitList(strings.Join(texts, ",")) {
@@ -107,16 +105,43 @@ func (f *Flags) starterValue(field Field, vars variables, dir string) (*yaml.Nod
 			node.Content = append(node.Content, textNode(text))
 		}
 	case Body:
-		if len(texts) > 1 && slices.ContainsFunc(texts, func(text string) bool { return strings.HasPrefix(text, "@") }) {
-			return nil, fmt.Errorf("a config file holds one --%s; join the parts in one file", field.Flag)
-		}
-		node = textNode(strings.Join(texts, "&"))
+		return bodyNode(texts, field)
 	case bool, int, float64:
 		node = &yaml.Node{Kind: yaml.ScalarNode, Value: texts[len(texts)-1]}
 	default:
 		node = textNode(texts[len(texts)-1])
 	}
 	return node, nil
+}
+
+// headersNode writes headers as a mapping, or as a list if one is empty or repeated.
+func headersNode(lines []string) *yaml.Node {
+	mapping, list := &yaml.Node{Kind: yaml.MappingNode}, &yaml.Node{Kind: yaml.SequenceNode}
+	names := map[string]bool{}
+	for _, line := range lines {
+		list.Content = append(list.Content, textNode(line))
+		if name, value, found := strings.Cut(line, ":"); found {
+			names[strings.TrimSpace(name)] = true
+			put(mapping, strings.TrimSpace(name), textNode(strings.TrimSpace(value)))
+		}
+	}
+	if len(names) < len(lines) {
+		return list
+	}
+	return mapping
+}
+
+func bodyNode(parts []string, field Field) (*yaml.Node, error) {
+	if len(parts) == 1 {
+		return textNode(parts[0]), nil
+	}
+	for i, part := range parts {
+		var isFile bool
+		if parts[i], isFile = cutFile(part); isFile {
+			return nil, fmt.Errorf("a config file holds one --%s; join the parts in one file", field.Flag)
+		}
+	}
+	return textNode(curl.Literal(strings.Join(parts, "&"))), nil
 }
 
 func withVariables(segments []segment, field Field) string {
@@ -158,35 +183,38 @@ func inCommand(before, name string) string {
 
 // movedTo returns a flag's value with the file that it names, if any, made relative to dir.
 func movedTo(dir string, g given) (string, error) {
-	var prefix, name string
 	switch g.value.Interface().(type) {
 	case Path:
-		name = g.text
+		return relativeTo(dir, g.text)
 	case Body:
-		if strings.HasPrefix(g.text, "@") {
-			prefix, name = "@", g.text[1:]
+		if name, isFile := cutFile(g.text); isFile {
+			name, err := relativeTo(dir, name)
+			return "@" + name, err
 		}
 	case Form:
-		var one Form
-		if one.Set(g.text) == nil && one[0].file != "" {
-			start := len(one[0].name) + len("=@")
-			prefix, name = g.text[:start], g.text[start:]
+		if part, err := curl.ParsePart(g.text); err == nil && part.File != "" {
+			part.File, err = relativeTo(dir, part.File)
+			return part.String(), err
 		}
 	case string:
 		if g.Key == "profile" && isContractFile(g.text) {
-			name = g.text
+			return relativeTo(dir, g.text)
 		}
 	}
+	return g.text, nil
+}
+
+func relativeTo(dir, name string) (string, error) {
 	if name == "-" {
 		return "", errors.New("a config file cannot name standard input; save the sample in a file")
 	}
-	if name == "" || filepath.IsAbs(name) {
-		return g.text, nil
+	if filepath.IsAbs(name) {
+		return name, nil
 	}
 	from, fromErr := filepath.Abs(dir)
 	to, toErr := filepath.Abs(name)
 	relative, err := filepath.Rel(from, to)
-	return prefix + filepath.ToSlash(relative), errors.Join(fromErr, toErr, err)
+	return filepath.ToSlash(relative), errors.Join(fromErr, toErr, err)
 }
 
 // subtract removes the facts on which a contract has spoken, so that what was seen never overrules it.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/idemspec/idemspec/internal/faults"
+	"github.com/idemspec/idemspec/internal/media"
 	"github.com/idemspec/idemspec/internal/selftest"
 	"github.com/idemspec/idemspec/mockserver"
 	"github.com/idemspec/idemspec/spec"
@@ -42,7 +43,9 @@ func (r *Run) addTargets(o Operation) error {
 	r.dropUnusedParams(targets)
 	for i := range targets {
 		target := &targets[i]
-		if err := cmp.Or(o.Promises.apply(target, r.file.name), r.applyRequest(o.Request, target), r.applyInputs(o.Inputs, target)); err != nil {
+		err := cmp.Or(
+			o.Promises.apply(target, r.file.name), r.applyRequest(o.Request, target), r.applyInputs(o.Inputs, target))
+		if err != nil {
 			return err
 		}
 	}
@@ -137,7 +140,8 @@ func (p Promises) apply(target *suite.Target, source string) error {
 		return err
 	}
 	places := 0
-	for place, name := range map[spec.Place]string{spec.InHeader: p.KeyHeader, spec.InQuery: p.KeyQuery, spec.InBody: p.KeyMember} {
+	names := map[spec.Place]string{spec.InHeader: p.KeyHeader, spec.InQuery: p.KeyQuery, spec.InBody: p.KeyMember}
+	for place, name := range names {
 		if name != "" {
 			places, contract.Key.In, contract.Key.Name = places+1, place, name
 		}
@@ -173,7 +177,7 @@ func (r *Run) applyRequest(request Request, target *suite.Target) (err error) {
 		}
 	}
 	if request.Form == nil {
-		return r.encode("--data", request.Data, target, &target.Body)
+		return r.applyData(request, target)
 	}
 	if request.Data.given() {
 		return errors.New("give the sample as --data or as --form, not both")
@@ -183,6 +187,17 @@ func (r *Run) applyRequest(request Request, target *suite.Target) (err error) {
 	}
 	target.Header.Set("Content-Type", "multipart/form-data; boundary="+formBoundary)
 	return nil
+}
+
+func (r *Run) applyData(request Request, target *suite.Target) error {
+	request.Data.verbatim = request.Verbatim
+	err := r.encode("--data", request.Data, target, &target.Body)
+	// The suite tidies a form whose type it had to guess.
+	isGuessed := target.Operation == nil && target.Header.Get("Content-Type") == "" && !startsAsJSON.Match(target.Body)
+	if isGuessed && len(asTyped(target.Body)) != len(target.Body) {
+		target.Header.Set("Content-Type", media.Form)
+	}
+	return err
 }
 
 func (r *Run) applyInputs(in Inputs, target *suite.Target) (err error) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,7 +30,7 @@ type segment struct{ text, variable string }
 // split cuts a flag's value at its secrets.
 func (v variables) split(g given) []segment {
 	spans := v.secrets.Find(g.text)
-	if _, isHeader := g.value.Interface().(Headers); isHeader && len(spans) > 0 {
+	if _, isHeader := reflect.TypeAssert[Headers](g.value); isHeader && len(spans) > 0 {
 		spans = []redact.Span{credentialOf(g)}
 	}
 	var segments []segment

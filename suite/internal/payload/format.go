@@ -2,6 +2,7 @@ package payload
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"mime"
 	"net/url"
@@ -29,6 +30,8 @@ func (r *Request) chooseFormat() (format, string, error) {
 		contentType = media.Form
 		if start := bytes.TrimSpace(text); len(start) > 0 && (start[0] == '{' || start[0] == '[') {
 			contentType = media.JSON
+		} else {
+			r.raw = bytes.TrimRight(text, "\r\n")
 		}
 		r.Header.Set("Content-Type", contentType)
 	}
@@ -36,8 +39,9 @@ func (r *Request) chooseFormat() (format, string, error) {
 	switch {
 	case err != nil:
 		return nil, "", fmt.Errorf("the Content-Type %q is malformed: %w", contentType, err)
+	case mediaType == media.Form && bytes.HasPrefix(text, []byte("{")) && json.Valid(text):
+		return jsonFormat{}, mediaType, nil // as curl -d labels it
 	case mediaType == media.Form:
-		r.raw = bytes.TrimRight(text, "\r\n")
 		return formFormat{}, mediaType, nil
 	case len(r.raw) == 0:
 		return noBody{}, mediaType, nil
