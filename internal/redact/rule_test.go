@@ -106,6 +106,7 @@ var _ = Describe("What a user gives", func() {
 	},
 		Entry(nil, "X-Shop", "open-sesame", "bad «open-sesame»"),
 		Entry(nil, "X-Shop", "hunter2", "bad «hunter2»"),
+		Entry(nil, "X-Shop", "x7!k9#q2", "bad «x7!k9#q2»"),
 		Entry(nil, "X-Shop", "483920", "bad «483920»"),
 		Entry(nil, "X-Api-Key", "orders", "bad «orders»"),
 		Entry(nil, "X-Shop", "Token sesame", "bad «sesame»"),

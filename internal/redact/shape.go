@@ -113,11 +113,13 @@ func IsPlain(text string) bool {
 	return !slices.ContainsFunc(partsOf(text), func(p part) bool { return !p.isPlain() })
 }
 
+var simpleShape = regexp.MustCompile(`^[\w .,:/-]{0,10}$`)
+
 // isSimple reports whether a value is a setting such as "orders", "eu-west-1" or "42". No other value is shown
 // from where credentials usually stand.
 func isSimple(value string) bool {
-	const longest, mostDigits = 10, 5
-	return len(value) <= longest && IsPlain(value) && (len(value) <= mostDigits || !isDigits(value))
+	const mostDigits = 5
+	return simpleShape.MatchString(value) && IsPlain(value) && (len(value) <= mostDigits || !isDigits(value))
 }
 
 // findRandom finds card numbers, and the tokens that hold more random characters than the limit. A token is a run
