@@ -2,6 +2,8 @@
 //
 // The structs in this file are the one description of the settings. Their tags give the name in the file,
 // the flag, the help, the JSON Schema and the reference in the docs.
+//
+//nolint:lll // A struct tag cannot be wrapped.
 package config
 
 import (
