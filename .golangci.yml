@@ -44,6 +44,16 @@ linters:
           deny:
             - pkg: github.com/idemspec/idemspec/mockserver/internal
               desc: the middleware must fit any handler
+        mock-proxy:
+          files: ["**/mockserver/internal/proxy/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/idemspec/idemspec/mockserver/internal/accounts
+            - github.com/idemspec/idemspec/mockserver/internal/observe
+            - github.com/idemspec/idemspec/mockserver/internal/problem
+          deny:
+            - pkg: github.com/idemspec/idemspec/mockserver/internal
+              desc: the proxy needs no document
         mock-operations:
           files: ["**/mockserver/internal/{settings,request,executor,generic}/**", "!$test"]
           list-mode: lax

@@ -48,11 +48,11 @@ type Config struct {
 	Storage Storage `yaml:"storage"`
 
 	// Rules make requests go wrong, as the header Idemspec-Scenario does.
-	Rules []Rule `yaml:"rules"`
+	Rules []Rule `yaml:"-"`
 	// Origins may call the mock from a browser, beside the loopback ones. "*" is any.
-	Origins []string `yaml:"allowOrigins"`
+	Origins []string `yaml:"-"`
 	// Token guards the controls under /_idemspec/. Without one, they answer only on loopback.
-	Token string `yaml:"token"`
+	Token string `yaml:"-"`
 
 	// Seams is for this module's seeded faults.
 	Seams func(*seam.Steps) `yaml:"-"`

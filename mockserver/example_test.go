@@ -90,3 +90,30 @@ paths:
 	// 201, replayed: ""
 	// 201, replayed: "true"
 }
+
+// A proxy loses the first answer to each key on its way back from a real API.
+func ExampleNewProxy() {
+	api := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		fmt.Println("the API got", r.Header.Get("Idempotency-Key"))
+	}))
+	defer api.Close()
+	proxy, err := mockserver.NewProxy(mockserver.ProxyConfig{
+		Upstream: api.URL, Rules: []mockserver.Rule{{Scenario: "504, once"}},
+	})
+	if err != nil {
+		log.Panic(err)
+	}
+	defer proxy.Close()
+
+	for range 2 {
+		request, response := httptest.NewRequest(http.MethodPost, "/charges", nil), httptest.NewRecorder()
+		request.Header.Set("Idempotency-Key", "one-key")
+		proxy.ServeHTTP(response, request)
+		fmt.Println("the client got", response.Code)
+	}
+	// Output:
+	// the API got one-key
+	// the client got 504
+	// the API got one-key
+	// the client got 200
+}

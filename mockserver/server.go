@@ -1,4 +1,5 @@
-// Package mockserver serves an OpenAPI document with full idempotency behaviour.
+// Package mockserver serves an OpenAPI document with full idempotency behaviour. Its [Proxy] puts the same
+// scenarios, journal and audit in front of a real API.
 //
 // A request goes one way: route, authenticate, rate-limit, validate, claim the key, execute, store, answer.
 // That way is in pipeline.go, and the state machine, which implementers may want to copy, is keyed.go.
@@ -23,15 +24,7 @@ import (
 	"github.com/idemspec/idemspec/spec"
 )
 
-const (
-	sweepEvery = 10 * time.Second
-
-	headerTimeout = 10 * time.Second
-	readTimeout   = time.Minute
-	idleTimeout   = 2 * time.Minute
-	shutdownGrace = 3 * time.Second
-	maxHeaders    = 128 << 10
-)
+const sweepEvery = 10 * time.Second
 
 // A Server is a mock, with its controls under /_idemspec/. It is an [http.Handler].
 type Server struct {
@@ -102,29 +95,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.handler.S
 // Serve answers on a listener, with limits on slow clients, until ctx ends. It then gives the requests
 // in flight a moment to finish, and closes the server.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	server := &http.Server{
-		Handler: s, ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout,
-		MaxHeaderBytes: maxHeaders, Protocols: new(http.Protocols),
-	}
-	server.Protocols.SetHTTP1(true)
-	server.Protocols.SetHTTP2(true)
-	server.Protocols.SetUnencryptedHTTP2(true)
-	stopped := make(chan error, 1)
-	go func() { stopped <- server.Serve(listener) }()
-
-	var err error
-	select {
-	case err = <-stopped:
-	case <-ctx.Done():
-	}
-	s.observer.Release()
-	// Work that takes too long is cancelled first, so that its caller still hears of it.
-	defer time.AfterFunc(shutdownGrace-time.Second, s.work.cancel).Stop()
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
-	defer cancel()
-	if server.Shutdown(grace) != nil {
-		_ = server.Close() // its error is that of the listener, which is closed already
-	}
+	err := serve(ctx, listener, &http.Server{Handler: s, ReadTimeout: readTimeout}, s.observer, s.work.cancel)
 	return errors.Join(err, s.Close())
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"net"
 	"os"
 	"os/exec"
@@ -18,19 +20,23 @@ import (
 
 // auditRules lose the first response and call its retry busy, so that a client of one call meets both.
 // No key is held up more than twice, which is as often as many libraries retry.
-var auditRules = []mockserver.Rule{
-	{Scenario: "drop-response", Next: 1},
-	{Scenario: "in-progress=1s", Next: 1, PerKey: 2},
-	{Scenario: "rate-limited=1s", Next: 1, PerKey: 1},
-	{Scenario: "drop-request", Next: 1, PerKey: 1},
-	{Scenario: "unavailable=1s", Next: 1, PerKey: 1},
+func auditRules(busy string) []mockserver.Rule {
+	return []mockserver.Rule{
+		{Scenario: "drop-response", Next: 1},
+		{Scenario: busy, Next: 1, PerKey: 2},
+		{Scenario: "rate-limited=1s", Next: 1, PerKey: 1},
+		{Scenario: "drop-request", Next: 1, PerKey: 1},
+		{Scenario: "unavailable=1s", Next: 1, PerKey: 1},
+	}
 }
 
 // auditStopWait is how long an interrupted command has to end by itself.
 const auditStopWait = 5 * time.Second
 
 type auditOptions struct {
-	mock            mockOptions
+	Mock  mockOptions     `yaml:",inline"`
+	Proxy upstreamOptions `yaml:",inline"`
+
 	strict, verbose bool
 	json            string
 }
@@ -42,18 +48,25 @@ func newAuditCommand() *cobra.Command {
 		Short: "Tell whether a client retries correctly",
 		Long: `Start a mock, run COMMAND with its address in $IDEMSPEC_URL, lose some responses, answer "busy"
 to some requests, and judge how the client used its keys. Rules in --config replace those troubles.
+With --upstream, a proxy in front of that API takes the place of the mock.
 
 Exit codes: 0 the client retried and made no mistake, 1 it made one, 2 wrong usage,
 3 it never retried or COMMAND failed, 130 interrupted.`,
 		Example: `  idemspec audit -- npm test
   idemspec audit api.yaml -- go test ./client
+  idemspec audit --upstream http://127.0.0.1:8080 -- npm test
   idemspec audit stripe.yaml --profile stripe --strict -- python checkout.py`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dash := cmd.ArgsLenAtDash()
 			if dash < 0 || dash > 1 || dash == len(args) {
 				return errors.New("name the client's command after --, as in: idemspec audit [DOC] -- npm test")
 			}
-			if err := options.mock.complete(cmd.Flags(), args[:dash]); err != nil {
+			paths := options.Mock.paths()
+			maps.Copy(paths, options.Proxy.paths())
+			if err := readSettings(options.Mock.Serve.file, cmd.Flags(), options, paths); err != nil {
+				return err
+			}
+			if err := options.Mock.complete(args[:dash]); err != nil {
 				return err
 			}
 			return options.run(cmd, args[dash:])
@@ -64,11 +77,13 @@ Exit codes: 0 the client retried and made no mistake, 1 it made one, 2 wrong usa
 	flags.BoolVar(&options.strict, "strict", false, "exit 1 on warnings too")
 	flags.StringVar(&options.json, "json", "", "also write the report to this `file`")
 	flags.BoolVarP(&options.verbose, "verbose", "v", false, "print a line for each request")
-	options.mock.addFlags(ofMock)
-	flags.IntVar(&options.mock.Port, "port", 0, "port for the mock (default: a free one)")
+	options.Mock.addFlags(ofMock)
+	flags.IntVar(&options.Mock.Serve.Port, "port", 0, "port for the mock or the proxy (default: a free one)")
 	for _, name := range []string{"profile", "latency", "allow-origin", "allow-external-files", "allow-urls", "config"} {
 		flags.AddFlag(ofMock.Flags().Lookup(name))
 	}
+	flags.StringVar(&options.Proxy.Upstream, "upstream", "", "`URL` of a real API to audit against, in place of a mock")
+	options.Proxy.addFlags(flags)
 	return cmd
 }
 
@@ -77,7 +92,7 @@ func (o *auditOptions) run(cmd *cobra.Command, command []string) error {
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(o.mock.Port)))
+	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(o.Mock.Serve.Port)))
 	if err != nil {
 		return errors.Join(fmt.Errorf("%w; choose another --port", err), server.Close())
 	}
@@ -93,7 +108,7 @@ func (o *auditOptions) run(cmd *cobra.Command, command []string) error {
 	if _, hasRun := errors.AsType[*exec.ExitError](failure); failure != nil && !hasRun && cmd.Context().Err() == nil {
 		return fmt.Errorf("the command could not be run: %w", failure)
 	}
-	report, err := readAudit(serving, base, o.mock.Server.Token)
+	report, err := readAudit(serving, base, o.Mock.Serve.Token)
 	if err != nil {
 		return exitWith(exitUndecided, err)
 	}
@@ -107,22 +122,49 @@ func (o *auditOptions) run(cmd *cobra.Command, command []string) error {
 	return exitWith(code, nil)
 }
 
-func (o *auditOptions) newServer(cmd *cobra.Command) (*mockserver.Server, error) {
-	config := o.mock.Server
-	var err error
-	if config.Document, err = o.mock.loadDocument(); err != nil {
+// An auditServer is a mock or a proxy.
+type auditServer interface {
+	Serve(context.Context, net.Listener) error
+	Close() error
+}
+
+func (o *auditOptions) newServer(cmd *cobra.Command) (_ auditServer, err error) {
+	var log io.Writer
+	if o.verbose {
+		log = cmd.ErrOrStderr()
+	}
+	if o.Proxy != (upstreamOptions{}) {
+		return o.newProxy(log)
+	}
+	config := o.Mock.config()
+	if config.Document, err = o.Mock.loadDocument(); err != nil {
 		return nil, err
 	}
 	if len(config.Document.Keyed()) == 0 {
 		return nil, errors.New("no operation of the document declares a key; to give every POST one, add --profile core")
 	}
-	if len(config.Rules) == 0 {
-		config.Rules = auditRules
-	}
-	if o.verbose {
-		config.Log = cmd.ErrOrStderr()
+	if config.Log = log; len(config.Rules) == 0 {
+		config.Rules = auditRules("in-progress=1s")
 	}
 	return mockserver.New(config)
+}
+
+func (o *auditOptions) newProxy(log io.Writer) (auditServer, error) {
+	switch {
+	case o.Proxy.Upstream == "":
+		return nil, errors.New("--key-header and the flags for TLS are about a real API; name it with --upstream")
+	case o.Mock.Document != "" || o.Mock.Profile != "" || o.Mock.Server.Latency != 0:
+		return nil, errors.New("--upstream takes the place of the mock; leave out the document, --profile and --latency")
+	}
+	config, err := o.Proxy.config(o.Mock.Serve)
+	if err != nil {
+		return nil, err
+	}
+	if config.Log = log; len(config.Rules) == 0 {
+		// Each API says "in progress" in its own way, and a correct client may know only that way.
+		config.Rules = auditRules("unavailable=1s")
+	}
+	return mockserver.NewProxy(config)
 }
 
 func runClient(cmd *cobra.Command, command []string, base string) error {

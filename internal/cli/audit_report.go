@@ -33,6 +33,7 @@ type auditFinding struct {
 	Level     spec.Level `json:"level"`
 	Operation string     `json:"operation"`
 	Count     int        `json:"count"`
+	Upstream  bool       `json:"upstream,omitempty"`
 	Summary   string     `json:"summary"`
 	Cure      string     `json:"cure"`
 	Cases     []struct {
@@ -60,7 +61,7 @@ func readAudit(ctx context.Context, base, token string) (*auditReport, error) {
 func (r *auditReport) judge(strict bool, failure error, interrupted bool) (code int) {
 	gating := 0
 	for _, finding := range r.Findings {
-		if strict || finding.Level == spec.Required {
+		if !finding.Upstream && (strict || finding.Level == spec.Required) {
 			gating++
 		}
 	}
@@ -72,8 +73,8 @@ func (r *auditReport) judge(strict bool, failure error, interrupted bool) (code 
 		code, r.Verdict = exitFailed, "fail"
 		r.Reason = "The client made " + english.Plural(gating, "kind of mistake", "kinds of mistake") + "."
 	case r.Lost.Provoked+r.Busy.Provoked == 0:
-		r.Reason = "No retry was provoked: the command must send a valid request, with any credential, to an operation " +
-			"at $IDEMSPEC_URL that takes a key. --verbose shows what came."
+		r.Reason = "No retry was provoked: the command must send a valid request to $IDEMSPEC_URL, for an operation " +
+			"that takes a key. --verbose shows what came."
 	case r.Lost.SameKey+r.Busy.SameKey == 0:
 		r.Reason = "The client never retried, so there is nothing to judge."
 	case failure != nil:
@@ -87,7 +88,7 @@ func (r *auditReport) judge(strict bool, failure error, interrupted bool) (code 
 func (r *auditReport) print(out io.Writer) {
 	for _, finding := range r.Findings {
 		word := "FAIL"
-		if finding.Level == spec.Advisory {
+		if finding.Level == spec.Advisory || finding.Upstream {
 			word = "WARN"
 		}
 		fmt.Fprintf(out, "\n%s %s   %s\n", word, finding.Fault, finding.Summary)

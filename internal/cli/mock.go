@@ -2,13 +2,9 @@ package cli
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
-	"net"
-	"strconv"
-	"syscall"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -36,7 +32,10 @@ document is served as soon as it is saved.`,
   idemspec mock --store mock.db --quota 100 --rate 5`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := options.complete(cmd.Flags(), args); err != nil {
+			if err := readSettings(options.Serve.file, cmd.Flags(), options, options.paths()); err != nil {
+				return err
+			}
+			if err := options.complete(args); err != nil {
 				return err
 			}
 			if options.Fault == "list" {
@@ -51,12 +50,19 @@ document is served as soon as it is saved.`,
 }
 
 func runMock(ctx context.Context, options *mockOptions, out io.Writer) (err error) {
-	config := options.Server
 	versions := &documentVersions{load: options.loadDocument}
-	if config.Document, err = versions.next(); err != nil {
+	document, err := versions.next()
+	if err != nil {
 		return err
 	}
-	var notice startNotice
+	listener, base, address, err := options.Serve.listen()
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	config := options.config()
+	config.Document = document
+	notice := startNotice{base: base, instant: config.Latency == 0}
 	if options.Fault != "" {
 		fault, err := faults.Find(options.Fault)
 		if err != nil {
@@ -64,24 +70,9 @@ func runMock(ctx context.Context, options *mockOptions, out io.Writer) (err erro
 		}
 		config.Seams, notice.fault = fault.Seed, fault.Name+". "+fault.Symptom
 	}
-	if !options.Quiet {
+	if !options.Serve.Quiet {
 		config.Log = out
 	}
-
-	listener, err := net.Listen("tcp", net.JoinHostPort(options.Host, strconv.Itoa(options.Port)))
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return fmt.Errorf("port %d is in use; choose another with --port, or a free one with --port 0", options.Port)
-	}
-	if err != nil {
-		return fmt.Errorf("%w; check --host and --port", err)
-	}
-	defer listener.Close()
-	address := listener.Addr().(*net.TCPAddr)
-	if !address.IP.IsLoopback() && config.Token == "" {
-		config.Token = rand.Text()
-		notice.token = config.Token
-	}
-
 	if config.Store, notice.store, err = stores.Open(ctx, options.Store); err != nil {
 		return err
 	}
@@ -91,8 +82,7 @@ func runMock(ctx context.Context, options *mockOptions, out io.Writer) (err erro
 		return err
 	}
 
-	notice.base, notice.instant = baseURL(address), config.Latency == 0
-	fmt.Fprint(out, notice.text(server, config.Document))
+	fmt.Fprint(out, address+notice.text(server, config.Document))
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	if options.Document != "" {
@@ -107,12 +97,4 @@ func listFaults(out io.Writer) error {
 		fmt.Fprintf(table, "%s\t%s\n", fault.Name, fault.Symptom)
 	}
 	return table.Flush()
-}
-
-// baseURL is an address that a client on this machine can call.
-func baseURL(address *net.TCPAddr) string {
-	if address.IP.IsUnspecified() {
-		return "http://127.0.0.1:" + strconv.Itoa(address.Port)
-	}
-	return "http://" + address.String()
 }

@@ -22,22 +22,15 @@ const (
 	longestSample    = 1000
 )
 
-// A startNotice says what was found, where it is served, and what to try first.
+// A startNotice says what was found, and what to try first.
 type startNotice struct {
 	base, store, fault string
-	// token is only one that the mock made up. The user's own is not printed.
-	token   string
-	instant bool
+	instant            bool
 }
 
 func (n startNotice) text(server *mockserver.Server, document *spec.Document) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Listening on %s\n", n.base)
-	fmt.Fprintf(&text, "Dashboard:   %s/_idemspec/", n.base)
-	if n.token != "" {
-		fmt.Fprintf(&text, "#token=%s", n.token)
-	}
-	fmt.Fprintf(&text, "\nStore:       %s\n", n.store)
+	fmt.Fprintf(&text, "Store:       %s\n", n.store)
 	if n.fault != "" {
 		fmt.Fprintf(&text, "Seeded fault %s\n", n.fault)
 	}

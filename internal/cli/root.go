@@ -52,6 +52,7 @@ and serves OpenAPI documents as mocks that do.`,
 		newInitCommand(),
 		newListCommand(),
 		newMockCommand(),
+		newProxyCommand(),
 		newAuditCommand(),
 	)
 	return root

@@ -61,11 +61,11 @@ func (r *reader) save(name, text string) {
 }
 
 var (
-	mockLine = regexp.MustCompile(`(?m)^((?:\w+=\S+ +)*idemspec mock\b[^#&\n]*)&? *(?:#.*)?$`)
+	mockLine = regexp.MustCompile(`(?m)^((?:\w+=\S+ +)*idemspec (?:mock|proxy)\b[^#&\n]*)&? *(?:#.*)?$`)
 	portFlag = regexp.MustCompile(`--port (\d+)`)
 )
 
-// follow runs a block, and returns its exit code. A line that starts a mock replaces the one on its port.
+// follow runs a block, and returns its exit code. A line that starts a mock or a proxy replaces the one on its port.
 func (r *reader) follow(text string) int {
 	text = r.localize.Replace(joinLines(text))
 	for {

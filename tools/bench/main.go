@@ -1,4 +1,4 @@
-// Command bench measures the mock beside a bare net/http server, Prism and WireMock, and prints Markdown tables.
+// Command bench measures the mock and the proxy beside a bare net/http server, Prism and WireMock. It prints Markdown.
 // It needs Linux and wrk, and for the peers npm and Java. All load goes to loopback.
 package main
 
@@ -33,7 +33,7 @@ type bench struct {
 	job job
 }
 
-var parts = []string{"peers", "work", "start", "keys"}
+var parts = []string{"peers", "proxy", "work", "start", "keys"}
 
 func main() {
 	var b bench
@@ -48,11 +48,12 @@ func main() {
 	flag.IntVar(&b.keys, "keys", 1_000_000, "how many keys fill the store")
 	only := flag.String("only", strings.Join(parts, ","), "the `parts` to run")
 	floor := flag.String("floor", "", "only be the bare server, at this `address`, answering with the -body")
+	status := flag.Int("status", 200, "the status of the bare server")
 	flag.Parse()
 
 	var err error
 	if *floor != "" {
-		err = serveFloor(*floor, []byte(b.body))
+		err = serveFloor(*floor, *status, []byte(b.body))
 	} else {
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		err = b.run(ctx, strings.Split(*only, ","))
@@ -93,7 +94,9 @@ func (b *bench) run(ctx context.Context, chosen []string) (err error) {
 
 	fmt.Printf("%s, %d cores; wrk -t1 -c%d for %s; the median of %d\n",
 		runtime.Version(), runtime.NumCPU(), connections, b.duration, b.rounds)
-	for i, part := range []func(context.Context) error{b.comparePeers, b.compareWork, b.timeStart, b.fillKeys} {
+	for i, part := range []func(context.Context) error{
+		b.comparePeers, b.compareProxies, b.compareWork, b.timeStart, b.fillKeys,
+	} {
 		if !slices.Contains(chosen, parts[i]) {
 			continue
 		}

@@ -22,7 +22,6 @@ type contender struct {
 	readings []reading
 }
 
-// comparePeers takes the servers in turn, round after round, so that a drift of the machine falls on all alike.
 func (b *bench) comparePeers(ctx context.Context) error {
 	text, err := os.ReadFile(b.document)
 	if err != nil {
@@ -41,13 +40,43 @@ func (b *bench) comparePeers(ctx context.Context) error {
 		{name: "idemspec, new key, SQLite", server: b.mock(b.document, "--store", b.scratch+"/bench.db"), job: b.job},
 	}
 	if b.peers != "" {
-		wireMock, prism, err := b.installPeers(ctx)
+		if err := b.installPeers(ctx); err != nil {
+			return err
+		}
+		wireMock, err := b.wireMock()
 		if err != nil {
 			return err
 		}
+		prism := b.prism("mock", b.document)
 		all = append(all, &contender{name: "WireMock " + wireMockVersion, server: wireMock, job: b.job, warmUp: b.warmUp},
 			&contender{name: "Prism " + prismVersion, server: prism, job: b.job, warmUp: b.warmUp / 7})
 	}
+	return b.compare(ctx, all)
+}
+
+// compareProxies puts each proxy in front of the bare server. Only the proxy's own CPU is counted.
+func (b *bench) compareProxies(ctx context.Context) error {
+	upstream, err := launch(ctx, b.floor, b.job)
+	if err != nil {
+		return err
+	}
+	defer upstream.stop()
+	all := []*contender{
+		{name: "bare net/http", server: b.floor, job: b.job},
+		{name: "idemspec proxy, new key", server: b.idemspec("proxy", "http://"+upstream.address), job: b.job},
+	}
+	if b.peers != "" {
+		if err := b.installPeers(ctx); err != nil {
+			return err
+		}
+		prism := b.prism("proxy", b.document, "http://"+upstream.address)
+		all = append(all, &contender{name: "prism proxy " + prismVersion, server: prism, job: b.job, warmUp: b.warmUp / 7})
+	}
+	return b.compare(ctx, all)
+}
+
+// compare takes the servers in turn, round after round, so that a drift of the machine affects all alike.
+func (b *bench) compare(ctx context.Context, all []*contender) (err error) {
 	for _, c := range all {
 		if c.process, err = launch(ctx, c.server, c.job); err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)

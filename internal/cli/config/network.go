@@ -18,7 +18,8 @@ import (
 	"github.com/idemspec/idemspec/suite"
 )
 
-func (n Network) tlsConfig() (*tls.Config, error) {
+// TLSConfig returns the settings for TLS, or nil if there are none.
+func (n Network) TLSConfig() (*tls.Config, error) {
 	if n.CACert == "" && n.Cert == "" && n.Key == "" && !n.Insecure {
 		return nil, nil
 	}

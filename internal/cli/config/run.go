@@ -133,7 +133,7 @@ func (r *Run) applyRunSettings() (err error) {
 	for _, input := range []Path{s.Safety.State, s.Gate.Baseline, s.Network.CACert, s.Network.Cert, s.Network.Key} {
 		r.Inputs = append(r.Inputs, string(input))
 	}
-	if run.TLS, err = s.Network.tlsConfig(); err != nil {
+	if run.TLS, err = s.Network.TLSConfig(); err != nil {
 		return err
 	}
 	if run.Proxy, err = s.Network.proxyURL(); err != nil {

@@ -41,7 +41,8 @@ func (o origins) allowed(r *http.Request) string {
 	return ""
 }
 
-func isPreflight(r *http.Request) bool {
+// IsPreflight reports whether a browser is asking if it may send a request.
+func IsPreflight(r *http.Request) bool {
 	return r.Method == http.MethodOptions && r.Header.Get("Origin") != "" &&
 		r.Header.Get("Access-Control-Request-Method") != ""
 }
@@ -67,10 +68,24 @@ func allowOrigin(header http.Header, origin string) {
 	header.Set("Access-Control-Allow-Credentials", "true")
 }
 
-// share lets the calling page read an answer with all its headers. With credentials "*" is no wildcard, so each
-// header is named.
+// IsShared reports whether an answer's headers let the calling page read it.
+func IsShared(header http.Header, r *http.Request) bool {
+	allowed := header.Get("Access-Control-Allow-Origin")
+	return allowed == "*" || allowed != "" && allowed == r.Header.Get("Origin")
+}
+
+// AllowsOrigin reports whether the calling page is on loopback, or among the configured origins.
+func (x *Exchange) AllowsOrigin() bool { return x.observer.origins.allowed(x.Event.Request) != "" }
+
+// AnswerPreflight answers a preflight that the handler has no answer of its own for.
+func (x *Exchange) AnswerPreflight() {
+	answerPreflight(x, x.Event.Request, x.observer.origins.allowed(x.Event.Request))
+}
+
+// share lets the calling page read an answer with all its headers, unless the handler has seen to CORS itself.
+// With credentials "*" is no wildcard, so each header is named.
 func (o origins) share(header http.Header, r *http.Request) {
-	if len(r.Header["Origin"]) == 0 {
+	if len(r.Header["Origin"]) == 0 || IsShared(header, r) {
 		return
 	}
 	header.Add("Vary", "Origin")

@@ -63,6 +63,9 @@ func (l *Log) request(e *journal.Event) {
 	if scenario := e.Scenario.String(); scenario != "" {
 		line += "  [" + scenario + "]"
 	}
+	if e.SecondResultOf != 0 {
+		line += fmt.Sprintf("  (a second result, after #%d)", e.SecondResultOf)
+	}
 	if e.Abandoned {
 		line += "  (the client left)"
 	}

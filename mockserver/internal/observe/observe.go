@@ -26,6 +26,8 @@ type Config struct {
 	Rules []scenario.Rule
 	// Origins may call the API from a browser, beside the loopback ones. "*" is any.
 	Origins []string
+	// PassPreflights leaves CORS preflights to the handler.
+	PassPreflights bool
 	// Token, if set, must come with every control call but health. Without one, only loopback may make them.
 	Token string
 	Log   *Log
@@ -33,10 +35,11 @@ type Config struct {
 
 // An Observer is a handler with the middleware round it.
 type Observer struct {
-	api, controls http.Handler
-	origins       origins
-	state         *control.State
-	log           *Log
+	api, controls  http.Handler
+	origins        origins
+	passPreflights bool
+	state          *control.State
+	log            *Log
 }
 
 // New wraps a handler.
@@ -53,7 +56,9 @@ func New(api http.Handler, config Config) (*Observer, error) {
 	auditor := audit.New(config.Log.findings())
 	state := &control.State{Rules: rules, Journal: journal.New(auditor.Observe), Auditor: auditor}
 	controls := control.New(config.API, state, config.Token)
-	return &Observer{api: api, controls: controls, origins: origins, state: state, log: config.Log}, nil
+	return &Observer{
+		api: api, controls: controls, origins: origins, passPreflights: config.PassPreflights, state: state, log: config.Log,
+	}, nil
 }
 
 // ServeHTTP implements [http.Handler].
@@ -61,7 +66,7 @@ func (o *Observer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case strings.HasPrefix(r.URL.Path, Prefix) || r.URL.Path == strings.TrimSuffix(Prefix, "/"):
 		o.controls.ServeHTTP(w, r)
-	case isPreflight(r):
+	case IsPreflight(r) && !o.passPreflights:
 		answerPreflight(w, r, o.origins.allowed(r))
 	default:
 		x := &Exchange{ResponseWriter: w, Event: journal.Event{Start: time.Now(), Request: r}, observer: o, state: o.state}

@@ -15,6 +15,7 @@ const slack = 50 * time.Millisecond
 // An attempt is what the audit remembers of a request. It holds no body, so that memory stays bounded.
 type attempt struct {
 	id, caller, bytes, fingerprint uint64
+	secondResultOf                 uint64
 	start, end                     time.Time
 	operation, route               string
 	key, site, page                string
@@ -28,7 +29,7 @@ type attempt struct {
 
 func attemptOf(e *journal.Entry) *attempt {
 	return &attempt{
-		id: e.ID, caller: e.Caller, bytes: e.Bytes, fingerprint: e.Fingerprint,
+		id: e.ID, caller: e.Caller, bytes: e.Bytes, fingerprint: e.Fingerprint, secondResultOf: e.SecondResultOf,
 		start: e.Start, end: e.End,
 		operation: e.Operation, route: e.Route, key: e.Key, site: e.Site, page: e.Page,
 		outcome: e.Outcome, status: e.Status, gateway: e.Scenario.Drop.Gateway(), retryAfter: e.RetryAfter,

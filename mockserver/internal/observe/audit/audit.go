@@ -91,6 +91,7 @@ func (a *Auditor) arrived(now *attempt, past *history) {
 }
 
 func (a *Auditor) ended(now *attempt, past *history) {
+	a.checkSecondResult(now, past)
 	a.checkReuse(now, past)
 	a.checkFinalAnswers(now, past)
 	a.awaitRetry(now, past)

@@ -1,6 +1,6 @@
 package audit
 
-// A Fault is one kind of mistake that a client makes with its keys.
+// A Fault is one kind of mistake that a client makes with its keys, or that an upstream does.
 type Fault struct {
 	Name    string `json:"fault"`
 	Summary string `json:"summary"`
@@ -52,6 +52,11 @@ var (
 		"retries-final-answer",
 		"A request was sent again and again after an answer that cannot change.",
 		"Do not retry a conflict, a stored error or a 410. Show the error, and give a new attempt a new key.",
+	}
+	twoResults = Fault{
+		"upstream-two-results",
+		"The upstream gave one key two results, so it did the work twice. The client is not at fault.",
+		"Unless the key had expired, the API does not honour it. Run idemspec check on the API to find out why.",
 	}
 	weakKey = Fault{
 		"weak-key",

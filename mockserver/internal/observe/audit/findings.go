@@ -11,6 +11,8 @@ import (
 
 const (
 	keptCases = 5
+	// maxFindings is needed for a proxy, which has no end of operations.
+	maxFindings = 1000
 	// logPause is the least time between two log lines on one finding.
 	logPause = time.Second
 )
@@ -37,6 +39,8 @@ type Finding struct {
 	Count     int        `json:"count"`
 	// Provisional says that the first key may yet be retried, which would withdraw the finding.
 	Provisional bool `json:"provisional"`
+	// Upstream says that the fault is that of the API behind a proxy, and not the client's.
+	Upstream bool `json:"upstream,omitempty"`
 	// Cases are the latest few.
 	Cases []*Case `json:"cases"`
 
@@ -71,10 +75,10 @@ func newCase(earlier, later *attempt, format string, args ...any) *Case {
 
 // find adds a case to its finding, and logs it once it is certain.
 func (a *Auditor) find(fault Fault, level spec.Level, c *Case) {
-	c.of = &Finding{Fault: fault, Level: level, Operation: c.later.operation}
+	c.of = &Finding{Fault: fault, Level: level, Operation: c.later.operation, Upstream: fault == twoResults}
 	if i := slices.IndexFunc(a.findings, c.of.isSameAs); i >= 0 {
 		c.of = a.findings[i]
-	} else {
+	} else if len(a.findings) < maxFindings {
 		a.findings = append(a.findings, c.of)
 	}
 	c.of.add(1, c)
@@ -100,7 +104,9 @@ func (a *Auditor) logCase(c *Case) {
 	}
 	f.loggedAt, c.logged = a.clock.Now(), true
 	kind := "client fault"
-	if f.Level == spec.Advisory {
+	if f.Upstream {
+		kind = "fault"
+	} else if f.Level == spec.Advisory {
 		kind = "client warning"
 	}
 	a.log(fmt.Sprintf("%s %s in %s: %s Cure: %s", kind, f.Name, f.Operation, c.Evidence, f.Cure))
@@ -136,7 +142,7 @@ func (a *Auditor) addTo(earlier Report) Report {
 	for _, f := range a.findings {
 		if i := slices.IndexFunc(earlier.Findings, func(old Finding) bool { return f.isSameAs(&old) }); i >= 0 {
 			sum.Findings[i].add(f.Count, f.Cases...)
-		} else if f.Count > 0 {
+		} else if f.Count > 0 && len(sum.Findings) < maxFindings {
 			sum.Findings = append(sum.Findings, a.snapshot(f))
 		}
 	}

@@ -65,6 +65,14 @@ func (a *Auditor) checkWait(now *attempt, past *history) {
 	}
 }
 
+func (a *Auditor) checkSecondResult(now *attempt, past *history) {
+	if now.secondResultOf != 0 {
+		a.find(twoResults, spec.Required, newCase(&attempt{id: now.secondResultOf}, now,
+			"%v got another result than #%d had got. The key was first sent %v before.",
+			now, now.secondResultOf, between(past.first.start, now.start)))
+	}
+}
+
 func (a *Auditor) checkReuse(now *attempt, past *history) {
 	owner := past.owner
 	if owner == nil && (past.first.outcome == journal.Running || past.first.executed) {

@@ -19,7 +19,7 @@ func (c *controls) guard(next endpoint) endpoint {
 		case c.token != "" && !hasToken(r, c.token):
 			return nil, refuse(http.StatusUnauthorized,
 				"send the token that was printed at start-up, as Authorization: Bearer TOKEN")
-		case c.token == "" && !isLocal(r):
+		case c.token == "" && !IsLocal(r):
 			return nil, refuse(http.StatusForbidden,
 				"without a token the controls answer only on loopback; call 127.0.0.1 or localhost, or start it with --token")
 		}
@@ -42,8 +42,9 @@ func hasToken(r *http.Request, token string) bool {
 	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1
 }
 
-// isLocal looks at Host too, since a foreign site can point its own name at 127.0.0.1.
-func isLocal(r *http.Request) bool {
+// IsLocal reports whether a request is from loopback. It looks at Host too, since a foreign site can point its own
+// name at 127.0.0.1.
+func IsLocal(r *http.Request) bool {
 	if _, overNetwork := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); !overNetwork {
 		return true
 	}

@@ -441,12 +441,14 @@ components:
             - retry-too-soon
             - retries-final-answer
             - weak-key
+            - upstream-two-results
         summary: {type: string}
         cure: {type: string}
         level: {type: string, enum: [required, advisory]}
         operation: {type: string}
         count: {type: integer}
         provisional: {type: boolean, description: "The first key may yet be retried, which would withdraw the finding."}
+        upstream: {type: boolean, description: "The fault is that of the API behind a proxy, and not the client's."}
         cases:
           type: array
           description: The latest few.

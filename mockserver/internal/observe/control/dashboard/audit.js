@@ -9,10 +9,11 @@ export function showAudit({ findings, lost, busy }) {
 }
 
 function verdict(findings, retried, provoked) {
-  const certain = (level) => findings.filter((finding) => finding.level === level && !finding.provisional).length;
+  const certain = (level) => findings.filter((f) => f.level === level && !f.provisional && !f.upstream).length;
   const faults = certain("required"), warnings = certain("advisory");
   if (faults) return ["required", count(faults, "fault") + (warnings ? `, ${count(warnings, "warning")}` : "")];
   if (warnings) return ["advisory", count(warnings, "warning")];
+  if (findings.some((finding) => finding.upstream)) return ["required", "The upstream is at fault, not the client"];
   if (findings.length) return ["muted", "Waiting to see whether a key comes back"];
   if (retried) return ["good", `No faults. ${retried === 1 ? "1 retry kept its key" : `${retried.toLocaleString("en")} retries kept their keys`}.`];
   return ["muted", provoked ? "No retry seen yet" : "Nothing to judge until a request goes wrong"];

@@ -27,12 +27,13 @@ async function refresh() {
 }
 
 async function refreshDocument() {
-  const { title, operations, problem } = await get("document");
+  const [{ title, operations, problem }, { kind }] = await Promise.all(["document", "health"].map(get));
+  document.body.dataset.kind = kind;
   announce($("#problem"), problem ? `The latest edit is not served, and the last good document stays: ${problem}` : "");
   say($("#title"), title);
   if (served !== JSON.stringify(operations)) {
-    await rules.offer(operations);
-    sender.offer(operations);
+    await rules.offer(operations, kind);
+    if (kind === "mock") sender.offer(operations);
     served = JSON.stringify(operations);
   }
   documentReadAt = performance.now();

@@ -7,12 +7,13 @@ let inForce = [];
 const rulesFor = (name) => inForce.filter(({ scenario }) => scenario.split(/\s*[,=]\s*/).includes(name));
 const remove = (rule) => call("DELETE", `rules/${rule.id}`);
 
-export async function offer(operations) {
+export async function offer(operations, kind) {
   const scenarios = (await get("scenarios")).filter(({ name }) => name !== "none" && name !== "once");
-  $("#switches").replaceChildren(...scenarios.map(({ name, summary }) =>
+  // A proxy offers again whenever it sees a new route. The switches stay, and so does the focus.
+  if (!$("#switches").firstChild) $("#switches").append(...scenarios.map(({ name, summary }) =>
     h("button.switch", { name, role: "switch", ariaChecked: "false", onclick: action(() => toggle(name)) },
       h("span", {}, h("b", {}, name), h("span.muted", {}, summary)))));
-  fillOperations(scope.operation, operations, new Option("any operation with a key", ""));
+  fillOperations(scope.operation, operations, new Option(kind === "sink" ? "any request" : "any operation with a key", ""));
 }
 
 // fillOperations lists those with a key first, and keeps the choice if it is still there.

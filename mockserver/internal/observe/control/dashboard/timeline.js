@@ -49,6 +49,7 @@ function row(group, flags) {
   const requests = [...group.requests.values()].sort((a, b) => a.at - b.at || a.id - b.id);
   const [first] = requests;
   const executions = requests.filter((request) => request.executed).length;
+  const unknown = requests.some((request) => request.outcome === "unknown");
   const charges = requests.reduce((sum, request) => sum + (request.charged ?? 0), 0);
   const title = group.key ? `Key ${group.key}` : "A request without a key";
   return h("li", {}, h("button.row", { onclick: () => openDetails(title, requests.map((request) => request.id)) },
@@ -57,7 +58,7 @@ function row(group, flags) {
       h("span.route", { title: first.operation ?? "" }, h("b", {}, first.method), ` ${first.path}`),
       h("span.key.mono.muted", { title: group.key ?? "" }, group.key ?? "no key")),
     h("span.track", {}, track(requests), Object.entries(flags).map(([fault, level]) => h(`span.flag.${level}`, {}, fault))),
-    h(`span.bill.${executions ? "" : "muted"}`, {}, h("span", {}, count(executions, "execution")), h("span.muted", {}, count(charges, "charge")))));
+    h(`span.bill.${executions ? "" : "muted"}`, {}, h("span", {}, count(executions, "execution") + (unknown ? " or more" : "")), h("span.muted.mock-only", {}, count(charges, "charge")))));
 }
 
 // track strings a key's requests together, with the wait before each. Of very many it shows the ends.

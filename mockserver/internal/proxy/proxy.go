@@ -1,0 +1,193 @@
+// Package proxy forwards requests to a real API, or takes them in as a sink. It is a handler for package observe:
+// it finds each request's key, plays the first part of its scenario, and says what came of it.
+package proxy
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/idemspec/idemspec/internal/seam"
+	"github.com/idemspec/idemspec/mockserver/internal/observe"
+	"github.com/idemspec/idemspec/mockserver/internal/observe/control"
+	"github.com/idemspec/idemspec/mockserver/internal/observe/scenario"
+	"github.com/idemspec/idemspec/mockserver/internal/problem"
+	"github.com/idemspec/idemspec/spec"
+)
+
+// A Config describes a [Handler].
+type Config struct {
+	// Upstream is nil for a sink.
+	Upstream *url.URL
+	TLS      *tls.Config
+	// KeyHeader is the only place in which to look for a key. By default the usual names are tried.
+	KeyHeader string
+	// LocalOnly refuses requests that are not from and for loopback.
+	LocalOnly bool
+}
+
+// A Handler must be wrapped by an [observe.Observer].
+type Handler struct {
+	config    Config
+	reverse   *httputil.ReverseProxy
+	transport *http.Transport
+	routes    routes
+	results   results
+	// open ends when the handler is closed.
+	open  context.Context
+	close context.CancelFunc
+}
+
+// New returns a handler. Close it when it is no longer needed.
+func New(config Config) *Handler {
+	h := &Handler{config: config, transport: newTransport(config.TLS)}
+	h.open, h.close = context.WithCancel(context.Background())
+	h.Reset()
+	h.reverse = &httputil.ReverseProxy{
+		Transport:      h.transport,
+		Rewrite:        func(r *httputil.ProxyRequest) { callOf(r.In).rewrite(r) },
+		ModifyResponse: func(answer *http.Response) error { return callOf(answer.Request).received(answer) },
+		ErrorHandler:   func(_ http.ResponseWriter, r *http.Request, err error) { callOf(r).failed(err) },
+		BufferPool:     &buffers{},
+		ErrorLog:       log.New(io.Discard, "", 0), // the journal has these errors
+	}
+	if h.isSink() {
+		h.reverse.Transport = sink{}
+	}
+	return h
+}
+
+func (h *Handler) isSink() bool { return h.config.Upstream == nil }
+
+// Reset forgets all keys and routes.
+func (h *Handler) Reset() {
+	h.routes.reset()
+	h.results.reset()
+}
+
+// Close ends the requests in flight, and closes the connections to the upstream.
+func (h *Handler) Close() {
+	h.close()
+	h.transport.CloseIdleConnections()
+}
+
+// Operations lists the routes that have been called.
+func (h *Handler) Operations() []control.Operation { return h.routes.list() }
+
+// ServeHTTP implements [http.Handler].
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	c := &call{Exchange: observe.ExchangeOf(w), handler: h, request: r}
+	switch {
+	case r.Method == http.MethodConnect:
+		c.Refuse(seam.Rejected, problem.Answer(http.StatusMethodNotAllowed, "method_not_allowed"),
+			"This is a reverse proxy. Use its address in place of the API's address, and not as HTTPS_PROXY.")
+		return
+	case h.config.LocalOnly && !control.IsLocal(r):
+		// The upstream sees its own name as Host, so it cannot tell that a foreign site has pointed its name here.
+		c.Refuse(seam.Rejected, problem.Answer(http.StatusForbidden, "not_local"),
+			"Without a token the proxy answers only on loopback. Call 127.0.0.1 or localhost, or start it with --token.")
+		return
+	}
+	c.readStart()
+	// A broken upload goes on as it is. It uses up no rule, and neither does a preflight.
+	if c.uploadErr.Load() == nil && !observe.IsPreflight(r) {
+		c.identify()
+		if !c.steer() {
+			return
+		}
+	}
+	c.forward()
+}
+
+// A substitute is what a scenario answers without calling the upstream.
+type substitute struct {
+	outcome seam.Outcome
+	answer  spec.Answer
+}
+
+var substitutes = map[scenario.Answer]substitute{
+	scenario.Fail:        {seam.Failed, problem.Standard().Answer(problem.Failed)},
+	scenario.RateLimited: {seam.Rejected, problem.Standard().Answer(problem.RateLimit)},
+	scenario.Unavailable: {seam.Rejected, problem.Standard().Answer(problem.Unavailable)},
+	scenario.StorageFull: {seam.Rejected, problem.Standard().Answer(problem.StorageFull)},
+	scenario.QuotaSpent:  {seam.Rejected, problem.Standard().Answer(problem.Quota)},
+	scenario.Expired:     {seam.Expired, problem.Answer(http.StatusGone, "idempotency_key_expired")},
+	scenario.InProgress: {seam.InProgress, spec.Answer{
+		Status: []int{http.StatusConflict}, Code: "idempotency_in_progress", RetryAfter: time.Second,
+	}},
+}
+
+// steer plays the part of a scenario that comes before the work, and reports whether the request goes on.
+func (c *call) steer() bool {
+	chosen, err := c.Steer(c.request.URL.Path, c.Event.Keyed || c.handler.isSink())
+	if err != nil {
+		c.Refuse(seam.Rejected, problem.Standard().Answer(problem.Invalid), err.Error())
+		return false
+	}
+	if chosen.Drop == scenario.DropRequest {
+		c.Event.Outcome = seam.Dropped
+		return false
+	}
+	given, isGiven := substitutes[chosen.Answer]
+	if isGiven {
+		c.waitOutSlow()
+		answer := problem.Fill(spec.Answer{RetryAfter: chosen.RetryAfter}, given.answer)
+		c.Refuse(given.outcome, answer, "The scenario "+string(chosen.Answer)+" answered in place of the API.")
+	}
+	return !isGiven
+}
+
+// waitOutSlow waits until a request has taken as long as its scenario says.
+func (c *call) waitOutSlow() {
+	if c.Event.Scenario.Slow == 0 {
+		return
+	}
+	select {
+	case <-time.After(c.Event.Scenario.Slow - time.Since(c.Event.Start)):
+	case <-c.request.Context().Done():
+	case <-c.handler.open.Done():
+	}
+}
+
+// A sink stands in for an upstream, and answers 200 to everything.
+type sink struct{}
+
+func (sink) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.Body != nil {
+		_, err := io.Copy(io.Discard, r.Body)
+		if err = errors.Join(err, r.Body.Close()); err != nil {
+			return nil, err
+		}
+	}
+	answer := &http.Response{Request: r, Header: http.Header{}}
+	setJSON(answer, http.StatusOK, `{"received":true}`)
+	return answer, nil
+}
+
+func setJSON(answer *http.Response, status int, body string) {
+	answer.StatusCode, answer.ContentLength = status, int64(len(body))
+	answer.Header.Set("Content-Type", "application/json")
+	answer.Body = io.NopCloser(strings.NewReader(body))
+}
+
+// buffers spares each answer a new buffer to be copied through.
+type buffers struct{ pool sync.Pool }
+
+type buffer [32 << 10]byte
+
+func (b *buffers) Get() []byte {
+	if reused, ok := b.pool.Get().(*buffer); ok {
+		return reused[:]
+	}
+	return new(buffer)[:]
+}
+
+func (b *buffers) Put(used []byte) { b.pool.Put((*buffer)(used)) }
