@@ -15,9 +15,14 @@ import (
 	"github.com/idemspec/idemspec/internal/strictyaml"
 )
 
-// tokenName matches a name, in lower case and without its separators,
-// that holds a key only if its description says so. More often it is for tracing.
-var tokenName = regexp.MustCompile(`(request|client|dedup|deduplication|unique|retry)(id|token|key)$`)
+// Both match a name in lower case and without its separators.
+var (
+	// keyName is one that says what it is.
+	keyName = regexp.MustCompile(`idempoten(cy|ce|t|cia)(key|token|id|uuid|reference|requestid)$|idempoten(cy|ce)$` +
+		`|^(paypal|repeatability)requestid$`)
+	// tokenName is one that holds a key only if its description says so. More often it is for tracing.
+	tokenName = regexp.MustCompile(`(request|client|dedup|deduplication|unique|retry)(id|token|key)$`)
+)
 
 // NamesKey reports whether the name of a header, a parameter or a member says that it holds an idempotency key.
 func NamesKey(name string) bool { return keyName.MatchString(keyField{name: name}.folded()) }
@@ -134,7 +139,7 @@ func (o *Operation) findKey(s statedContract) (keyField, bool) {
 	}}
 	if !s.states("key.name") {
 		tests = append(tests,
-			func(candidate keyField) bool { return candidate.holdsText() && schemas.NamesKey(candidate.name) },
+			func(candidate keyField) bool { return candidate.holdsText() && keyName.MatchString(candidate.folded()) },
 			func(candidate keyField) bool {
 				return candidate.holdsText() && tokenName.MatchString(candidate.folded()) &&
 					strings.Contains(strings.ToLower(candidate.description), "idempoten")

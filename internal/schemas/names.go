@@ -1,7 +1,6 @@
 package schemas
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -39,15 +38,4 @@ func NamesID(name string) bool {
 // NamesTrace reports whether an id, by its name, is that of a request and not of a thing.
 func NamesTrace(name string) bool {
 	return mentions(name, "request", "correlation", "trace", "interaction", "debug")
-}
-
-var keyName = regexp.MustCompile(`idempoten(cy|ce|t|cia)(key|token|id|uuid|reference|requestid)$|idempoten(cy|ce)$` +
-	`|^(paypal|repeatability)requestid$`)
-
-// NamesKey reports whether a header, a parameter or a member, by its name, holds an idempotency key.
-func NamesKey(name string) bool {
-	// The proxy asks about every header, so a cheap test comes first.
-	lower := strings.ToLower(name)
-	return (strings.Contains(lower, "idempoten") || strings.Contains(lower, "request")) &&
-		keyName.MatchString(strings.Join(Words(name), ""))
 }

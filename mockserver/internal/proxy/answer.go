@@ -30,7 +30,7 @@ func (b *watchedBody) Read(buffer []byte) (int, error) {
 		return n, err
 	}
 	b.start = append(b.start, buffer[:n]...)
-	if err != nil && err != io.EOF { //nolint:errorlint // a reader does not wrap it
+	if err != nil && err != io.EOF {
 		b.call.Event.Lost = true
 	}
 	if err != nil || len(b.start) >= journal.Searched || int64(len(b.start)) == b.answer.ContentLength {

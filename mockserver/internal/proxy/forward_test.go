@@ -96,7 +96,7 @@ var _ = Describe("Forwarding", func() {
 			reply(w, 201, fmt.Sprintf(`{"id":"%x","copy":"%s"}`, sha256.Sum256(body), body))
 		})
 		got := p.call("POST /files", large, "Idempotency-Key: k", "Idemspec-Scenario: timeout=1ms")
-		Expect(got.get("copy") == large).To(BeTrue())
+		Expect(sha256.Sum256([]byte(got.get("copy")))).To(Equal(sha256.Sum256([]byte(large))))
 		Expect(p.journal("0.result")).To(Equal(fmt.Sprintf("%x", sha256.Sum256([]byte(large)))))
 	})
 
@@ -114,7 +114,7 @@ var _ = Describe("Forwarding", func() {
 			<-r.Context().Done()
 		})
 		conn := p.dial("POST /chat HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n2\r\na\n\r\n")
-		events := bufio.NewReader(conn.response().Body) //nolint:bodyclose // its connection is closed
+		events := bufio.NewReader(conn.response().Body)
 		Expect(events.ReadString('\n')).To(Equal("data: a\n"))
 		conn.say("2\r\nb\n\r\n0\r\n\r\n")
 		Expect(events.ReadString('\n')).To(Equal("data: b\n"))

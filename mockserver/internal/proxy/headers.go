@@ -21,7 +21,7 @@ func isOurs(name string) bool {
 
 // askedFor returns the headers that a preflight asks for.
 func askedFor(header http.Header) (ours, theirs []string) {
-	for _, name := range strings.Fields(strings.ReplaceAll(strings.Join(header[requestHeaders], ","), ",", " ")) {
+	for name := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(header[requestHeaders], ","), ",", " ")) {
 		if isOurs(name) {
 			ours = append(ours, name)
 		} else {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/idemspec/idemspec/internal/media"
 	"github.com/idemspec/idemspec/internal/redact"
-	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/mockserver/internal/accounts"
+	"github.com/idemspec/idemspec/spec"
 )
 
 // maxStart is how much of a body is read before the request is forwarded. The rest is streamed.
@@ -45,7 +45,7 @@ func (u upload) Read(buffer []byte) (int, error) {
 		return 0, *broken
 	}
 	n, err := u.call.request.Body.Read(buffer)
-	if err != nil && err != io.EOF { //nolint:errorlint // a reader does not wrap it
+	if err != nil && err != io.EOF {
 		u.call.uploadErr.Store(new(err))
 	}
 	return n, err
@@ -101,11 +101,17 @@ func keyOf(r *http.Request, body []byte, keyHeader string) string {
 func keyAmong(fields map[string][]string) (key string) {
 	chosen := ""
 	for name, values := range fields {
-		if len(values) > 0 && (chosen == "" || name < chosen) && schemas.NamesKey(name) {
+		if len(values) > 0 && (chosen == "" || name < chosen) && namesKey(name) {
 			chosen, key = name, values[0]
 		}
 	}
 	return key
+}
+
+// namesKey runs for every header, so a cheap test comes first.
+func namesKey(name string) bool {
+	lower := strings.ToLower(name)
+	return (strings.Contains(lower, "idempoten") || strings.Contains(lower, "request")) && spec.NamesKey(name)
 }
 
 // fieldsOf returns the fields of a form, or the strings at the top of a JSON object, as far as they can be read.

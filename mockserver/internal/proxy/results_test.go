@@ -149,9 +149,12 @@ var _ = Describe("The proxy", func() {
 			reply(w, 201, `{"id":"o_1"}`)
 		})
 		Expect(p.order("k", "Idemspec-Scenario: "+scenario).Status).To(Equal(status))
-		Expect(calls.Load() == 1).To(Equal(forwarded))
 		Expect(p.journal("0.outcome")).To(Equal(outcome))
-		Expect(p.journal("0.[reached,result]") == `[true,"o_1"]`).To(Equal(forwarded))
+		if forwarded {
+			Expect([]any{calls.Load(), p.journal("0.[reached,result]")}).To(Equal([]any{int32(1), `[true,"o_1"]`}))
+		} else {
+			Expect([]any{calls.Load(), p.journal("0.[reached,result]")}).To(Equal([]any{int32(0), `[]`}))
+		}
 	},
 		Entry(nil, "drop-response", 0, true, "executed"), Entry(nil, "drop-request", 0, false, "dropped"),
 		Entry(nil, "502", 502, true, "executed"), Entry(nil, "timeout=1ms, 504", 504, true, "executed"),

@@ -16,7 +16,7 @@ import (
 	"github.com/idemspec/idemspec/internal/strictyaml"
 )
 
-// EveryRequest, as the operation of a rule, matches requests with and without a key.
+// EveryRequest is the operation of a rule that matches requests with and without a key.
 const EveryRequest = "*"
 
 // A Rule gives a scenario to requests that ask for none.
