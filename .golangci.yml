@@ -74,16 +74,57 @@ linters:
           deny:
             - pkg: github.com/idemspec/idemspec/mockserver/internal
               desc: these packages are the mock's lowest layer
+        # So do the suite's. Each layer is denied those above it.
+        suite-checks:
+          files: ["**/suite/internal/checks/**", "!$test"]
+          deny:
+            - {pkg: github.com/idemspec/idemspec/suite/internal/runner, desc: a check knows nothing of the run}
+            - {pkg: github.com/idemspec/idemspec/suite/internal/effects, desc: a check counts through its trial}
+            - {pkg: github.com/idemspec/idemspec/suite/internal/cleanup, desc: a check deletes through its trial}
+        suite-sending:
+          files: ["**/suite/internal/{trial,calibration,cleanup,effects}/**", "!$test"]
+          deny:
+            - {pkg: github.com/idemspec/idemspec/suite/internal/runner, desc: it lies above}
+            - {pkg: github.com/idemspec/idemspec/suite/internal/checks, desc: it lies above}
+        suite-counting:
+          files: ["**/suite/internal/{calibration,cleanup,effects}/**", "!$test"]
+          deny:
+            - {pkg: github.com/idemspec/idemspec/suite/internal/trial, desc: sending returns errors and ends no check}
+        suite-client:
+          files: ["**/suite/internal/{client,target}/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/idemspec/idemspec/suite/internal/history
+            - github.com/idemspec/idemspec/suite/internal/pace
+            - github.com/idemspec/idemspec/suite/internal/payload
+            - github.com/idemspec/idemspec/suite/internal/target
+            - github.com/idemspec/idemspec/suite/internal/wire
+          deny:
+            - {pkg: github.com/idemspec/idemspec/suite/internal, desc: sending judges nothing}
+        suite-history:
+          files: ["**/suite/internal/{history,match,payload,witness,state,wire,pace,lexicon}/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/idemspec/idemspec/suite/internal/history
+            - github.com/idemspec/idemspec/suite/internal/lexicon
+            - github.com/idemspec/idemspec/suite/internal/payload
+            - github.com/idemspec/idemspec/suite/internal/wire
+            - github.com/idemspec/idemspec/suite/internal/witness
+          deny:
+            - {pkg: github.com/idemspec/idemspec/suite/internal, desc: what a history means is pure}
     gocognit:
       min-complexity: 25
     staticcheck:
-      dot-import-whitelist: [github.com/onsi/ginkgo/v2, github.com/onsi/gomega]
+      dot-import-whitelist: &dot-imports
+        - github.com/onsi/ginkgo/v2
+        - github.com/onsi/gomega
+        - github.com/idemspec/idemspec/suite/internal/match
     revive:
       enable-default-rules: true
       rules:
         - name: dot-imports
           arguments:
-            - allowed-packages: [github.com/onsi/ginkgo/v2, github.com/onsi/gomega]
+            - allowed-packages: *dot-imports
   exclusions:
     presets: [std-error-handling]
     rules:

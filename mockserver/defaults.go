@@ -30,6 +30,8 @@ func withDefaults(c spec.Contract, errors *problem.Shape) spec.Contract {
 		c.InFlight.Duplicate = cmp.Or(c.InFlight.Duplicate, spec.DuplicateWaits)
 	}
 	c.InFlight.Duplicate = cmp.Or(c.InFlight.Duplicate, spec.DuplicateRefused)
+	// An API whose conflicts lead to documentation does the same for duplicates.
+	c.InFlight.Refusal.Documented = c.InFlight.Refusal.Documented || c.Conflict.Documented
 	c.InFlight.Refusal = problem.Fill(c.InFlight.Refusal,
 		spec.Answer{Status: []int{http.StatusConflict}, Code: "idempotency_in_progress", RetryAfter: time.Second})
 	c.InFlight.Lease = cmp.Or(c.InFlight.Lease, store.DefaultLease)

@@ -81,7 +81,7 @@ func settingSchema(t reflect.Type) *schema {
 		return anyOf(typed("string"), typed("object"), typed("array"))
 	case reflect.TypeFor[config.Headers](), reflect.TypeFor[config.Params](), reflect.TypeFor[config.Form]():
 		return oneOrMany(anyOf(typed("string"), typed("object")))
-	case reflect.TypeFor[[]string]():
+	case reflect.TypeFor[[]string](), reflect.TypeFor[config.Texts](), reflect.TypeFor[config.Commands]():
 		return oneOrMany(typed("string"))
 	case reflect.TypeFor[bool]():
 		return orVariable("boolean")
@@ -101,6 +101,7 @@ func contractSchema() *schema {
 		return map[reflect.Type]*schema{
 			reflect.TypeFor[time.Duration](): typed("string"),
 			reflect.TypeFor[[]string]():      oneOrMany(typed("string")),
+			reflect.TypeFor[[]spec.Probe]():  oneOrMany(enum(spec.Probe("").Choices()...)),
 			reflect.TypeFor[[]int]():         oneOrMany(typed("integer")),
 		}[t]
 	}}

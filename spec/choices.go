@@ -95,6 +95,28 @@ const (
 // Choices lists the valid values.
 func (After) Choices() []string { return names(ExpiredExecutes, ExpiredRefused) }
 
+// A Probe is a kind of request that a well-behaved client never sends on purpose.
+type Probe string
+
+// The probes that a contract can forbid.
+const (
+	ChangedRequests        Probe = "changed-requests"
+	SimultaneousDuplicates Probe = "simultaneous-duplicates"
+	BrokenConnections      Probe = "broken-connections"
+	UnusualKeys            Probe = "unusual-keys"
+	LongValues             Probe = "long-values"
+	InvalidRequests        Probe = "invalid-requests"
+	WrongCredentials       Probe = "wrong-credentials"
+)
+
+// Choices lists the valid values.
+func (Probe) Choices() []string {
+	return names(
+		ChangedRequests, SimultaneousDuplicates, BrokenConnections, UnusualKeys, LongValues, InvalidRequests,
+		WrongCredentials,
+	)
+}
+
 // A Level is the weight of a requirement.
 type Level string
 

@@ -26,6 +26,7 @@ type Contract struct {
 	Errors    Errors    `yaml:"errors,omitempty"`
 	Replay    Replay    `yaml:"replay,omitempty"`
 	Retention Retention `yaml:"retention,omitempty"`
+	Probes    Probes    `yaml:"probes,omitempty"`
 	// Assumed lists the facts that the API's owner never stated, by path: "key.invalid",
 	// "compare.fields.width". They shape the mock, but can only warn of a deployment.
 	Assumed []string `yaml:"assumed,omitempty"`
@@ -47,7 +48,7 @@ type Compare struct {
 	Aliases map[string]map[string]string `yaml:"aliases,omitempty"`
 	// URLs lists the fields in which the case of scheme and host, a default port and an empty path do not matter.
 	URLs []string `yaml:"urls,omitempty"`
-	// Vary lists the fields in which the suite may change an id or send a huge number.
+	// Vary lists the fields in which the suite may send any value, also under a new key.
 	Vary []string `yaml:"vary,omitempty"`
 	// Keep lists the fields that the suite must never change.
 	Keep []string `yaml:"keep,omitempty"`
@@ -91,6 +92,8 @@ type Errors struct {
 	TransientHeader string `yaml:"transientHeader,omitempty"`
 	// RejectionsTakeNoKey promises that an invalid, unpaid or rate-limited request leaves its key free.
 	RejectionsTakeNoKey bool `yaml:"rejectionsTakeNoKey,omitempty"`
+	// MayStoreInvalid exempts invalid requests from that promise.
+	MayStoreInvalid bool `yaml:"mayStoreInvalid,omitempty"`
 	// StorageFull is the answer when a result cannot be stored. Nothing is billed.
 	StorageFull Answer `yaml:"storageFull,omitempty"`
 }
@@ -99,7 +102,8 @@ type Errors struct {
 type Replay struct {
 	// Status replaces the status of a success that is replayed.
 	Status int `yaml:"status,omitempty"`
-	// CurrentState allows a replay to show the resource as it is now, and not the first bytes.
+	// CurrentState allows a replay to show the resource as it is now, and not the first bytes. Unless Status is
+	// set, it may then have any status of success.
 	CurrentState bool   `yaml:"currentState,omitempty"`
 	Marker       Marker `yaml:"marker,omitempty"`
 	// Echo names the response header that carries the key back.
@@ -119,6 +123,8 @@ type Marker struct {
 	First string `yaml:"first,omitempty"`
 	// Repeat is its value on a replay.
 	Repeat string `yaml:"repeat,omitempty"`
+	// SuccessOnly says that a replayed error need not carry it.
+	SuccessOnly bool `yaml:"successOnly,omitempty"`
 }
 
 // Retention says how long a key is kept, and what follows.
@@ -130,6 +136,18 @@ type Retention struct {
 	After   After `yaml:"after,omitempty"`
 	// Refusal is the answer to an expired key that is refused.
 	Refusal Answer `yaml:"refusal,omitempty"`
+}
+
+// Probes says what the API's owner forbids a caller to send. The suite obeys it.
+type Probes struct {
+	Forbid []Probe `yaml:"forbid,omitempty"`
+	// Spacing is the least time between two requests with one key. It forbids simultaneous duplicates too.
+	Spacing time.Duration `yaml:"spacing,omitempty"`
+}
+
+// Forbids reports whether a kind of request must not be sent.
+func (c *Contract) Forbids(probe Probe) bool {
+	return slices.Contains(c.Probes.Forbid, probe) || probe == SimultaneousDuplicates && c.Probes.Spacing > 0
 }
 
 // Assumes reports whether the fact at a dotted path, or one that holds it, is only assumed.

@@ -119,6 +119,11 @@
   text: A retry with the same key does not execute again.
   usually: the key is ignored or read under another name; store each result under its key and look it up first
   source: core, S6, P4, P17, I2
+- id: replay.each-sample
+  level: required
+  text: Each kind of request is replayed, and not only the main sample.
+  usually: one branch of the handler returns without storing its result; store it in one place, around the handler
+  source: core
 - id: replay.answered
   level: required
   text: A retry after completion gets the result, and not a refusal.
@@ -133,7 +138,7 @@
   level: required
   text: A replay has the first answer's body.
   usually: the body is stored as text, in part or not at all; store its bytes
-  source: core, S8, P4, I2
+  source: core, S8, P4
 - id: replay.volatile-fields
   level: advisory
   text: Even times and trace ids in a replay's body are the first answer's.
@@ -143,13 +148,13 @@
   level: advisory
   text: A replay has the first answer's status, or the promised one.
   usually: only the body is stored; store the status too
-  source: core, I2
+  source: core
   facts: [replay.status]
 - id: replay.location
   level: required
   text: A replay has the first answer's Location.
   usually: headers are not stored; store those that describe the result
-  source: core, I2
+  source: core
 - id: replay.media-type
   level: required
   text: A replay has the first answer's media type.
@@ -326,6 +331,11 @@
   text: A retry sent on the first byte of the answer does not execute.
   usually: the answer is sent before it is saved; save first
   source: core
+- id: concurrency.distinct-keys
+  level: required
+  text: Simultaneous requests with different keys execute separately.
+  usually: requests in flight are merged by their caller or their content; merge them by the key alone
+  source: core
 - id: concurrency.different-requests
   level: required
   text: Of simultaneous different requests with one key, only one succeeds.
@@ -391,14 +401,13 @@
   level: required
   text: A failed execution is stored or released, as promised.
   usually: only successes are stored, or everything is; decide by whether the work began
-  source: S8, P9, I2
+  source: S8, P9
   facts: [errors.execution]
 - id: failure.no-second-effect
   level: required
-  text: Retrying a failed execution has no further effect.
-  usually: the key is released though the charge was committed; store the error once anything has happened
+  text: A failed execution and its retries have at most one effect.
+  usually: the key is released though the charge was made; store the error, or find out what happened before trying again
   source: core, S8, P9
-  facts: [errors.execution]
 - id: failure.unauthorized-takes-no-key
   level: required
   text: A request without valid credentials leaves its key free.

@@ -57,7 +57,7 @@ func TestConformance(t *testing.T) {
 		// Ginkgo runs a suite in its own folder, but paths were typed at the module's root.
 		t.Chdir("..")
 	}
-	run, err := load(args)
+	run, targets, err := load(args)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,49 +66,53 @@ func TestConformance(t *testing.T) {
 		return
 	}
 	Describe("Idempotency", Label("conformance"), func() {
-		suite.Describe("conformance of", func() suite.Config { return run.Suite })
+		suite.Describe("conformance of", func() suite.Config { return run.Suite }, targets...)
 	})
 	RegisterFailHandler(Fail)
 	RunSpecs(t, title, suiteConfig, reporterConfig)
 }
 
-func load(args []string) (*config.Run, error) {
+// load returns the run, and the names of its targets.
+func load(args []string) (run *config.Run, targets []string, err error) {
 	set := pflag.NewFlagSet("ginkgo ./suite --", pflag.ContinueOnError)
 	flags := config.NewCheckFlags(set)
-	if err := set.Parse(args); err != nil {
-		return nil, err
+	if err := set.Parse(config.SetCurlApart(set, args)); err != nil {
+		return nil, nil, err
 	}
-	run, err := flags.Load(set.Args(), os.Stdin)
+	if run, err = flags.Load(set.Args(), os.Stdin); err != nil {
+		return nil, nil, err
+	}
+	plan, err := approve(run)
 	if err != nil {
-		return nil, err
-	}
-	if err := approve(run); err != nil {
 		run.Close()
-		return nil, run.Redacted(err)
+		return nil, nil, run.Redacted(err)
 	}
-	return run, nil
+	for _, target := range plan.Targets {
+		targets = append(targets, target.Name)
+	}
+	return run, targets, nil
 }
 
 // approve shows the plan where the command line would, and refuses what only the command line can do.
-func approve(run *config.Run) error {
+func approve(run *config.Run) (*suite.Plan, error) {
 	settings := run.Settings
 	if settings.Output != (config.Output{}) || settings.Gate.WriteBaseline != "" {
-		return errors.New("here Ginkgo reports: use its -v, --junit-report and --json-report, or run 'idemspec check'")
+		return nil, errors.New("here Ginkgo reports: use its -v, --junit-report and --json-report, or run 'idemspec check'")
 	}
 	plan, err := suite.NewPlan(run.Suite)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	run.Suite.Seed = plan.Seed
 	for _, warning := range run.Warnings {
 		fmt.Println("warning:", warning)
 	}
-	if !settings.Safety.DryRun && config.OnLoopback(plan) {
-		return nil
+	if !settings.Safety.DryRun && plan.OnLoopback() {
+		return plan, nil
 	}
 	report.NewTerminal(os.Stdout).Plan(plan)
 	if !settings.Safety.DryRun && !settings.Safety.Yes {
-		return errors.New("nothing was sent: the target is another machine; add --yes to go ahead")
+		return nil, errors.New("nothing was sent: the target is another machine; add --yes to go ahead")
 	}
-	return nil
+	return plan, nil
 }

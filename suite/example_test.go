@@ -41,6 +41,11 @@ func ExampleNewPlan() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(plan.Targets[0].Executions, plan.Targets[0].Changes)
-	// Output: 3 [{amount 500 499} {amount 500 501}]
+	for _, change := range plan.Targets[0].Changes {
+		fmt.Println(change.Field, change.From, "→", change.To)
+	}
+	// Output:
+	// ?idemspec (omitted) → 1
+	// amount 500 → 499
+	// idemspec (omitted) → 1
 }

@@ -24,7 +24,7 @@ func Test(t *testing.T, config Config) {
 				t.Error(result)
 			case result.Status == Skip || result.Status == Inconclusive:
 				t.Skip(result.Message)
-			case result.broken():
+			case result.Broken():
 				t.Log(result)
 			}
 		})

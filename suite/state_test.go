@@ -2,6 +2,7 @@ package suite_test
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -47,10 +48,11 @@ var _ = Describe("A state file", func() {
 
 	It("lets later runs see a key kept, and then gone", func(ctx context.Context) {
 		Expect(run(ctx, config).Results).To(HaveEach(And(HaveField("Status", suite.Skip), HaveField("Message", ContainSubstring("run again between")))))
+		firstKeys := maps.Clone(target.records)
 		pass(23 * time.Hour)
 		Expect(statuses(ctx)).To(HaveExactElements(suite.Pass, suite.Skip, suite.Skip))
 		pass(2 * time.Hour)
-		clear(target.records)
+		maps.DeleteFunc(target.records, func(key string, _ *receipt) bool { return firstKeys[key] != nil })
 		Expect(statuses(ctx)).To(HaveExactElements(suite.Skip, suite.Pass, suite.Pass))
 	})
 
@@ -59,6 +61,36 @@ var _ = Describe("A state file", func() {
 		pass(23 * time.Hour)
 		clear(target.records)
 		Expect(statuses(ctx)).To(HaveExactElements(suite.Fail, suite.Skip, suite.Skip))
+	})
+
+	It("tries a key in every run, so that one which is forgotten after a third of its time is caught", func(ctx context.Context) {
+		run(ctx, config)
+		pass(14 * time.Hour)
+		clear(target.records)
+		Expect(statuses(ctx)).To(HaveExactElements(suite.Fail, suite.Skip, suite.Skip))
+	})
+
+	It("takes a young key that is kept for no proof, and leaves another untouched until late", func(ctx context.Context) {
+		run(ctx, config)
+		firstKeys := maps.Clone(target.records)
+		for range 3 {
+			pass(5 * time.Hour)
+			Expect(statuses(ctx)).To(HaveEach(suite.Skip))
+		}
+		// This target renews a key with each retry, and so has lost just those that nobody asked for.
+		maps.DeleteFunc(target.records, func(key string, r *receipt) bool { return firstKeys[key] != nil && r.seen == 1 })
+		pass(5 * time.Hour)
+		Expect(statuses(ctx)).To(HaveExactElements(suite.Fail, suite.Skip, suite.Skip))
+	})
+
+	It("says that nightly runs cannot prove a retention of a day", func(ctx context.Context) {
+		run(ctx, config)
+		pass(24*time.Hour + 5*time.Minute)
+		clear(target.records)
+		Expect(resultOf(run(ctx, config), "expiry.kept")).To(And(
+			HaveField("Status", suite.Skip),
+			HaveField("Message", MatchRegexp("cannot prove the retention.* run at least every 5h42m")),
+		))
 	})
 
 	It("catches a key that stayed", func(ctx context.Context) {

@@ -3,6 +3,7 @@
 package baseline
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/idemspec/idemspec/internal/redact"
@@ -28,8 +29,11 @@ func (e Entry) Names(secrets *redact.Redactor, id, operation string) bool {
 	return spec.Matches(id, e.ID) && e.HoldsFor(secrets, operation)
 }
 
+// renamed maps the subjects that earlier releases wrote to today's.
+var renamed = map[string]string{"a random key of 6,000 characters": "a very long key"}
+
 // Covers reports whether the entry accepts one finding of a check.
 func (e Entry) Covers(secrets *redact.Redactor, id, operation, subject string) bool {
-	isSubject := func(written string) bool { return secrets.Matches(written, subject) }
+	isSubject := func(written string) bool { return secrets.Matches(cmp.Or(renamed[written], written), subject) }
 	return e.Names(secrets, id, operation) && (len(e.Subjects) == 0 || slices.ContainsFunc(e.Subjects, isSubject))
 }

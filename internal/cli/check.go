@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -61,29 +62,20 @@ func check(cmd *cobra.Command, run *config.Run) error {
 		out = cmd.ErrOrStderr()
 	}
 	warn(cmd, run)
-	plan, err := suite.NewPlan(run.Suite)
-	if err != nil {
-		return run.Redacted(err)
-	}
-	run.Suite.Seed = plan.Seed
-	if safety := run.Settings.Safety; safety.DryRun || !config.OnLoopback(plan) {
-		report.NewTerminal(out).Plan(plan)
-		if safety.DryRun {
-			return nil
+	progress := report.NewTerminal(cmd.ErrOrStderr()).Progress(cmd.Context())
+	run.Suite.Progress, run.Suite.StopCleanup = progress.Note, secondSignal(cmd.Context())
+	run.Suite.Confirm = func(plan *suite.Plan) error {
+		err := confirm(cmd, out, plan, run.Settings.Safety)
+		if err == nil {
+			surviveClosedOutput()
+			progress.Start()
 		}
-		if err := consent(cmd, safety.Yes); err != nil {
-			return err
-		}
+		return err
 	}
-
-	var stopProgress func()
-	run.Suite.Progress, stopProgress = report.NewTerminal(cmd.ErrOrStderr()).Progress(cmd.Context())
 	found, err := suite.Run(cmd.Context(), run.Suite)
-	stopProgress()
-	if err != nil {
-		return run.Redacted(err)
+	if progress.Stop(); err != nil {
+		return err
 	}
-	found.Targets = append(found.Targets, run.LeftOut...)
 	// The files come first: they must be written even if the terminal is a pipe that has closed.
 	written, writeErr := files.write(found)
 	report.NewTerminal(out).Report(found, run.Settings.Output.Verbose)
@@ -102,9 +94,15 @@ func warn(cmd *cobra.Command, run *config.Run) {
 	}
 }
 
-// consent asks whether to call another machine, unless --yes has answered.
-func consent(cmd *cobra.Command, yes bool) error {
-	if yes {
+// confirm shows the plan and asks, unless the run stays on this machine or --yes has answered.
+func confirm(cmd *cobra.Command, out io.Writer, plan *suite.Plan, safety config.Safety) error {
+	if safety.DryRun || !plan.OnLoopback() {
+		report.NewTerminal(out).Plan(plan)
+	}
+	switch {
+	case safety.DryRun:
+		return exitWith(0, nil)
+	case safety.Yes || plan.OnLoopback():
 		return nil
 	}
 	agreed, err := ask(cmd, "Send these requests?")

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/idemspec/idemspec/internal/cli/config"
-	"github.com/idemspec/idemspec/internal/cli/report"
 	"github.com/idemspec/idemspec/suite"
 )
 
@@ -37,7 +36,7 @@ Secrets become ${VARIABLES}. Unsafe behaviour is noted in a comment, and never r
 	}
 	options := initOptions{flags: config.NewFlags(cmd.Flags(), func(field config.Field) bool {
 		return field.PerOperation && field.Key != "all" || field.Group == "Network" ||
-			slices.Contains([]string{"yes", "rate", "maxWait", "maxExecutions", "seed"}, field.Key)
+			slices.Contains([]string{"yes", "rate", "maxWait", "maxExecutions", "maxRequests", "seed"}, field.Key)
 	})}
 	cmd.Flags().StringVarP(&options.output, "output", "o", config.DefaultFile, "the `FILE` to write")
 	cmd.Flags().BoolVar(&options.force, "force", false, "overwrite that file if it exists")
@@ -96,17 +95,8 @@ func (o *initOptions) prepareOutput(cmd *cobra.Command) error {
 }
 
 func probe(cmd *cobra.Command, run *config.Run) (*suite.Observation, error) {
-	plan, err := suite.NewPlan(suite.ProbeConfig(run.Suite))
-	if err != nil {
-		return nil, run.Redacted(err)
-	}
-	run.Suite.Seed = plan.Seed
-	if !config.OnLoopback(plan) {
-		report.NewTerminal(cmd.OutOrStdout()).Plan(plan)
-		if err := consent(cmd, run.Settings.Safety.Yes); err != nil {
-			return nil, err
-		}
-	}
+	run.Suite.StopCleanup = secondSignal(cmd.Context())
+	run.Suite.Confirm = func(plan *suite.Plan) error { return confirm(cmd, cmd.OutOrStdout(), plan, run.Settings.Safety) }
 	seen, err := suite.Probe(cmd.Context(), run.Suite)
 	switch {
 	case cmd.Context().Err() != nil:

@@ -1,7 +1,10 @@
 package faults
 
 import (
+	"fmt"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/store"
@@ -53,6 +56,13 @@ var concurrencyFaults = []Fault{
 		Cause:   "The answer is sent and the lock freed, and then the result is saved.",
 		Cure:    "Save first.",
 		Seed:    both(slowly, answerBeforeSave),
+	},
+	{
+		Name: "merged-in-flight", Check: "concurrency.distinct-keys", API: orders,
+		Symptom: "Equal requests that overlap get one result, though their keys differ.",
+		Cause:   "Requests in flight are merged by their caller and their content.",
+		Cure:    "Merge them by the key alone.",
+		Seed:    both(slowly, mergedInFlight),
 	},
 	{
 		Name: "last-writer-wins", Check: "concurrency.different-requests", API: orders,
@@ -143,5 +153,13 @@ func answerBeforeSave(s *seam.Steps) {
 	overlooking(s, func(_ store.Claim, held store.Record, _ time.Time) bool {
 		at, _ := answered.get(held.Execution)
 		return time.Since(at) < saveTime
+	})
+}
+
+func mergedInFlight(s *seam.Steps) {
+	var flights singleflight.Group
+	around(&s.Keyed, func(r *seam.Request, keyed seam.Step) *seam.Response {
+		shared, _, _ := flights.Do(fmt.Sprint(s.Scope(r), s.Fingerprint(r)), func() (any, error) { return keyed(r), nil })
+		return clone(shared.(*seam.Response))
 	})
 }

@@ -21,7 +21,7 @@ var failureFaults = []Fault{
 		},
 	},
 	{
-		Name: "error-released", Check: "failure.fate", API: orders,
+		Name: "error-released", Check: "failure.fate", API: shotly,
 		Symptom: "The retry of a failed execution runs again, where the error should be replayed.",
 		Cause:   "Only successes are stored.",
 		Cure:    "Store whatever comes after the work began.",

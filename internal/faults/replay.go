@@ -30,6 +30,13 @@ var replayFaults = []Fault{
 		Seed:    both(presenting(withoutContent), notStoring(func(body []byte) bool { return len(body) == 0 })),
 	},
 	{
+		Name: "branch-unsaved", Check: "replay.each-sample", API: orders,
+		Symptom: "The retry of an order with `deliverAfter` executes again, and that of any other is replayed.",
+		Cause:   "One branch of the handler returns before the result is stored.",
+		Cure:    "Store results in one place, around the handler.",
+		Seed:    notStoring(func(body []byte) bool { return bytes.Contains(body, []byte(`"deliverAfter"`)) }),
+	},
+	{
 		Name: "replay-refused", Check: "replay.answered", API: orders,
 		Symptom: "An identical retry gets a conflict, so the client never learns its result.",
 		Cause:   "Only the key is stored, under a unique index.",

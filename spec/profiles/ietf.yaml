@@ -1,4 +1,4 @@
-# draft-ietf-httpapi-idempotency-key-header-07, with its SHOULDs on replay and statuses enforced.
+# draft-ietf-httpapi-idempotency-key-header-08, with its SHOULDs on statuses enforced.
 key:
   in: header
   name: Idempotency-Key
@@ -8,8 +8,7 @@ key:
 conflict: {status: 422, documented: true}
 inFlight:
   duplicate: refuse
-  refusal: {status: 409, documented: true}
-errors: {execution: stored, rejectionsTakeNoKey: true}
+  refusal: {status: 409}
+errors: {rejectionsTakeNoKey: true}
+replay: {currentState: true}
 assumed: [errors.rejectionsTakeNoKey]
-levels:
-  replay.status: required

@@ -9,6 +9,9 @@ key:
 scope: account
 replay: {status: 201, currentState: true}
 retention: {ttl: 24h}
+probes:
+  forbid: [changed-requests]         # a bank may treat a changed body as fraud
+  spacing: 1s
 levels:
   conflict.refused: advisory         # a changed request must change nothing, but need not be refused
   replay.status: required

@@ -18,7 +18,7 @@ errors:
   rejectionsTakeNoKey: true
   storageFull: {status: 503, code: result_storage_full}
 replay:
-  marker: {header: Idempotency-Replayed, repeat: "true"}
+  marker: {header: Idempotency-Replayed, repeat: "true", successOnly: true}
   echo: Idempotency-Key
   frozenHeaders: [X-Quota-Limit, X-Quota-Used, X-Quota-Remaining]
   expiresHeader: X-Result-Expires-At

@@ -83,6 +83,7 @@ var flawedServers = []flawedServer{
 		in: comparing(func(body []byte) any { return body[:min(len(body), 4096)] }),
 	}, "conflict.*"},
 
+	{"bills a failed execution, and bills its retry again", visit{Style: shop.Style{ReleaseErrors: true}, in: billingOn(http.StatusBadGateway)}, "failure.no-second-effect"},
 	{"bills a duplicate that it refuses", visit{Style: shop.Style{Work: work, Busy: 423}, in: billingOn(http.StatusLocked)}, "concurrency.*"},
 	{"merges the requests in flight by their key alone, across tenants", visit{Style: shop.Style{Work: work}, in: merging(keyHeader)}, "scope.tenants"},
 	{"merges the requests in flight by their caller alone, across keys", visit{Style: shop.Style{Work: work}, in: merging("Authorization")}, "*"},
@@ -100,7 +101,6 @@ var flawedServers = []flawedServer{
 var doubtfulServers = []flawedServer{
 	{"compares texts without their spaces", visit{in: comparing(func(body []byte) any { return bytes.ReplaceAll(body, []byte(" "), nil) })}, "normalization.keeps-differences"},
 	{"compares texts in lower case", visit{in: comparing(func(body []byte) any { return bytes.ToLower(body) })}, "normalization.keeps-differences"},
-	{"bills a failed execution, and bills its retry again", visit{Style: shop.Style{ReleaseErrors: true}, in: billingOn(http.StatusBadGateway)}, "failure.no-second-effect"},
 }
 
 var _ = Describe("A flawed server that is not the mock", func() {

@@ -23,6 +23,7 @@ var (
 		target: func(target *suite.Target) { target.Counter = "" },
 		only:   []string{"replay.executes-once", "replay.rate-limited", "failure.rate-limit-takes-no-key"},
 	}
+	core      = setting{needs: "`--profile core`", contract: "profile: core"}
 	instances = setting{needs: "a shared store, with `--replica` and `--restart-cmd`", instances: true}
 
 	// settings are for the faults that do not show without one.
@@ -31,6 +32,8 @@ var (
 		"rate-limit-burns-key": rateLimited,
 		"per-instance-store":   instances,
 		"lost-on-restart":      instances,
+		"status-lost":          core,
+		"answer-rebuilt":       core,
 		"error-pinned":         {needs: "`--profile paypal`", contract: "profile: paypal"},
 		"ignored-compared":     {needs: "a contract with `compare.ignore`", contract: "{profile: ietf, compare: {ignore: [note]}}"},
 		"query-ignored": {needs: "a sample with a query", target: func(target *suite.Target) {

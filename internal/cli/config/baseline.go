@@ -87,7 +87,8 @@ func (b *Baseline) WriteUpdated(out io.Writer, run *Run, report *suite.Report) e
 		}
 	}
 	for _, result := range report.Results {
-		if result.Status != suite.Fail && (result.Status != suite.Warn || !run.Settings.Gate.Strict) {
+		gates := result.Status == suite.Fail || result.Status == suite.Warn && run.Settings.Gate.Strict
+		if !gates || result.CausedBy != "" { // the entry of its cause covers it
 			continue
 		}
 		if entry, isNew := b.entryFor(result, report.StartedAt, run.redactor); isNew {

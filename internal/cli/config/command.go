@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"runtime"
+	"strconv"
 	"strings"
 	"time"
 
@@ -29,6 +31,28 @@ type Command struct{ line, dir string }
 func (c *Command) UnmarshalText(text []byte) error {
 	c.line = string(text)
 	return nil
+}
+
+// Commands are the values of a flag that can be repeated.
+type Commands []Command
+
+// Set adds one.
+func (c *Commands) Set(line string) error {
+	*c = append(*c, Command{line: line})
+	return nil
+}
+
+// count runs the command and returns the number that it printed.
+func (c Command) count(ctx context.Context) (float64, error) {
+	var stdout boundedBuffer
+	if err := c.run(ctx, &stdout); err != nil {
+		return 0, err
+	}
+	number, err := strconv.ParseFloat(string(bytes.TrimSpace(asTyped(stdout.content))), 64)
+	if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+		return 0, errors.New("it must print one number, and nothing else (as psql -tAc does)")
+	}
+	return number, nil
 }
 
 // token runs the command and returns what it printed.

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/idemspec/idemspec"
+	"github.com/idemspec/idemspec/internal/strictyaml"
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite"
 )
@@ -48,7 +50,11 @@ func (r *Run) choose(o Operation, document *spec.Document) ([]*spec.Operation, e
 		return nil, fmt.Errorf("no operation of %s takes a key; "+
 			"name one with --operation, or give every POST a contract with --profile", d.OpenAPI)
 	case d.All:
-		return r.callable(keyed, o)
+		wanted, err := d.withoutSkipped(keyed)
+		if err != nil {
+			return nil, err
+		}
+		return r.callable(wanted, o)
 	case len(keyed) == 1:
 		return keyed, nil
 	}
@@ -76,6 +82,29 @@ func named(document *spec.Document, d Document) ([]*spec.Operation, error) {
 	return operations, nil
 }
 
+func (d Document) withoutSkipped(operations []*spec.Operation) ([]*spec.Operation, error) {
+	var ids []string
+	for _, operation := range operations {
+		ids = append(ids, operation.ID)
+	}
+	wanted := slices.Clone(operations)
+	for _, pattern := range d.Skip {
+		isSkipped := func(operation *spec.Operation) bool {
+			isGlob, _ := path.Match(pattern, operation.ID) // a malformed one matches nothing, which is reported
+			return isGlob || pattern == operation.Method+" "+operation.Path
+		}
+		if !slices.ContainsFunc(operations, isSkipped) {
+			return nil, fmt.Errorf("--skip-operation: %q takes no key, or does not exist; %s", pattern,
+				strictyaml.Suggest(pattern, ids))
+		}
+		wanted = slices.DeleteFunc(wanted, isSkipped)
+	}
+	if len(wanted) == 0 {
+		return nil, errors.New("--skip-operation leaves no operation to check")
+	}
+	return wanted, nil
+}
+
 // callable keeps the operations for which there is a sample and every value, and notes the others.
 func (r *Run) callable(operations []*spec.Operation, o Operation) ([]*spec.Operation, error) {
 	var ready []*spec.Operation
@@ -88,9 +117,9 @@ func (r *Run) callable(operations []*spec.Operation, o Operation) ([]*spec.Opera
 		}
 		firstLack = cmp.Or(firstLack, operation.ID+" "+lack)
 		r.Warnings = append(r.Warnings, r.Safe(operation.ID+" is not checked: it "+lack))
-		r.LeftOut = append(r.LeftOut, suite.TargetReport{
-			Name: r.Safe(operation.ID), Method: operation.Method, URL: r.Safe(operation.Path),
-			Profile: operation.Contract.Profile, Untested: spec.Areas(), Notes: []string{r.Safe("not checked: it " + lack)},
+		r.Suite.Unchecked = append(r.Suite.Unchecked, suite.Unchecked{
+			Name: operation.ID, Method: operation.Method, URL: operation.Path, Profile: operation.Contract.Profile,
+			Reason: "it " + lack,
 		})
 	}
 	if len(ready) == 0 {

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/idemspec/idemspec/internal/strictyaml"
 )
 
 const numberPlaceholder = "{{number}}"
@@ -43,7 +45,9 @@ func (e *expansion) walk(node *yaml.Node) {
 	case yaml.MappingNode:
 		for pair := range slices.Chunk(node.Content, 2) {
 			if commandKey.MatchString(pair[0].Value) {
-				e.noteVariables(pair[1].Value)
+				for _, command := range strictyaml.Items(pair[1]) {
+					e.noteVariables(command.Value)
+				}
 			} else {
 				e.walk(pair[1])
 			}
@@ -52,7 +56,7 @@ func (e *expansion) walk(node *yaml.Node) {
 }
 
 // commandKey matches the settings that are left for the shell to expand, so that a value never becomes code.
-var commandKey = regexp.MustCompile(`(?i)^(token|restart)[-_]?cmd$`)
+var commandKey = regexp.MustCompile(`(?i)^(token|restart|counter|setup|sign)[-_]?cmd$`)
 
 func (e *expansion) noteVariables(command string) {
 	for _, match := range variable.FindAllStringSubmatch(command, -1) {

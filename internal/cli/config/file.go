@@ -82,6 +82,10 @@ func rebase(fields []Field, dir string) {
 			*value = value.from(dir)
 		case *Command:
 			value.dir = dir
+		case *Commands:
+			for i := range *value {
+				(*value)[i].dir = dir
+			}
 		case *Form:
 			value.rebase(dir)
 		case *Body:

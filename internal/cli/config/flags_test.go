@@ -53,8 +53,7 @@ paths:
 `)
 		run := load("http://127.0.0.1:1", "--openapi", "api.yaml", "--all")
 		Expect(run.Suite.Targets).To(HaveExactElements(HaveField("Operation.Path", "/carts")))
-		Expect(run.LeftOut).To(HaveExactElements(HaveField("Notes",
-			ContainElement(ContainSubstring("--param cart_id=VALUE")))))
+		Expect(run.Suite.Unchecked).To(HaveExactElements(HaveField("Reason", ContainSubstring("--param cart_id=VALUE"))))
 
 		run = load("http://127.0.0.1:1", "--openapi", "api.yaml", "--all", "--param", "cart_id=7")
 		Expect(run.Suite.Targets).To(HaveExactElements(HaveField("Params", BeEmpty()),

@@ -1,21 +1,15 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/idemspec/idemspec/suite"
 )
 
 // TLSConfig returns the settings for TLS, or nil if there are none.
@@ -67,41 +61,4 @@ func (n Network) proxyURL() (*url.URL, error) {
 		return nil, errors.New("--proxy: write it as http://host:port, https://host:port or socks5://host:port")
 	}
 	return proxy, nil
-}
-
-// remoteClock returns a function that moves the clock at an address, which may be relative to base.
-func remoteClock(base, address string, run *suite.Config) (func(context.Context, time.Duration) error, error) {
-	from, baseErr := url.Parse(base)
-	clock, clockErr := url.Parse(address)
-	if baseErr != nil || clockErr != nil {
-		return nil, errors.New("--clock, or the target's address, is not a valid URL")
-	}
-	endpoint := from.ResolveReference(clock).String()
-	transport := &http.Transport{
-		TLSClientConfig: run.TLS.Clone(), Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true,
-	}
-	if run.Proxy != nil {
-		transport.Proxy = http.ProxyURL(run.Proxy)
-	}
-	client := &http.Client{
-		Transport: transport, Timeout: cmp.Or(run.Timeout, suite.DefaultTimeout),
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	return func(ctx context.Context, by time.Duration) error {
-		body := fmt.Appendf(nil, `{"advance":%q}`, by)
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, bytes.NewReader(body))
-		if err != nil {
-			return err
-		}
-		request.Header.Set("Content-Type", "application/json")
-		response, err := client.Do(request)
-		if err != nil {
-			return fmt.Errorf("--clock: %w", err)
-		}
-		defer response.Body.Close()
-		if response.StatusCode/100 != 2 {
-			return fmt.Errorf("--clock: the answer was %d", response.StatusCode)
-		}
-		return nil
-	}, nil
 }

@@ -111,7 +111,7 @@ func (r *Run) pick(wanted, names, skipped []string) (kept []string, err error) {
 		}
 	}
 	all := r.Suite.Targets
-	r.Suite.Targets, r.LeftOut = nil, nil
+	r.Suite.Targets, r.Suite.Unchecked = nil, nil
 	for i, target := range all {
 		if !isPicked[i] {
 			continue

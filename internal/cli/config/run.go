@@ -19,8 +19,6 @@ type Run struct {
 	Inputs []string
 	// Warnings are about flaws in a document, and what is left out.
 	Warnings []string
-	// LeftOut are the operations that --all found, but cannot call with what it was given.
-	LeftOut []suite.TargetReport
 
 	flags    *Flags
 	file     file
@@ -52,11 +50,6 @@ func (f *Flags) Load(args []string, stdin io.Reader) (*Run, error) {
 	}
 	run.setCommands(names)
 	return run, nil
-}
-
-// OnLoopback reports whether a plan calls only this machine, and so needs nobody's consent.
-func OnLoopback(plan *suite.Plan) bool {
-	return !slices.ContainsFunc(plan.Targets, func(target suite.TargetPlan) bool { return !target.Loopback })
 }
 
 // Close stops the mock, if the run started one.
@@ -117,12 +110,17 @@ func (r *Run) applyRunSettings() (err error) {
 		if v := field.value; field.Key != "seed" && (v.CanInt() && v.Int() < 0 || v.CanFloat() && v.Float() < 0) {
 			return fmt.Errorf("--%s cannot be negative", field.Flag)
 		}
+		isCap := field.Key == "maxExecutions" || field.Key == "maxRequests"
+		if isCap && field.value.IsZero() && (r.flags.has(field.Key) || r.file.places.Has(field.Key)) {
+			return fmt.Errorf("--%s 0 allows nothing; use --dry-run to send nothing, or leave it out for the default", field.Flag)
+		}
 	}
 	if s.SelfTest.Fault != "" && !s.SelfTest.Mock {
 		return errors.New("--fault seeds the mock that --mock starts; for a mock of your own, use 'idemspec mock --fault'")
 	}
 	s.Selection.Apply(run)
 	run.Seed, run.MaxExecutions, run.Rate = s.Safety.Seed, s.Safety.MaxExecutions, s.Safety.Rate
+	run.MaxRequests = s.Safety.MaxRequests
 	run.MaxWait, run.StateFile = s.Safety.MaxWait, string(s.Safety.State)
 	run.Timeout, run.HTTP2 = s.Network.Timeout, s.Network.HTTP2
 	run.KeepBodies = s.Output.Verbose

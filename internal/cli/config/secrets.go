@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/idemspec/idemspec/internal/declare"
 	"github.com/idemspec/idemspec/internal/redact"
 )
 
@@ -26,25 +27,11 @@ func (r *Run) Redacted(err error) error {
 func (r *Run) declareSecrets() {
 	secrets := r.redactor
 	secrets.AddURL(r.Settings.Request.URL)
-	for _, t := range r.Suite.Targets {
-		secrets.AddURL(t.Name, t.URL, t.Counter, t.OtherURL, t.Replica, t.Cleanup)
-		if t.Operation != nil {
-			secrets.AddURL(t.Operation.ID, t.Operation.Path)
-		}
-	}
-	if r.Suite.Proxy != nil {
-		secrets.AddBody([]byte(r.Suite.Proxy.String()))
-	}
-	for _, t := range r.Suite.Targets {
-		secrets.AddHeader(t.Header, t.OtherTenant, t.SameAccount)
-		secrets.AddBody(t.Body, t.FailingBody, t.SlowBody, t.OversizedBody)
-		secrets.AddParams(t.Params)
-	}
+	declare.Secrets(secrets, &r.Suite)
 	for _, g := range r.flags.given {
 		g.declare(secrets)
 	}
 	secrets.AddVariables(r.flags.secretVariables())
-	secrets.AddVariables(r.Suite.Variables)
 	r.Suite.Secrets = secrets.Secrets()
 }
 

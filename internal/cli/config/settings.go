@@ -44,7 +44,7 @@ type Request struct {
 	Data     Body     `yaml:"data" flag:"data,d" arg:"BODY|@FILE" help:"the sample body; {{unique}}, {{uuid}} and {{number}} are new for each key"`
 	Form     Form     `yaml:"form" flag:"form,F" arg:"NAME=VALUE|NAME=@FILE" help:"a part of a multipart sample; repeatable"`
 	Verbatim bool     `yaml:"verbatim" help:"send the sample byte for byte, with a byte-order mark or a last line end that it has"`
-	Vary     []string `yaml:"vary" arg:"FIELD,..." help:"fields in which an id may be changed or a huge number sent"`
+	Vary     []string `yaml:"vary" arg:"FIELD,..." help:"fields in which any value may be sent, and executed"`
 	Keep     []string `yaml:"keep" arg:"FIELD,..." help:"fields that are never changed"`
 	Cleanup  string   `yaml:"cleanup" arg:"'METHOD URL'" help:"removes each thing created, such as 'DELETE /orders/{id}'; also knows {location} and {/json/pointer}"`
 }
@@ -54,6 +54,7 @@ type Document struct {
 	OpenAPI            Path     `yaml:"openapi" arg:"FILE" help:"the document with the samples and contracts (default: the bundled one)"`
 	IDs                []string `yaml:"operation" arg:"ID,..." help:"operations of the document; with a file that lists operations, the flag picks among those by name"`
 	All                bool     `yaml:"all" help:"check every operation of the document that takes a key"`
+	Skip               []string `yaml:"skipOperation" again:"-" arg:"ID,..." help:"operations that --all leaves out, by id or glob"`
 	Params             Params   `yaml:"params" flag:"param" arg:"NAME=VALUE" help:"a path, query or header parameter; repeatable"`
 	AllowExternalFiles bool     `yaml:"allowExternalFiles" help:"follow references to files outside the document's folder"`
 	AllowURLs          bool     `yaml:"allowUrls" help:"follow references to URLs"`
@@ -72,17 +73,20 @@ type Promises struct {
 
 // Inputs each unlock some checks.
 type Inputs struct {
-	Counter       string  `yaml:"counter" arg:"'URL#/pointer'" help:"a number, or an array's length, that executions move"`
-	OtherTenant   Headers `yaml:"otherTenant" arg:"'Name: value'" help:"the credential of an unrelated account"`
-	SameAccount   Headers `yaml:"sameAccount" arg:"'Name: value'" help:"a second credential of the same account"`
-	OtherURL      string  `yaml:"otherUrl" arg:"URL" help:"a second operation that takes the same body"`
-	Origin        string  `yaml:"origin" arg:"URL" help:"the web origin for which CORS is checked (default http://localhost:3000)"`
-	FailingData   Body    `yaml:"failingData" arg:"BODY|@FILE" help:"a valid request whose execution fails"`
-	SlowData      Body    `yaml:"slowData" arg:"BODY|@FILE" help:"a valid request whose execution is slow"`
-	OversizedData Body    `yaml:"oversizedData" arg:"BODY|@FILE" help:"a valid request whose result is too large to store"`
-	Replica       string  `yaml:"replica" arg:"URL" help:"another instance of the endpoint"`
-	RestartCmd    Command `yaml:"restartCmd" arg:"CMD" help:"restarts the target"`
-	Clock         string  `yaml:"clock" arg:"URL" help:"moves the target's clock when sent {\"advance\":\"25h\"}, as the mock's /_idemspec/clock does"`
+	OtherData     Body     `yaml:"otherData" arg:"BODY|@FILE" help:"a second valid request; each field in which it differs is tried alone, with that value"`
+	Counter       Texts    `yaml:"counter" arg:"'URL#/pointer'" help:"a number that executions move, or an array's length; also 'URL#header:Name'; repeatable"`
+	CounterHeader Headers  `yaml:"counterHeader" arg:"'Name: value'" help:"the counters' own credentials, in place of the target's"`
+	CounterCmd    Commands `yaml:"counterCmd" arg:"CMD" help:"prints such a number; repeatable"`
+	OtherTenant   Headers  `yaml:"otherTenant" arg:"'Name: value'" help:"the credential of an unrelated account"`
+	SameAccount   Headers  `yaml:"sameAccount" arg:"'Name: value'" help:"a second credential of the same account"`
+	OtherURL      string   `yaml:"otherUrl" arg:"URL" help:"a second operation that takes the same body"`
+	Origin        string   `yaml:"origin" arg:"URL" help:"the web origin for which CORS is checked (default http://localhost:3000)"`
+	FailingData   Body     `yaml:"failingData" arg:"BODY|@FILE" help:"a valid request whose execution fails"`
+	SlowData      Body     `yaml:"slowData" arg:"BODY|@FILE" help:"a valid request whose execution is slow"`
+	OversizedData Body     `yaml:"oversizedData" arg:"BODY|@FILE" help:"a valid request whose result is too large to store"`
+	Replica       string   `yaml:"replica" arg:"URL" help:"another instance of the endpoint"`
+	RestartCmd    Command  `yaml:"restartCmd" arg:"CMD" help:"restarts the target"`
+	Clock         string   `yaml:"clock" arg:"URL" help:"moves the target's clock when sent {\"advance\":\"25h\"}, as the mock's /_idemspec/clock does"`
 }
 
 // Selection picks checks.
@@ -97,7 +101,8 @@ type Selection struct {
 type Safety struct {
 	DryRun        bool          `yaml:"dryRun" again:"-" help:"print the plan and send nothing"`
 	Yes           bool          `yaml:"yes" flag:"yes,y" again:"-" help:"do not ask before calling another machine"`
-	MaxExecutions int           `yaml:"maxExecutions" arg:"N" help:"a hard cap on executions (default: enough for a correct target)"`
+	MaxExecutions int           `yaml:"maxExecutions" arg:"N" help:"a cap on the executions that answers and counters show (default: enough for a correct target)"`
+	MaxRequests   int           `yaml:"maxRequests" arg:"N" help:"a cap on requests, which holds whatever the target hides (default: ample for the plan)"`
 	Rate          float64       `yaml:"rate" arg:"N" help:"at most this many requests a second, on average"`
 	MaxWait       time.Duration `yaml:"maxWait" arg:"DURATION" help:"the longest wait for a busy key, a restart, a counter or a retention (default 30s)"`
 	Seed          int64         `yaml:"seed" again:"-" arg:"N" help:"fixes the order of checks and the changes to the sample"`
@@ -140,3 +145,12 @@ type SelfTest struct {
 
 // A Path names a file. In a config file it is relative to that file.
 type Path string
+
+// Texts are the values of a flag that can be repeated, and in which a comma is no separator.
+type Texts []string
+
+// Set adds one.
+func (t *Texts) Set(text string) error {
+	*t = append(*t, text)
+	return nil
+}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -36,7 +35,7 @@ func (r *Run) Starter(seen *suite.Observation, dir string) (text []byte, unset [
 	put(root, "version", &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(formatVersion)}).
 		HeadComment = "Run with: idemspec check\n${NAME} comes from the environment, and is kept out of reports."
 	for _, field := range f.fields {
-		if !field.repeated || field.Key == "maxExecutions" { // that cap is the probe's
+		if !field.repeated || field.Key == "maxExecutions" || field.Key == "maxRequests" { // these are the probe's
 			continue
 		}
 		node, err := f.starterValue(field, vars, dir)
@@ -100,6 +99,13 @@ func (f *Flags) starterValue(field Field, vars variables, dir string) (*yaml.Nod
 		for _, text := range splitList(strings.Join(texts, ",")) {
 			node.Content = append(node.Content, textNode(text))
 		}
+	case Texts, Commands:
+		if len(texts) == 1 {
+			return textNode(texts[0]), nil
+		}
+		for _, text := range texts {
+			node.Content = append(node.Content, textNode(text))
+		}
 	case Form, Params:
 		for _, text := range texts {
 			node.Content = append(node.Content, textNode(text))
@@ -145,7 +151,7 @@ func bodyNode(parts []string, field Field) (*yaml.Node, error) {
 }
 
 func withVariables(segments []segment, field Field) string {
-	_, isCommand := reflect.TypeAssert[Command](field.value)
+	isCommand := commandKey.MatchString(field.Key)
 	var text strings.Builder
 	for _, p := range segments {
 		switch {

@@ -200,8 +200,16 @@ func (r *Run) applyData(request Request, target *suite.Target) error {
 	return err
 }
 
-func (r *Run) applyInputs(in Inputs, target *suite.Target) (err error) {
-	target.Counter, target.OtherURL = cmp.Or(in.Counter, target.Counter), cmp.Or(in.OtherURL, target.OtherURL)
+func (r *Run) applyInputs(in Inputs, target *suite.Target) error {
+	if len(in.Counter) > 0 {
+		target.Counter, target.Counters = in.Counter[0], in.Counter[1:]
+	}
+	for i, command := range in.CounterCmd {
+		name := fmt.Sprint("command ", i+1)
+		target.CounterFuncs = append(target.CounterFuncs, suite.CounterFunc{Name: name, Read: command.count})
+	}
+	target.CounterHeader, target.Clock = http.Header(in.CounterHeader), in.Clock
+	target.OtherURL = cmp.Or(in.OtherURL, target.OtherURL)
 	target.Replica, target.Origin = cmp.Or(in.Replica, target.Replica), in.Origin
 	if in.OtherTenant != nil {
 		target.OtherTenant = http.Header(in.OtherTenant)
@@ -212,10 +220,8 @@ func (r *Run) applyInputs(in Inputs, target *suite.Target) (err error) {
 	if in.RestartCmd.line != "" {
 		target.Restart = in.RestartCmd.restart
 	}
-	if in.Clock != "" {
-		target.Advance, err = remoteClock(target.URL, in.Clock, &r.Suite)
-	}
-	return cmp.Or(err,
+	return cmp.Or(
+		r.encode("--other-data", in.OtherData, target, &target.OtherBody),
 		r.encode("--failing-data", in.FailingData, target, &target.FailingBody),
 		r.encode("--slow-data", in.SlowData, target, &target.SlowBody),
 		r.encode("--oversized-data", in.OversizedData, target, &target.OversizedBody))

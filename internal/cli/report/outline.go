@@ -171,10 +171,17 @@ func (s section) Facts() []fact {
 		remains += fmt.Sprintf(", and %d more (--json lists all)", more)
 	}
 	facts = append(facts, fact{"remaining", remains}, fact{"untested", strings.Join(s.Untested, ", ")})
+	if len(s.UntestedFields) > 0 {
+		facts = append(facts, fact{"untested", "the fields " + s.untestedFields()})
+	}
 	for _, note := range s.Notes {
 		facts = append(facts, fact{"note", note})
 	}
 	return slices.DeleteFunc(facts, func(f fact) bool { return f.Text == "" })
+}
+
+func (s section) untestedFields() string {
+	return strings.Join(s.UntestedFields, ", ") + " (give other values with --other-data)"
 }
 
 // Stalled reports whether checks ran, and none of them could decide.

@@ -20,16 +20,22 @@ const (
 
 var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 
-// Progress shows a run as it goes: one live line on a terminal, and a plain line for each check elsewhere.
-// Call stop before writing anything else.
-func (t Terminal) Progress(ctx context.Context) (note func(suite.Result), stop func()) {
+// A Progress shows a run as it goes: one live line on a terminal, and a plain line for each check elsewhere.
+type Progress struct {
+	// Note takes in a check that starts or ends.
+	Note func(suite.Result)
+	// Start and Stop draw and erase the live line. Write nothing else between them.
+	Start, Stop func()
+}
+
+// Progress returns a display for a run, which the end of the context interrupts.
+func (t Terminal) Progress(ctx context.Context) Progress {
 	if t.width == 0 {
-		return t.plainLines(), func() {}
+		return Progress{t.plainLines(), func() {}, func() {}}
 	}
-	live := &liveLine{terminal: t, started: time.Now(), tally: tally{}}
-	stopping := make(chan struct{})
+	live, stopping := &liveLine{terminal: t, tally: tally{}}, make(chan struct{})
 	var drawing sync.WaitGroup
-	drawing.Go(func() {
+	draw := func() {
 		for frames := time.Tick(frameTime); ; {
 			select {
 			case <-frames:
@@ -39,10 +45,17 @@ func (t Terminal) Progress(ctx context.Context) (note func(suite.Result), stop f
 				return
 			}
 		}
-	})
-	return live.note, func() {
-		close(stopping)
-		drawing.Wait()
+	}
+	return Progress{
+		Note: live.note,
+		Start: func() {
+			live.started = time.Now()
+			drawing.Go(draw)
+		},
+		Stop: func() {
+			close(stopping)
+			drawing.Wait()
+		},
 	}
 }
 
@@ -94,7 +107,7 @@ func (l *liveLine) text(interrupted bool) string {
 		parts = append(parts, "finding out how executions can be told apart")
 	}
 	if interrupted {
-		parts = []string{"stopping and cleaning up; Ctrl-C again to quit at once"}
+		parts = []string{"stopping and cleaning up; Ctrl-C again to leave the rest"}
 	}
 	text := []rune(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · "))
 	// A line that wraps cannot be erased.

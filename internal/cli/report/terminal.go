@@ -107,6 +107,12 @@ func (t Terminal) Report(report *suite.Report, verbose bool) {
 		case len(s.Untested) > 0:
 			t.line("  not tested on %s: %s", s.Name, strings.Join(s.Untested, ", "))
 		}
+		if len(s.UntestedFields) > 0 {
+			t.line("  %s", t.hanging("fields not tested on "+s.Name+": "+s.untestedFields(), 4))
+		}
+		if len(s.Remaining) > 0 {
+			t.line("  not cleaned up on %s: %s", s.Name, english.Plural(len(s.Remaining), "thing", ""))
+		}
 	}
 }
 
@@ -187,16 +193,32 @@ func (t Terminal) Plan(plan *suite.Plan) {
 		t.heading(target.Name, target.Method, target.URL, target.Profile)
 		t.labelled("checks", column, fmt.Sprint(len(target.Checks)))
 		t.labelled("executions", column, fmt.Sprintf("at most %d, if it honours its keys", target.Executions))
-		label := "changes"
-		for _, change := range target.Changes {
-			t.labelled(label, column, fmt.Sprintf("%s: %s → %s", change.Field, change.From, change.To))
-			label = ""
-		}
-		for _, action := range target.Actions {
-			t.labelled("also", column, action)
+		t.changes("changes", target.Changes, false)
+		t.changes("used keys", target.Changes, true)
+		t.list("probes", target.Probes)
+		t.list("also", target.Actions)
+	}
+	t.line("\n%s", t.hanging("Each execution creates something and may be billed. A correct target may execute the "+
+		"changes, and a faulty one also those that are sent only under used keys.", 0))
+	const caps = "The run stops at %s that it sees (--max-executions). At worst, the target executes each of %s " +
+		"and hides it (--max-requests). --keep protects a field, and --seed %d repeats this plan."
+	t.line("%s", t.hanging(fmt.Sprintf(caps, english.Plural(plan.MaxExecutions, "execution", ""),
+		english.Plural(plan.MaxRequests, "request", ""), plan.Seed), 0))
+}
+
+func (t Terminal) changes(label string, changes []suite.Change, usedKeyOnly bool) {
+	var lines []string
+	for _, change := range changes {
+		if change.UsedKeyOnly == usedKeyOnly {
+			lines = append(lines, fmt.Sprintf("%s: %s → %s", change.Field, change.From, change.To))
 		}
 	}
-	t.line("\nEach execution creates something and may be billed, and a faulty target executes the changed requests too.")
-	t.line("The run stops at %s (--max-executions). --keep protects a field, and --seed %d repeats this plan.",
-		english.Plural(plan.MaxExecutions, "execution", ""), plan.Seed)
+	t.list(label, lines)
+}
+
+func (t Terminal) list(label string, lines []string) {
+	for _, line := range lines {
+		t.labelled(label, len("executions"), line)
+		label = ""
+	}
 }

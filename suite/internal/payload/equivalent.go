@@ -68,15 +68,12 @@ func (r *Request) Respellings() (changes []Change) {
 			if strings.Contains(field.Value, ".") {
 				zero = "0"
 			}
-			add(NumberSpelling, r.Set(field, field.Value+zero))
+			add("a trailing zero", r.Set(field, field.Value+zero))
 			break
 		}
 	}
 	return changes
 }
-
-// NumberSpelling is the subject of the one respelling that a typed server may find invalid.
-const NumberSpelling = "a trailing zero"
 
 // WithNewBoundary returns the same parts within another boundary, or nil if the body is not multipart.
 func (r *Request) WithNewBoundary() *Request {
@@ -88,7 +85,8 @@ func (r *Request) WithNewBoundary() *Request {
 	parameters["boundary"] = "idemspec" + rand.Text()
 	other := *r
 	other.format, other.Header = multipartFormat{parameters["boundary"]}, r.Header.Clone()
-	other.raw, other.edited[Body] = bytes.ReplaceAll(r.Body(), []byte("--"+old.boundary), []byte("--"+parameters["boundary"])), false
+	other.raw = bytes.ReplaceAll(r.Body(), []byte("--"+old.boundary), []byte("--"+parameters["boundary"]))
+	other.edited[Body] = false
 	other.Header.Set("Content-Type", mime.FormatMediaType(mediaType, parameters))
 	return &other
 }
@@ -98,22 +96,24 @@ func (r *Request) WithNewBoundary() *Request {
 func (p Policy) DefaultsToggled(r *Request) (changes []Change) {
 	for _, field := range slices.Concat(r.fieldsOf(Body), r.AbsentFields()) {
 		switch {
-		case !field.HasDefault() || field.Value != field.Default() || field.Among(p.DistinctWhenOmitted) || field.Among(p.Keep):
+		case !field.isAtDefault() || field.Among(p.DistinctWhenOmitted) || p.keeps(field):
 		case field.Absent:
 			changes = append(changes, r.change(field, field.Default()))
 		default:
-			changes = append(changes, Change{Subject: field.Label(), Field: field, From: field.Value, To: Omitted, Request: r.Without(field)})
+			changes = append(changes, r.omission(field))
 		}
 	}
 	return changes
 }
+
+func (f Field) isAtDefault() bool { return f.HasDefault() && f.Value == f.Default() }
 
 // Ignored returns the request with each field changed that the contract says is not compared.
 func (p Policy) Ignored(r *Request) (changes []Change) {
 	p.Vary = slices.Concat(p.Vary, p.Ignore) // what is not compared is free to differ
 	for _, field := range r.Fields() {
 		if alternatives := p.Changes(r, field); field.Among(p.Ignore) && len(alternatives) > 0 {
-			changes = append(changes, alternatives[0])
+			changes = append(changes, alternatives[0].forUsedKeyOnly())
 		}
 	}
 	return changes

@@ -48,7 +48,8 @@ func (p Policy) Aliased(r *Request) (pairs []Pair) {
 func (p Policy) URLSpellings(r *Request) (pairs []Pair) {
 	for _, name := range p.URLs {
 		if field, found := p.named(r, name); found {
-			pairs = append(pairs, r.pair(field, "https://example.org/", "https://example.org", "HTTPS://EXAMPLE.ORG/", "https://example.org:443/"))
+			spellings := []string{"https://example.org", "HTTPS://EXAMPLE.ORG/", "https://example.org:443/"}
+			pairs = append(pairs, r.pair(field, "https://example.org/", spellings...))
 		}
 	}
 	return pairs
@@ -57,7 +58,10 @@ func (p Policy) URLSpellings(r *Request) (pairs []Pair) {
 // Switches pairs a request that omits a boolean with those that state each of its values.
 func (p Policy) Switches(r *Request) (pairs []Pair) {
 	for _, field := range slices.Concat(r.fieldsOf(Body), r.AbsentFields()) {
-		if field.Kind == Bool && field.HasDefault() && !field.Among(p.DistinctWhenOmitted) && !p.Protects(field) && p.compares(field) {
+		// To leave out a switch that is not at its default changes the request, which the contract must allow.
+		isNamed := field.HasDefault() && (slices.Contains(p.Fields, field.Name) || p.Varies(field))
+		canOmit := (field.isAtDefault() || isNamed) && !field.Among(p.DistinctWhenOmitted)
+		if field.Kind == Bool && canOmit && len(p.Changes(r, field)) > 0 && p.compares(field) {
 			pairs = append(pairs, r.omittedAgainst(field, "false", "true"))
 		}
 	}
@@ -69,6 +73,9 @@ func (r *Request) omittedAgainst(field Field, values ...string) Pair {
 	if pair.First.Request = r; !field.Absent {
 		pair.First.Request = r.Without(field)
 	}
+	for i, other := range pair.Others {
+		pair.Others[i] = other.forUsedKeyOnly()
+	}
 	return pair
 }
 
@@ -78,7 +85,7 @@ func (r *Request) omittedAgainst(field Field, values ...string) Pair {
 func (p Policy) NearMisses(r *Request) (pairs []Pair) {
 	for _, name := range p.DistinctWhenOmitted {
 		if field, found := p.named(r, name); found {
-			pairs = append(pairs, r.omittedAgainst(field, candidates(field)...))
+			pairs = append(pairs, r.omittedAgainst(field, anyValues(field)...))
 		}
 	}
 	for _, field := range p.Compared(r) {
@@ -90,7 +97,7 @@ func (p Policy) NearMisses(r *Request) (pairs []Pair) {
 		}
 	}
 	for _, field := range p.Compared(r) {
-		if webValue.MatchString(field.Value) && !p.Protects(field) {
+		if webValue.MatchString(field.Value) && (p.Varies(field) || slices.Contains(p.URLs, field.Name)) {
 			return append(pairs, r.pair(field, "https://example.org/page", "https://example.org/PAGE"))
 		}
 	}

@@ -30,6 +30,8 @@ type Request struct {
 	// parameters holds the schemas of query parameters.
 	parameters map[string]*openapi3.Schema
 	hasUniques bool
+	// usedKeyOnly is set on a request that the target must never be allowed to execute.
+	usedKeyOnly bool
 }
 
 // A Part is where in a request a field stands.

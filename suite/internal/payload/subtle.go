@@ -8,34 +8,40 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/idemspec/idemspec/suite/internal/lexicon"
 )
 
-// Added returns the request with a query parameter, and with a body member, that it did not have.
-// A parameter that the operation declares comes first, since a strict server refuses any other.
-func (p Policy) Added(r *Request) (changes []Change) {
+const unknownName = "idemspec"
+
+// Unknown returns the request with a body member, and with a query parameter, that no API knows.
+func (r *Request) Unknown() (changes []Change) {
+	const name = unknownName
+	if r.Has(Body) {
+		changes = append(changes, Change{Subject: name, From: Omitted, To: "1", Request: r.With(Body, name, "1")})
+	}
+	return append(changes, Change{Subject: "?" + name, From: Omitted, To: "1", Request: r.With(Query, name, "1")})
+}
+
+// Added returns the request with each parameter that it did not have: the unknown ones, and one that the
+// operation declares, since a strict server finds any other invalid.
+func (p Policy) Added(r *Request) []Change {
 	for _, name := range slices.Sorted(maps.Keys(r.parameters)) {
 		field := Field{Name: name, Part: Query, Absent: true, path: []string{name}, schema: r.parameters[name]}
 		if field.HasDefault() {
 			field.Value = field.Default()
 		}
-		if alternatives := p.Changes(r, field); len(changes) == 0 && len(alternatives) > 0 && len(field.Choices()) > 0 && !r.URL().Query().Has(name) {
-			changes = append(changes, alternatives[len(alternatives)-1])
+		alternatives := p.Changes(r, field)
+		if len(alternatives) > 0 && len(field.Choices()) > 0 && !r.URL().Query().Has(name) {
+			return append(r.Unknown(), alternatives[len(alternatives)-1])
 		}
 	}
-	changes = append(changes, Change{Subject: "?idemspec", From: Omitted, To: "1", Request: r.With(Query, "idemspec", "1")})
-	if r.Has(Body) {
-		changes = append(changes, Change{Subject: "idemspec", From: Omitted, To: "1", Request: r.With(Body, "idemspec", "1")})
-	}
-	return changes
+	return r.Unknown()
 }
 
 // Swapped returns the request with two items of an array exchanged.
 func (p Policy) Swapped(r *Request) (changes []Change) {
 	r.walk(Body, func(n *node, field Field) {
 		last := len(n.children) - 1
-		if !r.IsJSON() || n.kind != array || last < 1 || len(changes) > 0 || field.Among(p.Keep) || !p.compares(field) {
+		if !r.IsJSON() || n.kind != array || last < 1 || len(changes) > 0 || p.keeps(field) || !p.compares(field) {
 			return
 		}
 		if !bytes.Equal(r.format.encode(n.children[0]), r.format.encode(n.children[last])) {
@@ -43,43 +49,63 @@ func (p Policy) Swapped(r *Request) (changes []Change) {
 				items := root.at(field.indexes).children
 				items[0], items[last] = items[last], items[0]
 			})
-			changes = append(changes, Change{Subject: field.Label(), Field: field, From: "its order", To: "first and last item exchanged", Request: swapped})
+			changes = append(changes, Change{
+				Subject: field.Label(), Field: field, From: "its order", To: "first and last item exchanged", Request: swapped,
+			}.forUsedKeyOnly())
 		}
 	})
 	return changes
 }
 
-// Retyped returns the request with a number as a string, where a schema does not forbid that.
-func (p Policy) Retyped(r *Request) []Change {
+// Retyped returns the request with a number as a string, where a schema does not forbid that. A quantity
+// comes first, since only that may be executed so.
+func (p Policy) Retyped(r *Request) (changes []Change) {
 	for _, field := range p.Compared(r) {
 		untyped := field.schema == nil || field.schema.Type == nil
-		if field.Kind == Number && untyped && !field.Absent && !p.Protects(field) {
-			return []Change{{Subject: field.Label(), Field: field, From: field.Value, To: `"` + field.Value + `"`, Request: r.setKind(field, Text, field.Value)}}
+		if field.Kind != Number || !untyped || field.Absent || field.looksSensitive() && !p.Varies(field) {
+			continue
 		}
+		change := r.change(field, `"`+field.Value+`"`)
+		if change.Request = r.setKind(field, Text, field.Value); field.isQuantity() || p.Varies(field) {
+			return []Change{change}
+		}
+		changes = append(changes, change.forUsedKeyOnly())
 	}
-	return nil
+	return changes[:min(len(changes), 1)]
 }
 
 // BigIntegers pairs 2^53 with its successor, which a float64 cannot tell from it, in a field that may vary.
 func (p Policy) BigIntegers(r *Request) []Pair {
 	const edge = 1 << 53
 	for _, field := range slices.Concat(r.Fields(), r.AbsentFields()) {
-		if field.Kind == Number && p.Varies(field) && !p.Protects(field) && p.compares(field) && field.admits(fmt.Sprint(edge+1)) {
+		mayVary := p.Varies(field) && !p.keeps(field) && p.compares(field)
+		if field.Kind == Number && mayVary && field.admits(fmt.Sprint(edge+1)) {
 			return []Pair{r.pair(field, fmt.Sprint(edge), fmt.Sprint(edge+1))}
 		}
 	}
 	return nil
 }
 
-// Invalid returns a request that validation should reject: a list where a single value belongs, or in a
-// form a word for a number.
+// Invalid returns a request that validation should reject: one with a word for a quantity, or else with a
+// list for a free text.
 func (p Policy) Invalid(r *Request) []Change {
-	fields := slices.DeleteFunc(r.fieldsOf(Body), func(field Field) bool { return p.Protects(field) || field.Kind >= File })
-	if i := slices.IndexFunc(fields, func(field Field) bool { return decimal.MatchString(field.Value) }); i >= 0 {
-		return []Change{{Subject: fields[i].Label(), From: fields[i].Value, To: "invalid", Request: r.setKind(fields[i], Text, "invalid")}}
+	fields := slices.DeleteFunc(slices.Concat(r.fieldsOf(Body), r.AbsentFields()), func(field Field) bool {
+		return p.keeps(field) || field.Kind >= File || field.looksSensitive() && !p.Varies(field)
+	})
+	spoil := func(field Field, kind Kind, value string) []Change {
+		change := r.change(field, value)
+		change.Request = r.setKind(field, kind, value)
+		return []Change{change}
 	}
-	if len(fields) > 0 && r.IsJSON() {
-		return []Change{{Subject: fields[0].Label(), From: fields[0].Value, To: "[]", Request: r.setKind(fields[0], array, "")}}
+	for _, field := range fields {
+		if field.isQuantity() || p.Varies(field) && decimal.MatchString(field.Value) {
+			return spoil(field, Text, "invalid")
+		}
+	}
+	for _, field := range fields {
+		if r.IsJSON() && (field.isFreeText() || p.Varies(field)) {
+			return spoil(field, array, "[]")
+		}
 	}
 	return nil
 }
@@ -87,10 +113,8 @@ func (p Policy) Invalid(r *Request) []Change {
 // longLengths are tried in turn, until the target accepts one. Each is just past a usual limit.
 var longLengths = []int{300_000, 70_000, 5_000, 450}
 
-var freeTextName = lexicon.LastWord(`notes?|description|comments?|memo|message|text|html|markdown|body|content|remarks?|details|reason|summary|prompt`)
-
 // Long pairs a long text with one that differs only in its last character, the longest first. They go
-// into a file or into free text.
+// into free text, or into a text or a file that may vary.
 func (p Policy) Long(r *Request) (pairs []Pair) {
 	var roomiest Field
 	room := 0
@@ -119,8 +143,9 @@ func (p Policy) Long(r *Request) (pairs []Pair) {
 }
 
 func (p Policy) roomIn(field Field) int {
-	isFree := field.Kind == File || field.Kind == Text && (freeTextName.MatchString(field.words()) || p.Varies(field))
-	if !isFree || field.Part != Body || p.Protects(field) || !p.compares(field) || len(field.Choices()) > 0 || reserved(field) != nil {
+	mayVary := p.Varies(field) && (field.Kind == File || field.Kind == Text && len(field.Choices()) == 0)
+	isFree := field.isFreeText() && !field.looksSensitive() || mayVary && reserved(field) == nil
+	if !isFree || field.Part != Body || p.keeps(field) || !p.compares(field) {
 		return 0
 	}
 	if field.schema != nil && field.schema.MaxLength != nil {

@@ -2,8 +2,8 @@ package payload
 
 import (
 	"encoding/base64"
+	"math"
 	"math/big"
-	"net/netip"
 	"path"
 	"regexp"
 	"slices"
@@ -16,15 +16,31 @@ import (
 	"github.com/idemspec/idemspec/suite/internal/lexicon"
 )
 
-// candidates returns other values for a field, as near to its own as can be.
-func candidates(field Field) []string {
-	if choices := field.Choices(); len(choices) > 0 {
-		return choices
-	}
-	if field.Absent && !field.HasDefault() {
+var (
+	decimal     = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+	withUnit    = regexp.MustCompile(`^(\d+(?:\.\d+)?)( ?[a-zA-Z%]{1,3})$`)
+	onlyWords   = regexp.MustCompile(`^\p{L}[\p{L} ,.'!?-]*$`)
+	encodedName = lexicon.AnyWord(`base64|b64`)
+	fileName    = lexicon.LastWord(`file_?name`)
+)
+
+// anyValues returns other values for a field in which all is allowed, as near to its own as can be.
+func anyValues(field Field) []string {
+	value := field.Value
+	near := slices.Concat(field.Choices(), reserved(field), otherPhones(field))
+	switch parts := withUnit.FindStringSubmatch(value); {
+	case len(near) > 0:
+		return near
+	case field.Absent && !field.HasDefault():
 		return invented(field)
+	case field.Kind == Number || field.Kind == Text && decimal.MatchString(value):
+		near = otherNumbers(value)
+	case parts != nil:
+		near = mapped(otherNumbers(parts[1]), func(number string) string { return number + parts[2] })
+	default:
+		near = append(otherWords(field), nextAtEnd(value), value+"x")
 	}
-	return append(neighbours(field), invented(field)...)
+	return append(near, invented(field)...)
 }
 
 func invented(field Field) (values []string) {
@@ -37,47 +53,72 @@ func invented(field Field) (values []string) {
 	return values
 }
 
-var (
-	decimal     = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
-	withUnit    = regexp.MustCompile(`^(\d+(?:\.\d+)?)( ?[a-zA-Z%]{1,3})$`)
-	encodedName = lexicon.AnyWord(`base64|b64`)
-	fileName    = lexicon.LastWord(`file_?name`)
-)
-
-func neighbours(field Field) []string {
+// otherWords returns other values for a word, a switch, a time or a file. A number or a code gets none: its
+// neighbour may belong to someone else.
+func otherWords(field Field) []string {
 	value := field.Value
-	if examples := reserved(field); examples != nil {
-		return examples
-	}
-	switch {
+	switch known := slices.Concat(reserved(field), otherCodes(field)); {
+	case len(known) > 0:
+		return known
 	case field.Kind == File:
 		return otherBytes(value)
 	case field.Kind == FileName || fileName.MatchString(field.words()):
 		return []string{strings.TrimSuffix(value, path.Ext(value)) + "x" + path.Ext(value)}
-	case value == "true" || value == "false":
-		return []string{strconv.FormatBool(value == "false")}
-	case field.Kind == Number || decimal.MatchString(value):
-		return otherNumbers(value)
+	case field.Kind == Bool || value == "true" || value == "false":
+		return []string{"true", "false"}
+	case field.isTime():
+		return otherTimes(value)
 	case isEncoded(field):
 		content, _ := base64.StdEncoding.DecodeString(value) // isEncoded has tried it
-		return mapped(otherBytes(string(content)), func(other string) string { return base64.StdEncoding.EncodeToString([]byte(other)) })
-	case lexicon.IDValue(value):
-		return []string{nextAtEnd(value)}
+		encode := func(other string) string { return base64.StdEncoding.EncodeToString([]byte(other)) }
+		return mapped(otherBytes(string(content)), encode)
+	case field.Absent && !field.HasDefault():
+		return slices.DeleteFunc(invented(field), func(other string) bool { return !isWords(other) })
+	case isWords(value):
+		return otherTexts(value)
 	}
-	if parts := withUnit.FindStringSubmatch(value); parts != nil {
-		return mapped(otherNumbers(parts[1]), func(number string) string { return number + parts[2] })
-	}
-	texts := []string{nextAtEnd(value), value + "x"}
-	if strings.HasSuffix(value, ">") {
-		slices.Reverse(texts) // the last letter is that of a closing tag
-	}
-	return slices.Concat(otherTimes(value), otherCodes(field), texts)
+	return nil
+}
+
+// isWords takes a text in capitals for a code.
+func isWords(value string) bool {
+	isCapitals := value == strings.ToUpper(value) && value != strings.ToLower(value)
+	return onlyWords.MatchString(value) && !isCapitals
 }
 
 func isEncoded(field Field) bool {
 	declared := field.schema != nil && field.schema.Format == "byte"
 	_, err := base64.StdEncoding.DecodeString(field.Value)
 	return err == nil && (declared || encodedName.MatchString(field.words()))
+}
+
+// otherTexts changes a letter of a plain word, and so leaves the numbers and tags in a text alone.
+func otherTexts(text string) (others []string) {
+	if words := plainWord.FindAllStringIndex(text, -1); len(words) > 0 {
+		end := words[len(words)-1][1]
+		others = append(others, nextAtEnd(text[:end])+text[end:])
+	}
+	return append(others, strings.TrimPrefix(text+" x", " "))
+}
+
+// lowered returns numbers that are a little nearer to zero, but not zero.
+func lowered(text string) []string {
+	if !decimal.MatchString(text) {
+		return nil
+	}
+	size := func(number string) float64 {
+		value, _ := strconv.ParseFloat(number, 64) // it is a decimal
+		return math.Abs(value)
+	}
+	return slices.DeleteFunc(otherNumbers(text), func(other string) bool { return size(other) >= size(text) })
+}
+
+// zeroed returns zero for a number that cannot be lowered otherwise.
+func zeroed(text string) []string {
+	if text == "" || len(lowered(text)) > 0 {
+		return nil
+	}
+	return []string{"0"}
 }
 
 // otherNumbers goes down by one, in the last digit that counts, where it can.
@@ -114,11 +155,20 @@ func otherBytes(content string) []string {
 		return []string{"x"}
 	}
 	last := len(content) - 1
+	if unicode.IsDigit(rune(content[last])) { // it may end an account number
+		return []string{content + "\n"}
+	}
 	return []string{content[:last] + string([]byte{content[last] ^ 1}), content + "x"}
 }
 
 func otherTimes(value string) []string {
-	for layout, step := range map[string]time.Duration{time.RFC3339Nano: time.Second, time.DateTime: time.Second, time.DateOnly: 24 * time.Hour} {
+	if decimal.MatchString(value) {
+		return otherNumbers(value)
+	}
+	steps := map[string]time.Duration{
+		time.RFC3339Nano: time.Second, time.DateTime: time.Second, time.DateOnly: 24 * time.Hour,
+	}
+	for layout, step := range steps {
 		if moment, err := time.Parse(layout, value); err == nil {
 			return []string{moment.Add(step).Format(layout), moment.Add(-step).Format(layout)}
 		}
@@ -135,10 +185,11 @@ var codes = map[*regexp.Regexp][]string{
 // otherCodes knows a few closed lists that a sample cannot show.
 func otherCodes(field Field) []string {
 	for name, values := range codes {
-		if !name.MatchString(field.words()) {
+		if !name.MatchString(field.words()) || field.Kind != Text {
 			continue
 		}
-		values = slices.DeleteFunc(slices.Clone(values), func(code string) bool { return strings.EqualFold(code, field.Value) })
+		isOwn := func(code string) bool { return strings.EqualFold(code, field.Value) }
+		values = slices.DeleteFunc(slices.Clone(values), isOwn)
 		if field.Value == strings.ToUpper(field.Value) {
 			return mapped(values, strings.ToUpper)
 		}
@@ -174,25 +225,28 @@ var (
 // reserved returns example values for a field through which a request could reach somebody, or else nil.
 func reserved(field Field) []string {
 	value, words := field.Value, field.words()
-	_, notIP := netip.ParseAddr(value)
 	switch {
-	case field.Kind == File || field.Kind == FileName || field.Kind == Bool:
+	case field.Kind != Text:
 		return nil
 	case webValue.MatchString(value):
 		return []string{"https://example.org/", "https://example.net/"}
 	case emailValue.MatchString(value) && strings.Count(value, " ") < 4:
 		return []string{"idemspec@example.org", "idemspec@example.net"}
-	case phoneValue.MatchString(value) || phoneName.MatchString(words) && strings.ContainsAny(value, "0123456789"):
-		if !strings.HasPrefix(value, "+") {
-			return []string{"12025550142", "2025550143"}
-		}
-		return []string{"+12025550142", "+447700900142"}
-	case notIP == nil:
-		return []string{"192.0.2.1", "2001:db8::1"}
 	case hostName.MatchString(words) && strings.Contains(value, "."):
 		return []string{"example.org", "example.net"}
 	case addressName.MatchString(words) && strings.Contains(value, " "):
 		return []string{"1 Example Street", "2 Example Street"}
+	}
+	return nil
+}
+
+// otherPhones returns numbers that are set aside for fiction.
+func otherPhones(field Field) []string {
+	switch {
+	case phoneValue.MatchString(field.Value):
+		return []string{"+12025550142", "+447700900142"}
+	case phoneName.MatchString(field.words()) && strings.ContainsAny(field.Value, "0123456789"):
+		return []string{"12025550142", "2025550143"}
 	}
 	return nil
 }

@@ -1,0 +1,160 @@
+// Package calibration makes a run's first few requests to a target: two keys, and retries of the first. It learns
+// where answers name their execution, how the counters move, how long the work takes, and whether there is any
+// point in going on.
+package calibration
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/idemspec/idemspec/suite/internal/client"
+	"github.com/idemspec/idemspec/suite/internal/effects"
+	"github.com/idemspec/idemspec/suite/internal/history"
+)
+
+// SettlingTime comes before the first retry, so that a late save is not taken for no save at all.
+const SettlingTime = 150 * time.Millisecond
+
+// A Result is what the first requests showed.
+type Result struct {
+	// First and Second are the executions of the sample under two keys.
+	First, Second *history.Exchange
+	// Retries are those of the first key, and Replay is the first of them that got its result, or nil.
+	Retries []*history.Exchange
+	Replay  *history.Exchange
+	// Merged says how the two keys were seen to share an execution, if they were.
+	Merged string
+	// Effect is what the counters said of a retry.
+	Effect history.Effect
+	// SlowRefusal is the answer to a slow sample that did not succeed.
+	SlowRefusal *history.Exchange
+	// Fault names the requirement that was seen broken so badly that all else would follow from it.
+	Fault     string
+	Exchanges []*history.Exchange
+}
+
+// IsAnswered reports whether a retry got as much as the first request did.
+func (r *Result) IsAnswered(retry *history.Exchange) bool {
+	return retry.Succeeded() && (r.First.Accepted() || !retry.Accepted())
+}
+
+type calibrator struct {
+	*Result
+	sender *client.Sender
+	meter  *effects.Meter
+}
+
+// Run calibrates a client and a meter. With timesWork it also executes the slow sample. An error means that the
+// target cannot be checked; the result then holds only the exchanges.
+func Run(sender *client.Sender, meter *effects.Meter, timesWork bool) (*Result, error) {
+	c := calibrator{&Result{}, sender, meter}
+	err := c.run(timesWork)
+	c.Exchanges = sender.Log
+	return c.Result, err
+}
+
+func (c calibrator) run(timesWork bool) error {
+	if err := c.executeTwice(); err != nil {
+		return err
+	}
+	c.sender.Timing.Whole, c.sender.HealthCheck = min(c.First.Latency(), c.Second.Latency()), c.Second.Retry()
+	if err := c.sender.Sleep(SettlingTime - time.Since(c.First.Done)); err != nil {
+		return err
+	}
+	if err := c.findWitness(); err != nil {
+		return err
+	}
+	if err := c.findMerging(); err != nil || c.Merged != "" {
+		c.Fault = "key.distinct"
+		return err
+	}
+	if len(c.sender.API.Witness) == 0 && (c.First.MediaType() == "text/html" || c.First.Status/100 == 3) {
+		return fmt.Errorf("the sample got %s, which is no result; check the URL and the credentials", c.First)
+	}
+	if err := c.retryFirst(); err != nil {
+		return err
+	}
+	return c.timeWork(timesWork && c.Fault == "")
+}
+
+func (c calibrator) executeTwice() (err error) {
+	if c.First, err = c.firstAnswer(); err != nil {
+		return err
+	}
+	if c.Second, err = c.firstAnswer(); err != nil {
+		return err
+	}
+	if c.meter.Uneven() {
+		_, err = c.firstAnswer()
+	}
+	c.meter.Calibrate()
+	return err
+}
+
+// firstAnswer executes the sample while the meter watches. An answer that came after a gateway's error may be a
+// replay, so it then takes another key.
+func (c calibrator) firstAnswer() (x *history.Exchange, err error) {
+	for range client.Tries {
+		err = c.meter.Learn(c.sender, func() (err error) {
+			x, err = c.execute()
+			return err
+		})
+		if err != nil || !x.Opener.GatewayError() {
+			break
+		}
+	}
+	return x, err
+}
+
+// execute executes the sample under a new key. A target that will not do that cannot be checked.
+func (c calibrator) execute() (*history.Exchange, error) {
+	call, what := c.sender.NewCall(c.sender.Target.Sample), "the sample"
+	if c.First != nil {
+		what = "the sample, under another key,"
+	}
+	x, err := c.sender.Once(call)
+	if err == nil && (x.Deferred() || x.Refused() && x.Opener != nil && x.Opener.GatewayError()) {
+		x, err = c.sender.Retry(call, (*history.Exchange).Succeeded)
+	}
+	switch {
+	case errors.As(err, new(client.Temporary)):
+		return nil, fmt.Errorf("%s got %s", what, c.sender.Log[len(c.sender.Log)-1])
+	case err != nil:
+		return nil, err
+	case x.Succeeded():
+		return x, nil
+	case x.Refused() && c.First != nil:
+		return nil, fmt.Errorf("%s was not accepted: %s; if a value must differ for each execution, "+
+			"write {{unique}} in its place", what, x)
+	}
+	return nil, fmt.Errorf("%s was not accepted: %s", what, x)
+}
+
+// timeWork measures how much of an execution's time a replay does not need.
+func (c calibrator) timeWork(withSlowSample bool) error {
+	timing := &c.sender.Timing
+	if slow := c.sender.Target.Slow; slow != nil && withSlowSample {
+		var x *history.Exchange
+		if err := c.meter.LearnSlow(c.sender, func() (err error) {
+			x, err = c.sender.Send(c.sender.NewCall(slow), (*history.Exchange).Refused)
+			return err
+		}); err != nil {
+			return err
+		}
+		began := x
+		if x.Opener.Accepted() {
+			began = x.Opener
+		}
+		if timing.Whole = x.FirstByte.Sub(began.Sent); !x.Succeeded() {
+			c.SlowRefusal = x
+		}
+	}
+	replayTime := timing.Whole
+	for _, retry := range c.Retries {
+		replayTime = min(replayTime, retry.Latency())
+	}
+	timing.Work = timing.Whole - max(replayTime, 0)
+	timing.Jitter = history.Jitter(history.Where(c.Retries, c.isReplay))
+	return nil
+}

@@ -1,0 +1,56 @@
+package effects
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/idemspec/idemspec/suite/internal/client"
+	"github.com/idemspec/idemspec/suite/internal/history"
+)
+
+// An Attempt makes the next attempt with a key. The first is made after nil.
+type Attempt func(previous *history.Exchange) (*history.Exchange, error)
+
+// CountAttempts counts how many of the attempts with one key have an effect, of which one may. It needs no step,
+// so it suits a request whose effect has another size than the sample's.
+func (m *Meter) CountAttempts(s *client.Sender, attempt Attempt) (history.Effect, error) {
+	if effect, err := m.measureAttempts(s, attempt, 0); err != nil || !effect.Off() {
+		return effect, err
+	}
+	// One effect may have come in parts, so there is now more time for each.
+	return m.confirm(s, func() (history.Effect, error) { return m.measureAttempts(s, attempt, client.LongPause/2) })
+}
+
+func (m *Meter) measureAttempts(s *client.Sender, attempt Attempt, rest time.Duration) (history.Effect, error) {
+	before, err := m.Read(s)
+	if err != nil {
+		return nil, err
+	}
+	var effect history.Effect
+	for _, g := range m.usable() {
+		effect = append(effect, history.Count{Counter: g.Name(), Counted: true, InAttempts: true, Most: 1})
+	}
+	var x *history.Exchange
+	for n := 0; n < client.Tries && !effect.Off(); n++ {
+		if x, err = attempt(x); err != nil {
+			return nil, err
+		}
+		pause := max(m.Hold(), rest)
+		if slices.Contains([]int{http.StatusGatewayTimeout, http.StatusRequestTimeout}, x.Status) {
+			pause += client.LongPause // the work that was given up on may still go on
+		}
+		_ = s.Sleep(pause) // Read reports the interruption
+		after, err := m.Read(s)
+		if err != nil {
+			return nil, err
+		}
+		for i, g := range m.usable() {
+			if g.steps(after[i]-before[i]) > 0 {
+				effect[i].Moved++
+			}
+		}
+		before = after
+	}
+	return append(effect, m.Doubts()...), nil
+}

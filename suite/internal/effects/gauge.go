@@ -1,0 +1,93 @@
+package effects
+
+import (
+	"math"
+	"time"
+
+	"github.com/idemspec/idemspec/suite/internal/client"
+)
+
+const (
+	// leastHold is how long a counter must rest before its value is believed.
+	leastHold = 120 * time.Millisecond
+	// longestLag is how long a counter may take to show an execution, within MaxWait.
+	longestLag = 10 * time.Second
+)
+
+// A gauge is an observer, with what has been learnt of it.
+type gauge struct {
+	Observer
+	// start is its value before the first execution, and latest its last reading.
+	start  float64
+	latest Reading
+	// movements are those of the calibration's executions.
+	movements []float64
+	// step and slowStep are how far one execution of each sample moves it. A balance has negative ones.
+	step, slowStep float64
+	lag            time.Duration
+	// noisy is set once it has moved while the suite did nothing.
+	noisy bool
+	// doubt says why it cannot be used, if it cannot.
+	doubt string
+}
+
+func (g *gauge) hold() time.Duration { return leastHold + g.lag + min(g.lag, client.LongPause) }
+
+// steps converts a movement to executions of the main sample, and drops floating-point dust.
+func (g *gauge) steps(movement float64) float64 { return math.Round(movement/g.step*1e6) / 1e6 }
+
+func (g *gauge) read(s *client.Sender) (value float64, err error) {
+	g.latest, err = g.Read(s)
+	return g.latest.Value, err
+}
+
+// await reads until a condition holds or the time is up. It also returns for how long the condition did not hold.
+func (g *gauge) await(s *client.Sender, limit time.Duration, holds func(float64) bool) (lag time.Duration, err error) {
+	began := time.Now()
+	for pause := client.ShortPause / 2; ; pause = min(pause*3/2, client.LongPause/4) {
+		value, err := g.read(s)
+		if err != nil || holds(value) || time.Since(began) > limit {
+			return lag, err
+		}
+		lag = time.Since(began) + pause
+		if err := s.Sleep(pause); err != nil {
+			return 0, err
+		}
+	}
+}
+
+// follow waits for the movement of one execution, and learns how late that comes.
+func (g *gauge) follow(s *client.Sender, before float64) (movement float64, err error) {
+	limit := min(s.Target.Config.MaxWait, longestLag)
+	if len(g.movements) > 0 && g.movements[0] == 0 && g.latest.Paged {
+		limit = 0 // a full page will not move this time either
+	}
+	lag, err := g.await(s, limit, func(value float64) bool { return value != before })
+	if err == nil && g.latest.Value != before && lag > 0 {
+		g.lag = max(g.lag, lag)
+		if err = s.Sleep(min(g.lag, client.LongPause)); err == nil { // what lags may come in parts
+			_, err = g.read(s)
+		}
+	}
+	return g.latest.Value - before, err
+}
+
+// calibrate settles on a step. Other traffic only adds to a movement, so the least is the truest.
+func (g *gauge) calibrate() {
+	for _, movement := range g.movements {
+		if movement != 0 && (g.step == 0 || math.Abs(movement) < math.Abs(g.step)) {
+			g.step = movement
+		}
+	}
+	if g.step == 0 {
+		g.doubt = "executions do not move " + g.Name() + g.cure("; name one that they do")
+	}
+}
+
+// cure names paging, if that is the likely reason for a counter that misses executions.
+func (g *gauge) cure(otherwise string) string {
+	if g.latest.Paged {
+		return ", whose list seems to be capped by paging; name a total, or raise the page's size"
+	}
+	return otherwise
+}

@@ -1,0 +1,98 @@
+// Package state keeps keys from one run to the next, for a retention that outlasts a process.
+package state
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/idemspec/idemspec/suite/internal/witness"
+)
+
+// version is the version of the state file's format.
+const version = 1
+
+// A File is what one run leaves for later ones.
+type File struct {
+	name    string
+	Version int   `json:"version"`
+	Keys    []Key `json:"plants"`
+}
+
+// A Key has executed, and waits for its time. It holds no secret.
+type Key struct {
+	// Request is a digest of the sample, without its headers: a key can be retried only with the same one.
+	Request string `json:"request"`
+	// Owner is a few bits of a digest of the credentials: enough to notice others, too few to guess from.
+	Owner string `json:"owner"`
+	Value string `json:"key"`
+	// Early is set for a key that is tried before its time. Any other is left alone until after.
+	Early bool `json:"early"`
+	// Retried is set once an early key has been replayed near the end of its time.
+	Retried  bool          `json:"retried,omitempty"`
+	Sent     time.Time     `json:"sent"`
+	Done     time.Time     `json:"done"`
+	Status   int           `json:"status"`
+	Identity witness.Marks `json:"identity"`
+}
+
+// Load reads a state file, which need not exist yet. With no name, it returns an empty one.
+func Load(file string) (*File, error) {
+	s := &File{name: file, Version: version}
+	if file == "" {
+		return s, nil
+	}
+	text, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(filepath.Dir(file)); err != nil {
+			return nil, fmt.Errorf("the state file's folder is missing: %w", err)
+		}
+		return s, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF"))); len(text) == 0 {
+		return s, nil
+	}
+	s.Version = 0
+	err = json.Unmarshal(text, s)
+	switch {
+	case s.Version > version:
+		return nil, fmt.Errorf("%s has version %d, from a newer idemspec; upgrade, or name another file", file, s.Version)
+	case err != nil:
+		return nil, fmt.Errorf("%s is no state file (%w); name another, or remove it to start anew", file, err)
+	case s.Version < 1:
+		return nil, fmt.Errorf("%s is no state file (it has no version); name another, or remove it to start anew", file)
+	}
+	return s, nil
+}
+
+// Replace puts a key in the place of the one with the same value.
+func (s *File) Replace(key Key) {
+	s.Keys[slices.IndexFunc(s.Keys, func(other Key) bool { return other.Value == key.Value })] = key
+}
+
+// Remove forgets a key.
+func (s *File) Remove(key Key) {
+	s.Keys = slices.DeleteFunc(s.Keys, func(other Key) bool { return other.Value == key.Value })
+}
+
+// Save replaces the file in one step, so that an interruption loses no key.
+func (s *File) Save() error {
+	text, err := json.MarshalIndent(s, "", "  ")
+	if err != nil {
+		return err
+	}
+	draft := s.name + ".new"
+	if err := os.WriteFile(draft, append(text, '\n'), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(draft, s.name)
+}
