@@ -48,3 +48,16 @@ var _ = DescribeTable("A store of schema version 1",
 		must(onPostgres.raw(location).Exec(string(must(os.ReadFile("testdata/v1.postgres.sql")))))
 	}),
 )
+
+var _ = It("A stored namespace of schema version 1 is still found, and forgotten", func() {
+	location := newFile()
+	Expect(os.WriteFile(location, must(os.ReadFile("testdata/v1-namespace.sqlite")), 0o600)).To(Succeed())
+	s := onSQLite.mustOpen(location)
+	Expect(must(s.Claim(ctx, newClaim("k", in("one")))).Response.Body).To(BeEquivalentTo("in one"))
+	Expect(s.Object(ctx, alice("one"), "orders", "1")).To(BeEquivalentTo("of one"))
+	Expect(s.Used(ctx, alice("one"))).To(BeEquivalentTo(1))
+
+	Expect(s.Forget(ctx, "one")).To(Succeed())
+	Expect(stateOf(s, "k", in("one"))).To(Equal(store.New))
+	Expect(stateOf(s, "k")).To(Equal(store.Complete))
+})

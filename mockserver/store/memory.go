@@ -34,6 +34,8 @@ type contents struct {
 	held     map[digest]*execution // the keyed ones among them
 	results  map[digest]result
 	accounts map[string]*account
+	// namespaces lists the accounts of each one but the usual.
+	namespaces map[string][]string
 
 	size       int64 // all that counts against the capacity
 	stored     int64 // the bytes of response bodies
@@ -53,6 +55,8 @@ type execution struct {
 type account struct {
 	used, stored int64
 	collections  map[string]map[digest]object
+	// keys is nil outside a namespace. In one, it spares Forget a search of all results.
+	keys map[digest]struct{}
 }
 
 // A digest stands for a key or an id. It has one size, and no pointer.
@@ -81,6 +85,7 @@ func newContents() *contents {
 		held:       map[digest]*execution{},
 		results:    map[digest]result{},
 		accounts:   map[string]*account{},
+		namespaces: map[string][]string{},
 		nextExpiry: never,
 	}
 }
@@ -90,7 +95,7 @@ func (m *Memory) Claim(_ context.Context, claim Claim) (Record, error) {
 	keyed := claim.Key.Value != ""
 	var key digest
 	if keyed {
-		key = digestOf(claim.Key.Owner, claim.Key.Operation, claim.Key.Value)
+		key = digestOf(NamespaceOf(claim.Account), claim.Key.Owner, claim.Key.Operation, claim.Key.Value)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -291,9 +296,14 @@ func (c *contents) end(e *execution) {
 func (c *contents) account(name string) *account {
 	a := c.accounts[name]
 	if a == nil {
+		name = strings.Clone(name)
 		a = &account{collections: map[string]map[digest]object{}}
-		c.accounts[strings.Clone(name)] = a
+		c.accounts[name] = a
 		c.size += entryOverhead + int64(len(name))
+		if namespace := NamespaceOf(name); namespace != "" {
+			a.keys = map[digest]struct{}{}
+			c.namespaces[namespace] = append(c.namespaces[namespace], name)
+		}
 	}
 	return a
 }

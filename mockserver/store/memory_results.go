@@ -60,16 +60,24 @@ func (r result) body() []byte { return slices.Clip(r.packed[len(r.packed)-int(r.
 
 func (c *contents) keep(key digest, r result) {
 	c.results[key] = r
+	if r.payer.keys != nil {
+		r.payer.keys[key] = struct{}{}
+	}
 	c.count(r, +1)
 	if r.hasResponse() {
 		c.nextExpiry = min(c.nextExpiry, r.expires)
 	}
 }
 
+func (c *contents) drop(key digest, r result) {
+	delete(c.results, key)
+	delete(r.payer.keys, key)
+	c.count(r, -1)
+}
+
 // expire drops a response, and with it the key unless that is to be refused from now on.
 func (c *contents) expire(key digest, r result) {
-	delete(c.results, key)
-	c.count(r, -1)
+	c.drop(key, r)
 	if r.refuse {
 		r.packed, r.bodySize = slices.Clone(r.packed[:r.shortSize]), 0
 		c.keep(key, r)

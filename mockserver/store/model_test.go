@@ -38,8 +38,9 @@ func play(s store.Store, seed uint64) (history []string) {
 	started := []string{"unknown"}
 	recent := func() string { return pick(started[max(0, len(started)-3):]...) }
 	for step := range 250 {
-		account := pick("alice", "bob")
-		switch pick("claim", "claim", "claim", "commit", "commit", "commit", "release", "lapse", "advance", "sweep", "read") {
+		account := store.InNamespace(pick("", "", "test"), pick("alice", "bob"))
+		switch pick("claim", "claim", "claim", "commit", "commit", "commit",
+			"release", "lapse", "advance", "sweep", "forget", "read") {
 		case "claim":
 			claim := newClaim(pick("", "a", "b", "c", "d", "e", "f", "g"), from(account), quota(random.Int64N(3)*8))
 			claim.Execution, claim.Fingerprint[0] = strconv.Itoa(step), byte(step)
@@ -63,6 +64,8 @@ func play(s store.Store, seed uint64) (history []string) {
 			note(errorOf(s.Advance(ctx, 13*time.Hour)))
 		case "sweep":
 			note(s.Sweep(ctx))
+		case "forget":
+			note(s.Forget(ctx, pick("test", "other")))
 		case "read":
 			note(s.Used(ctx, account))
 			note(s.Objects(ctx, account, "orders"))

@@ -34,6 +34,7 @@ func sqlSpecs(d database) {
 			store.Object{Collection: "private/path", ID: "private id", Body: []byte("private object")})
 		outcome.Response.Header = http.Header{"Location": {"private header"}}
 		execute(d.mustOpen(location), "private key", outcome, from("private credential"), func(c *store.Claim) {
+			c.Account = store.InNamespace("private namespace", c.Account)
 			c.Execution = "the execution"
 			copy(c.Fingerprint[:], "private fingerprint")
 		})

@@ -44,6 +44,10 @@ type Store interface {
 	Sweep(ctx context.Context) error
 	// Reset forgets everything and sets the clock right. Running executions are lost.
 	Reset(ctx context.Context) error
+	// Forget removes the keys, charges and objects of the accounts that [InNamespace] put in a namespace. Their
+	// running executions are lost. All else goes on as it was, and so does the clock, which namespaces share.
+	// It fails with ErrNoNamespace for the empty one, which only Reset clears.
+	Forget(ctx context.Context, namespace string) error
 	// Close frees the store's connections.
 	Close() error
 }
@@ -64,6 +68,8 @@ var (
 	ErrLost     = errors.New("the execution has lost its claim")
 	ErrNotFound = errors.New("no such object")
 	ErrRunning  = errors.New("the execution is still running")
+
+	ErrNoNamespace = errors.New("no namespace was named")
 )
 
 // The errors of opening a SQL store with a bad secret.
@@ -98,7 +104,7 @@ type Claim struct {
 	// Lease is how long the claim holds unless it is renewed.
 	Lease time.Duration
 
-	// Account pays for the execution and owns its objects.
+	// Account pays for the execution and owns its objects. Its namespace is also that of the key.
 	Account string
 	// Reserve is how much of the quota is set aside while the execution runs.
 	Reserve int64

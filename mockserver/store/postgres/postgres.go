@@ -19,6 +19,7 @@ var dialect = sqlstore.Dialect{
 	Now:        "CAST(extract(epoch FROM statement_timestamp()) * 1000000 AS BIGINT)",
 	SkipLocked: "FOR UPDATE SKIP LOCKED",
 	Empty:      "TRUNCATE",
+	LockKeys:   "LOCK TABLE idemspec_keys IN EXCLUSIVE MODE",
 	LockSchema: "SELECT pg_advisory_xact_lock(hashtext('idemspec_store'))",
 	CountTables: `SELECT count(*), count(*) FILTER (WHERE tablename = 'idemspec_store')
 		FROM pg_tables WHERE schemaname = current_schema() AND starts_with(tablename, 'idemspec_')`,

@@ -7,6 +7,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -31,6 +32,8 @@ type Dialect struct {
 	SkipLocked string
 	// Empty, before a table's name, waits for those who are writing to it and deletes its rows: {empty}.
 	Empty string
+	// LockKeys is a statement that keeps all others from writing keys until the transaction ends: {lock keys}.
+	LockKeys string
 	// LockSchema, if there is any need, keeps two processes from creating the tables at once.
 	LockSchema string
 	// CountTables counts the tables that a new store must not have, and those named idemspec_store.
@@ -58,6 +61,7 @@ func Open(ctx context.Context, reads, writes *sql.DB, dialect Dialect, secret Se
 		"{clock}", "("+dialect.Now+" + (SELECT clock_offset FROM idemspec_store))",
 		"{skip locked}", dialect.SkipLocked,
 		"{empty}", dialect.Empty,
+		"{lock keys}", cmp.Or(dialect.LockKeys, "SELECT 1"),
 	)}
 	if err := s.write(ctx, func(tx session) error { return s.setUp(tx, dialect, secret) }); err != nil {
 		return nil, errors.Join(err, s.Close())

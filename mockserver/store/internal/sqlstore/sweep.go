@@ -68,16 +68,3 @@ func (s *Store) drop(ctx context.Context, statement string, args ...any) (droppe
 	})
 	return dropped, err
 }
-
-// Reset implements [store.Store].
-func (s *Store) Reset(ctx context.Context) error {
-	return s.write(ctx, func(tx session) error {
-		// Keys go first: a commit has then either ended, or will not find its claim.
-		for _, table := range []string{"idemspec_keys", "idemspec_accounts", "idemspec_objects"} {
-			if err := tx.exec(`{empty} ` + table); err != nil {
-				return err
-			}
-		}
-		return tx.exec(`UPDATE idemspec_store SET clock_offset = 0`)
-	})
-}

@@ -7,13 +7,18 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/idemspec/idemspec/mockserver/store"
 	"github.com/idemspec/idemspec/mockserver/store/internal/pack"
 )
 
-const minSecretLength = 16
+const (
+	minSecretLength = 16
+	// prefixSize is enough that no other id starts with a namespace's prefix by chance.
+	prefixSize = 16
+)
 
 var errDamaged = errors.New("a stored record is damaged, or was changed by something else")
 
@@ -53,15 +58,26 @@ func (v *vault) hash(parts ...string) []byte {
 
 func (v *vault) secretCheck() []byte { return v.hash("secret check") }
 
-func (v *vault) accountID(account string) []byte { return v.hash("account", account) }
+// prefix starts the id of each key, account and object of a namespace. The usual namespace has none.
+func (v *vault) prefix(namespace string) []byte {
+	if namespace == "" {
+		return nil
+	}
+	return v.hash("namespace", namespace)[:prefixSize]
+}
+
+func (v *vault) accountID(account string) []byte {
+	return slices.Concat(v.prefix(store.NamespaceOf(account)), v.hash("account", account))
+}
 
 // keyIDs returns the id of a claim's row, and then the ids that the first release may have given it.
 func (v *vault) keyIDs(claim store.Claim) (ids [][]byte) {
+	prefix := v.prefix(store.NamespaceOf(claim.Account))
 	if claim.Key.Value == "" {
-		return append(ids, v.hash("unkeyed", claim.Execution))
+		return append(ids, slices.Concat(prefix, v.hash("unkeyed", claim.Execution)))
 	}
 	for _, operation := range append([]string{claim.Key.Operation}, claim.LegacyOperations...) {
-		ids = append(ids, v.hash("key", claim.Key.Owner, operation, claim.Key.Value))
+		ids = append(ids, slices.Concat(prefix, v.hash("key", claim.Key.Owner, operation, claim.Key.Value)))
 	}
 	return ids
 }
@@ -71,7 +87,8 @@ func (v *vault) collectionID(accountID []byte, collection string) []byte {
 }
 
 func (v *vault) objectID(accountID []byte, collection, id string) []byte {
-	return v.hash("object", string(accountID), collection, id)
+	prefix := accountID[:len(accountID)-sha256.Size]
+	return slices.Concat(prefix, v.hash("object", string(accountID), collection, id))
 }
 
 // seal binds a value to its column and row, so that it cannot be moved to answer someone else.
