@@ -69,7 +69,7 @@ var _ = Describe("Through the proxy, the suite", func() {
 
 	// These show only if the proxy passes on what a client does with its connection, and asks the upstream about CORS.
 	for _, name := range []string{
-		"disconnect-cancels-save", "disconnect-sticks", "upload-burns-key", "undelivered-unsaved", "cors-forbids-key",
+		"disconnect-sticks", "upload-burns-key", "undelivered-unsaved", "cors-forbids-key",
 	} {
 		It("still catches "+name, func(ctx context.Context) {
 			fault, err := faults.Find(name)

@@ -5,11 +5,14 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
+	"hash/maphash"
 	"io"
 	"maps"
 	"net/http"
 	"net/http/httptrace"
 	"net/http/httputil"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -160,8 +163,19 @@ func (c *call) conclude(answer *http.Response, body []byte) {
 		e.Result = journal.ResultID(answer.Header, decoded(answer.Header, body))
 	}
 	c.handler.results.judge(e, c.use, answer)
+	if e.Result != "" && maySignIn(c.request.URL.Path) {
+		e.Result = fmt.Sprintf("hidden-%016x", maphash.String(seed, e.Result))
+	}
 	c.Conclude()
 }
+
+// maySignIn reports whether the id in an answer from a path may be a credential, as that of a session is.
+func maySignIn(path string) bool {
+	path = strings.ToLower(path)
+	return slices.ContainsFunc(signInWords, func(word string) bool { return strings.Contains(path, word) })
+}
+
+var signInWords = []string{"login", "signin", "sign-in", "sign_in", "session", "token", "auth", "key", "secret"}
 
 // failed runs when no answer has come, or none can be passed on.
 func (c *call) failed(err error) {

@@ -222,11 +222,11 @@ var _ = Describe("Forwarding", func() {
 		log := gbytes.NewBuffer()
 		api := upstream(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Set-Cookie", "session=s3cret-cookie")
-			reply(w, 500, `{"token":"s3cret-answer"}`)
+			reply(w, 201, `{"id":"s3cret-session","token":"s3cret-answer"}`)
 		})
 		p := start(mockserver.ProxyConfig{Upstream: api.URL, Log: log})
 		for _, credential := range []string{"Authorization: Bearer s3cret-token", "X-Api-Key: s3cret-token"} {
-			p.call("POST /bot/s3cret-token?api_key=s3cret-query", `{"password":"s3cret-word","id":"s3cret-token"}`,
+			p.call("POST /bot/s3cret-token/login?api_key=s3cret-query", `{"password":"s3cret-word","id":"s3cret-token"}`,
 				credential, "Cookie: session=s3cret-cookie", "Idempotency-Key: for-s3cret-token")
 		}
 		for _, control := range []string{"requests", "requests/1", "requests/2", "document", "audit"} {

@@ -79,7 +79,10 @@ func (r Route) addTo(router *mux.Router) {
 		}
 	}
 	router.Methods(r.Methods...).Path(template).HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		variables := make(map[string]string, len(names))
+		var variables map[string]string
+		if len(names) > 0 {
+			variables = make(map[string]string, len(names))
+		}
 		for i, name := range names {
 			// The server has refused any malformed escape.
 			variables[strings.Trim(name, "{}")], _ = url.PathUnescape(mux.Vars(request)[strconv.Itoa(i)])

@@ -385,6 +385,7 @@ components:
           type: string
           description: >-
             The id in a successful answer, from its body or its Location. A mock falls back on the execution's id.
+            A proxy gives a hash of an id that may be a credential, such as that of a session.
         secondResultOf: {type: integer, description: The request to which the upstream gave another result for this key.}
         held: {type: boolean, description: "The work is done, and `timeout` is holding its answer."}
         lost: {type: boolean, description: "The connection is cut, or `gateway` is sent in place of the answer."}

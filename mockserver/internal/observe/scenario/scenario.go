@@ -89,9 +89,9 @@ type Kind struct {
 var Kinds = []Kind{
 	{string(DropResponse), "The work is done, and its response is lost."},
 	{string(DropRequest), "The connection breaks before the work."},
-	{timeout, "The work is done, and its response is held back."},
-	{string(BadGateway), "The work is done, and a gateway answers 502."},
-	{string(GatewayTimeout), "The work is done, and a gateway answers 504."},
+	{timeout, "The work is done; its response is held."},
+	{string(BadGateway), "The work is done; a gateway says 502."},
+	{string(GatewayTimeout), "The work is done; a gateway says 504."},
 	{slow, "The execution takes longer."},
 	{string(InProgress), "The key is still being executed."},
 	{string(Pending), "202, while the work goes on."},

@@ -19,9 +19,9 @@ function verdict(findings, retried, provoked) {
   return ["muted", provoked ? "No retry seen yet" : "Nothing to judge until a request goes wrong"];
 }
 
-function card({ fault, level, operation, count: times, provisional, summary, cure, cases }) {
+function card({ fault, level, operation, count: times, provisional, upstream, summary, cure, cases }) {
   const latest = cases.at(-1);
-  const kind = provisional ? "suspected" : level === "required" ? "fault" : "warning";
+  const kind = upstream ? "upstream" : provisional ? "suspected" : level === "required" ? "fault" : "warning";
   return h(`article.finding.${provisional ? "suspected" : level}`, {},
     h("div.line", {},
       h("span.kind", {}, kind),
