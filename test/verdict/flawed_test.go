@@ -59,11 +59,7 @@ var flawedServers = []flawedServer{
 	{"compares no switches", visit{in: comparing(func(body []byte) any {
 		return strings.NewReplacer("true", "", "false", "").Replace(string(body))
 	})}, "conflict.each-field"},
-	{"compares no arrays", visit{in: comparing(func(body []byte) any {
-		members := membersOf(body)
-		delete(members, "tags")
-		return members
-	})}, "conflict.each-field"},
+	{"compares no arrays", visit{in: ignoring("tags")}, "conflict.each-field"},
 	{"compares only the first item of an array", visit{in: comparing(func(body []byte) any {
 		members := membersOf(body)
 		if tags, _ := members["tags"].([]any); len(tags) > 0 {
@@ -84,6 +80,8 @@ var flawedServers = []flawedServer{
 	}, "conflict.*"},
 
 	{"bills a failed execution, and bills its retry again", visit{Style: shop.Style{ReleaseErrors: true}, in: billingOn(http.StatusBadGateway)}, "failure.no-second-effect"},
+	{"frees the key when its provider has charged and answers late", visit{in: timingOut}, "failure.no-second-effect"},
+	{"compares no recipient, and is given another", visit{body: transfer, in: ignoring("to"), flags: otherRecipient}, "conflict.each-field"},
 	{"bills a duplicate that it refuses", visit{Style: shop.Style{Work: work, Busy: 423}, in: billingOn(http.StatusLocked)}, "concurrency.*"},
 	{"merges the requests in flight by their key alone, across tenants", visit{Style: shop.Style{Work: work}, in: merging(keyHeader)}, "scope.tenants"},
 	{"merges the requests in flight by their caller alone, across keys", visit{Style: shop.Style{Work: work}, in: merging("Authorization")}, "*"},
@@ -95,6 +93,12 @@ var flawedServers = []flawedServer{
 	{"scopes keys by the second in which they came", visit{in: func(next http.Handler) http.Handler {
 		return editing(next, func(r *http.Request) { r.Header.Set(keyHeader, fmt.Sprint(r.Header.Get(keyHeader), time.Now().Unix())) })
 	}, flags: func(_ *suite.Config, target *suite.Target) { target.TTL = 2500 * time.Millisecond }}, "*"},
+}
+
+const transfer = `{"amount":500,"to":"acct_1001"}`
+
+func otherRecipient(_ *suite.Config, target *suite.Target) {
+	target.OtherBody = []byte(`{"amount":700,"to":"acct_2002"}`)
 }
 
 // doubtfulServers have flaws that the profile core only warns of.
@@ -130,6 +134,26 @@ var _ = Describe("A flawed server that is not the mock", func() {
 	It("does not pass if nothing shows that it ignores the key", func() {
 		Expect(resultOf(await(), "replay.executes-once").Status).To(Equal(suite.Inconclusive))
 	})
+
+	awaitRecipient := crowd.add(visit{body: transfer, in: ignoring("to"), only: []string{"conflict"}}.run)
+	It("has the field named that could not be tested", func() {
+		Expect(awaitRecipient().Targets[0].UntestedFields).To(ConsistOf("to"))
+	})
+
+	for origin, status := range map[string]suite.Status{"": suite.Skip, "https://app.shop.test": suite.Warn, "https://admin.shop.test": suite.Pass} {
+		await := crowd.add(visit{only: []string{"key.cors"}, flags: func(_ *suite.Config, target *suite.Target) { target.Origin = origin },
+			in: func(next http.Handler) http.Handler {
+				return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+					w.Header().Set("Access-Control-Allow-Origin", "https://admin.shop.test")
+					if w.Header().Set("Access-Control-Allow-Headers", keyHeader); r.Method != http.MethodOptions {
+						next.ServeHTTP(w, r)
+					}
+				})
+			}}.run)
+		It(fmt.Sprintf("gets %s for CORS from %q if it allows one origin", status, origin), func() {
+			Expect(resultOf(await(), "key.cors").Status).To(Equal(status))
+		})
+	}
 
 	awaitEcho := crowd.add(visit{Style: shop.Style{Present: idOfKey}, in: keyInBodyOnly, flags: withoutCounter}.run)
 	It("does not pass on an id that only repeats the key", func() {
@@ -184,13 +208,41 @@ func billingOn(status int) func(http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			answer := httptest.NewRecorder()
 			if next.ServeHTTP(answer, r); answer.Code == status {
-				bill := httptest.NewRequest(http.MethodPost, "/orders", nil)
-				bill.Header.Set("Authorization", r.Header.Get("Authorization"))
-				next.ServeHTTP(httptest.NewRecorder(), bill)
+				bill(next, r)
 			}
 			resend(w, answer)
 		})
 	}
+}
+
+// bill makes an order for a request's caller, which no key protects.
+func bill(store http.Handler, r *http.Request) {
+	order := httptest.NewRequest(http.MethodPost, "/orders", nil)
+	order.Header.Set("Authorization", r.Header.Get("Authorization"))
+	store.ServeHTTP(httptest.NewRecorder(), order)
+}
+
+// timingOut charges the first try of a failing order, answers 504 and frees its key. The retry succeeds.
+func timingOut(next http.Handler) http.Handler {
+	var tried sync.Map
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(bytes.ReplaceAll(body, []byte("broken"), []byte("book"))))
+		if _, isRetry := tried.LoadOrStore(r.Header.Get(keyHeader), true); isRetry || !bytes.Contains(body, []byte("broken")) {
+			next.ServeHTTP(w, r)
+			return
+		}
+		bill(next, r)
+		http.Error(w, "the provider did not answer in time", http.StatusGatewayTimeout)
+	})
+}
+
+func ignoring(member string) func(http.Handler) http.Handler {
+	return comparing(func(body []byte) any {
+		members := membersOf(body)
+		delete(members, member)
+		return members
+	})
 }
 
 // merging gives one answer to the equal requests in flight that agree in one header.

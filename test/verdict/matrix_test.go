@@ -57,6 +57,24 @@ func checkFault(fault faults.Fault, config suite.Config) run {
 	}
 }
 
+// unsteady faults have other consequences in each run, or stop it early.
+var unsteady = []string{"conflict-deletes", "ignores-key", "check-then-act", "per-process-store"}
+
+// checkWithBaseline checks a fault twice, and tells the second run what the first found.
+func checkWithBaseline(fault faults.Fault) run {
+	return func(ctx context.Context) (*suite.Report, error) {
+		config := suite.Config{MaxWait: maxWait, Gate: suite.Gate{Strict: true}}
+		first, err := checkFault(fault, config)(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range roots(first) {
+			config.Gate.Known = append(config.Gate.Known, suite.Known{ID: id})
+		}
+		return checkFault(fault, config)(ctx)
+	}
+}
+
 func checkReference(setting setting, api string) run {
 	return func(ctx context.Context) (*suite.Report, error) {
 		return setting.check(ctx, api, suite.Config{MaxWait: maxWait}, nil)
@@ -87,6 +105,17 @@ var _ = Describe("The matrix", func() {
 			if resultOf(report, fault.Check).Status == suite.Fail {
 				Expect(report.Verdict).To(Equal(suite.Failed))
 			}
+		})
+	}
+
+	for _, fault := range faults.All() {
+		if !*whole && !slices.Contains(unsteady, fault.Name) {
+			continue
+		}
+		await := waveFor(fault.Check).add(checkWithBaseline(fault))
+
+		It(fault.Name+" passes under the baseline that it wrote", func() {
+			Expect(await()).To(And(HaveField("Verdict", suite.Passed), HaveField("NowPassing", BeEmpty())))
 		})
 	}
 

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -98,4 +99,38 @@ func cachedCounter(next http.Handler) http.Handler {
 		cached, _ := byPeriod.LoadOrStore(time.Now().UnixMilli()/500, count.Body.String())
 		fmt.Fprint(w, cached)
 	})
+}
+
+var _ = Describe("A correct server behind a gateway that fails for a moment", func() {
+	badGateway := answering(http.StatusBadGateway, "Bad Gateway")
+	reset := func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+	for trouble, in := range map[string]func(http.Handler) http.Handler{
+		"three 503s in a row":        diverting(answering(http.StatusServiceUnavailable, "Unavailable"), among(3, 4, 5)),
+		"three 502s in a row":        diverting(badGateway, among(3, 4, 5)),
+		"a 502 to the first request": diverting(badGateway, among(1)),
+		"a reset of the second":      diverting(http.HandlerFunc(reset), among(2)),
+		"a 502 in place of the first answer": func(next http.Handler) http.Handler {
+			return diverting(afterWork(next, badGateway), among(1))(next)
+		},
+	} {
+		await := crowd.add(visit{in: in, only: []string{"replay", "key.distinct"}, Style: shop.Style{Rebuilds: true, Present: func(order shop.Order) shop.Answer {
+			return shop.JSON(201, shop.Fields{"id": order.Token})
+		}}}.run)
+
+		It("passes after "+trouble, func() {
+			Expect(await()).To(And(HaveField("Verdict", suite.Passed), WithTransform(roots, BeEmpty())))
+		})
+	}
+})
+
+func among(numbers ...int64) func(int64) bool {
+	return func(number int64) bool { return slices.Contains(numbers, number) }
+}
+
+// afterWork lets a handler do its work, and has another answer in its place.
+func afterWork(next http.Handler, other http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		next.ServeHTTP(httptest.NewRecorder(), r)
+		other(w, r)
+	}
 }

@@ -99,7 +99,9 @@ var concurrencySettles = &Check{
 	Explains: []trial.Explanation{explains(history.WasRefused|history.BrokeDown, racingChecks...)},
 	Run: func(t *T) {
 		for _, race := range racesSeen(t) {
-			t.Expect(race.Settled).To(BeResult())
+			if len(history.Executions(race.Racers...)) < 2 { // a race that executed twice was not followed up
+				t.Expect(race.Settled).To(BeResult())
+			}
 		}
 	},
 }

@@ -105,14 +105,15 @@ var replayAnswered = &Check{
 }
 
 // laterRetries repeats a finished key, several times at once and then once more.
-var laterRetries = &trial.Experiment[*Exchange]{
+var laterRetries = &trial.Experiment[[]*Exchange]{
 	Plan: Plan{Executions: finishedKey(0)}, Counted: true,
-	Run: func(t *T) *Exchange {
-		retry := t.FinishedKey().Retry()
+	Run: func(t *T) []*Exchange {
+		first := t.FinishedKey()
+		all := []*Exchange{first}
 		if !t.Contract.Forbids(spec.SimultaneousDuplicates) {
-			t.Together(client.OnLastByte, t.Copies(retry, client.NarrowWidth)...)
+			all = append(all, t.Together(client.OnLastByte, t.Copies(first.Retry(), client.NarrowWidth)...)...)
 		}
-		return t.Send(retry)
+		return append(all, t.Send(first.Retry()))
 	},
 }
 
@@ -122,7 +123,7 @@ var replayNoHiddenEffect = &Check{
 	Run: func(t *T) {
 		firstAndReplay(t)
 		t.RequireExactCount(t.Calibration().Effect)
-		laterRetries.Result(t)
+		t.Expect(laterRetries.Result(t)).To(ExecuteOnce())
 		t.RequireExactCount(laterRetries.Effect(t))
 	},
 }
