@@ -73,6 +73,13 @@ func BenchmarkRequest(b *testing.B) {
 				measure(b, s, func(n int64) int64 { return next + n })
 				next += int64(b.N)
 			})
+			b.Run("first, alone", func(b *testing.B) {
+				for ; b.Loop(); next++ {
+					if err := request(s, next+1); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
 		})
 	}
 }

@@ -1,5 +1,6 @@
 // Command bench measures the mock and the proxy beside a bare net/http server, Prism and WireMock. It prints Markdown.
-// It needs Linux and wrk, and for the peers npm and Java. All load goes to loopback.
+// It needs Linux and wrk, for the peers npm and Java, and for the stores scripts/with-postgres.
+// All load goes to loopback.
 package main
 
 import (
@@ -33,7 +34,7 @@ type bench struct {
 	job job
 }
 
-var parts = []string{"peers", "proxy", "work", "start", "keys"}
+var parts = []string{"peers", "proxy", "stores", "work", "start", "keys"}
 
 func main() {
 	var b bench
@@ -95,7 +96,7 @@ func (b *bench) run(ctx context.Context, chosen []string) (err error) {
 	fmt.Printf("%s, %d cores; wrk -t1 -c%d for %s; the median of %d\n",
 		runtime.Version(), runtime.NumCPU(), connections, b.duration, b.rounds)
 	for i, part := range []func(context.Context) error{
-		b.comparePeers, b.compareProxies, b.compareWork, b.timeStart, b.fillKeys,
+		b.comparePeers, b.compareProxies, b.compareStores, b.compareWork, b.timeStart, b.fillKeys,
 	} {
 		if !slices.Contains(chosen, parts[i]) {
 			continue

@@ -37,7 +37,6 @@ func (b *bench) comparePeers(ctx context.Context) error {
 		{name: "idemspec, new key", server: b.mock(b.document), job: b.job},
 		{name: "idemspec, replay", server: b.mock(b.document), job: b.job.replayed()},
 		{name: "idemspec, new key, OpenAPI 3.1", server: b.mock(newer), job: b.job},
-		{name: "idemspec, new key, SQLite", server: b.mock(b.document, "--store", b.scratch+"/bench.db"), job: b.job},
 	}
 	if b.peers != "" {
 		if err := b.installPeers(ctx); err != nil {
@@ -75,8 +74,9 @@ func (b *bench) compareProxies(ctx context.Context) error {
 	return b.compare(ctx, all)
 }
 
-// compare takes the servers in turn, round after round, so that a drift of the machine affects all alike.
-func (b *bench) compare(ctx context.Context, all []*contender) (err error) {
+// takeTurns measures the servers in turn, round after round, so that a drift of the machine affects all alike.
+// It calls report while they still run.
+func (b *bench) takeTurns(ctx context.Context, all []*contender, report func([]*contender)) (err error) {
 	for _, c := range all {
 		if c.process, err = launch(ctx, c.server, c.job); err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
@@ -95,7 +95,15 @@ func (b *bench) compare(ctx context.Context, all []*contender) (err error) {
 			c.readings = append(c.readings, r)
 		}
 	}
+	report(all)
+	return nil
+}
 
+func (b *bench) compare(ctx context.Context, all []*contender) error {
+	return b.takeTurns(ctx, all, b.printCosts)
+}
+
+func (b *bench) printCosts(all []*contender) {
 	fmt.Printf("\nA body of %d bytes and an answer of %d:\n\n", len(b.job.body), len(b.job.answer))
 	fmt.Println("| Server | CPU µs a request | × bare | Requests a second | First answer | Memory at the end |")
 	fmt.Println("|---|--:|--:|--:|--:|--:|")
@@ -104,7 +112,6 @@ func (b *bench) compare(ctx context.Context, all []*contender) (err error) {
 		fmt.Printf("| %s | %.1f | %.2f | %.0f | %d ms | %d MB |\n", c.name, r.cpu, r.cpu/median(all[0].readings).cpu,
 			r.perSecond, c.process.startUp.Milliseconds(), c.process.residentMB())
 	}
-	return nil
 }
 
 // compareWork measures the bundled APIs, each job once on a server of its own.
