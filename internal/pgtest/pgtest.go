@@ -15,6 +15,12 @@ import (
 // Variable names the environment variable that holds the server's URL.
 const Variable = "IDEMSPEC_TEST_POSTGRES"
 
+// PoolerVariable names the one that holds the URL of a PgBouncer in transaction mode, in front of that server.
+const PoolerVariable = "IDEMSPEC_TEST_PGBOUNCER"
+
+// SingleConnection is the name under which that PgBouncer offers the same database over one connection.
+const SingleConnection = "single"
+
 // ErrNoServer says why the PostgreSQL tests are skipped.
 var ErrNoServer = errors.New(Variable + " is not set; run this under scripts/with-postgres")
 
@@ -61,6 +67,21 @@ func Schema(t T) string {
 		}
 	})
 	return location
+}
+
+// PooledSchema is like [Schema], but its URL leads through PgBouncer.
+func PooledSchema(t T) string {
+	pooler := os.Getenv(PoolerVariable)
+	if pooler == "" {
+		t.Skip(PoolerVariable + " is not set; install PgBouncer, and run this under scripts/with-postgres")
+	}
+	address, err := url.Parse(pooler)
+	if err != nil {
+		t.Fatal(PoolerVariable + " is no URL")
+	}
+	// The query names the schema.
+	_, address.RawQuery, _ = strings.Cut(Schema(t), "?")
+	return address.String()
 }
 
 func execute(ctx context.Context, server, statement string) error {

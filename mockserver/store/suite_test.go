@@ -43,6 +43,11 @@ var (
 	onSQLite   = database{"SQLite", "sqlite", newFile, sqlite.Open}
 	onPostgres = database{"PostgreSQL", "pgx", func() string { return pgtest.Schema(GinkgoT()) }, postgres.Open}
 	databases  = []database{onSQLite, onPostgres}
+
+	behindPgBouncer = database{
+		name: "PostgreSQL behind PgBouncer", newLocation: func() string { return pgtest.PooledSchema(GinkgoT()) },
+		open: postgres.Open,
+	}
 )
 
 func newFile() string { return filepath.Join(GinkgoT().TempDir(), "mock.db") }
@@ -75,7 +80,7 @@ func onEveryStore(behaviour string,
 			})
 			specs()
 		})
-		for _, d := range databases {
+		for _, d := range append(databases, behindPgBouncer) {
 			Context("in "+d.name, func() {
 				BeforeEach(func() {
 					location := d.newLocation()

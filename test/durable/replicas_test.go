@@ -19,6 +19,11 @@ func newPostgres() string {
 	return pgtest.Schema(GinkgoT())
 }
 
+func newPooledPostgres() string {
+	GinkgoT().Setenv(stores.SecretVariable, rand.Text())
+	return pgtest.PooledSchema(GinkgoT())
+}
+
 func newSQLite() string { return scratch("mock.db") }
 
 var _ = DescribeTableSubtree("Two replicas",
@@ -69,4 +74,5 @@ var _ = DescribeTableSubtree("Two replicas",
 	},
 	Entry("on one SQLite file", newSQLite),
 	Entry("on PostgreSQL", newPostgres),
+	Entry("on PostgreSQL behind PgBouncer", newPooledPostgres),
 )

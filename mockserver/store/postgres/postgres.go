@@ -1,4 +1,7 @@
 // Package postgres keeps the mock's records in PostgreSQL, where any number of replicas can share them.
+//
+// A pooler such as PgBouncer may run each transaction on another connection, which other programs use too. So nothing
+// here outlasts a transaction: no named prepared statement, no setting and no lock.
 package postgres
 
 import (
@@ -14,17 +17,6 @@ import (
 	"github.com/idemspec/idemspec/mockserver/store/internal/sqlstore"
 )
 
-var dialect = sqlstore.Dialect{
-	Blob:       "BYTEA",
-	Now:        "CAST(extract(epoch FROM statement_timestamp()) * 1000000 AS BIGINT)",
-	SkipLocked: "FOR UPDATE SKIP LOCKED",
-	Empty:      "TRUNCATE",
-	LockKeys:   "LOCK TABLE idemspec_keys IN EXCLUSIVE MODE",
-	LockSchema: "SELECT pg_advisory_xact_lock(hashtext('idemspec_store'))",
-	CountTables: `SELECT count(*), count(*) FILTER (WHERE tablename = 'idemspec_store')
-		FROM pg_tables WHERE schemaname = current_schema() AND starts_with(tablename, 'idemspec_')`,
-}
-
 // Reads have connections of their own, so that a flood of replays cannot starve a commit.
 const readers, writers = 4, 6
 
@@ -37,7 +29,17 @@ func Open(ctx context.Context, url, secret string) (store.Store, error) {
 		return nil, errors.New("the URL is not valid, or a file that it names cannot be read; " +
 			"write postgres://USER:PASSWORD@HOST:PORT/DATABASE, and percent-encode the password")
 	}
-	s, err := sqlstore.Open(ctx, pool(config, readers), pool(config, writers), dialect,
+	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	// A pooler refuses this parameter. Each statement names the schema instead.
+	searchPath := config.RuntimeParams["search_path"]
+	delete(config.RuntimeParams, "search_path")
+
+	writes := pool(config, writers)
+	schema, err := findSchema(ctx, writes, searchPath)
+	if err != nil {
+		return nil, errors.Join(err, writes.Close())
+	}
+	s, err := sqlstore.Open(ctx, pool(config, readers), writes, dialectIn(schema),
 		func(bool) (string, error) { return secret, nil })
 	if err != nil {
 		return nil, err
@@ -46,16 +48,50 @@ func Open(ctx context.Context, url, secret string) (store.Store, error) {
 }
 
 func pool(config *pgx.ConnConfig, size int) *sql.DB {
-	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(setUpSession))
+	db := stdlib.OpenDB(*config)
 	db.SetMaxOpenConns(size)
 	db.SetMaxIdleConns(size)
 	return db
 }
 
-// setUpSession also has the server end the transaction of a replica that hangs, which would hold its locks.
-func setUpSession(ctx context.Context, conn *pgx.Conn) error {
-	_, err := conn.Exec(ctx, fmt.Sprintf(
-		"SET default_transaction_isolation = 'read committed'; SET idle_in_transaction_session_timeout = %d",
-		sqlstore.Timeout.Milliseconds()))
-	return err
+// findSchema returns the quoted name of the first schema of a search path, or else of the server's own.
+func findSchema(ctx context.Context, db *sql.DB, searchPath string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, sqlstore.Timeout)
+	defer cancel()
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return "", err
+	}
+	defer tx.Rollback() //nolint:errcheck // The transaction only reads.
+	if searchPath != "" {
+		if _, err := tx.ExecContext(ctx, "SELECT set_config('search_path', $1, true)", searchPath); err != nil {
+			return "", err
+		}
+	}
+	var schema sql.NullString
+	err = tx.QueryRowContext(ctx, "SELECT quote_ident(current_schema()), current_setting('search_path')").
+		Scan(&schema, &searchPath)
+	if err == nil && !schema.Valid {
+		err = fmt.Errorf("the search_path %s names no schema that this user may use; create one with CREATE SCHEMA",
+			searchPath)
+	}
+	return schema.String, err
+}
+
+func dialectIn(schema string) sqlstore.Dialect {
+	return sqlstore.Dialect{
+		Schema: schema + ".",
+		// The time-out has the server end the transaction of a replica that hangs, which would hold its locks.
+		Begin: fmt.Sprintf(
+			"SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = %d",
+			sqlstore.Timeout.Milliseconds()),
+		Blob:       "BYTEA",
+		Now:        "CAST(extract(epoch FROM statement_timestamp()) * 1000000 AS BIGINT)",
+		SkipLocked: "FOR UPDATE SKIP LOCKED",
+		Empty:      "TRUNCATE",
+		LockKeys:   "LOCK TABLE " + schema + ".idemspec_keys IN EXCLUSIVE MODE",
+		LockSchema: "SET LOCAL search_path = " + schema + "; SELECT pg_advisory_xact_lock(hashtext('idemspec_store'))",
+		CountTables: `SELECT count(*), count(*) FILTER (WHERE tablename = 'idemspec_store')
+			FROM pg_tables WHERE schemaname = current_schema() AND starts_with(tablename, 'idemspec_')`,
+	}
 }

@@ -47,7 +47,7 @@ func (s *Store) take(ctx context.Context, id []byte, claim store.Claim, stale bo
 
 	if stale {
 		// The row is judged again as it is deleted, since another claim may have replaced it by now.
-		_, err := s.drop(ctx, `DELETE FROM idemspec_keys WHERE id = $1 AND (`+abandoned+` OR `+outlived+`)`, id)
+		_, err := s.drop(ctx, `DELETE FROM {keys} WHERE id = $1 AND (`+abandoned+` OR `+outlived+`)`, id)
 		if err != nil {
 			return store.Record{}, err
 		}
@@ -83,7 +83,7 @@ func (s *Store) lookUp(ctx context.Context, ids [][]byte) (record store.Record, 
 			SELECT id, execution, fingerprint, started, expires, charge, used, quota,
 				lease_until IS NOT NULL, `+abandoned+` OR `+outlived+` AS stale,
 				CASE WHEN expires > {clock} THEN response END
-			FROM idemspec_keys WHERE id IN (`+strings.Join(places, ", ")+`) ORDER BY stale, started LIMIT 1`, args...,
+			FROM {keys} WHERE id IN (`+strings.Join(places, ", ")+`) ORDER BY stale, started LIMIT 1`, args...,
 		).Scan(&id, &record.Execution, &fingerprint, &started, &expires,
 			&record.Bill.Charge, &record.Bill.Used, &record.Bill.Quota, &running, &stale, &response)
 	})
@@ -117,7 +117,7 @@ func (s *Store) insert(ctx context.Context, id []byte, claim store.Claim) (store
 	var started int64
 	err := s.write(ctx, func(tx session) error {
 		err := tx.row(`
-			INSERT INTO idemspec_keys (id, execution, fingerprint, account, keyed, started, lease_until,
+			INSERT INTO {keys} (id, execution, fingerprint, account, keyed, started, lease_until,
 				ttl, from_completion, refuse, quota, charge)
 			VALUES ($1, $2, $3, $4, $5, {clock}, {now} + $6, $7, $8, $9, $10, $11)
 			ON CONFLICT (id) DO NOTHING
@@ -142,7 +142,7 @@ func (s *Store) insert(ctx context.Context, id []byte, claim store.Claim) (store
 // Renew implements [store.Store].
 func (s *Store) Renew(ctx context.Context, execution string, lease time.Duration) error {
 	return s.write(ctx, func(tx session) error {
-		renewed, err := tx.change(`UPDATE idemspec_keys SET lease_until = {now} + $2 WHERE `+stillRunning,
+		renewed, err := tx.change(`UPDATE {keys} SET lease_until = {now} + $2 WHERE `+stillRunning,
 			[]byte(execution), lease.Microseconds())
 		if err == nil && renewed == 0 {
 			return store.ErrLost
@@ -157,7 +157,7 @@ const stillRunning = `execution = $1 AND lease_until > {now}`
 // Release implements [store.Store].
 func (s *Store) Release(ctx context.Context, execution string) error {
 	return s.write(ctx, func(tx session) error {
-		return tx.exec(`DELETE FROM idemspec_keys WHERE execution = $1 AND lease_until IS NOT NULL`, []byte(execution))
+		return tx.exec(`DELETE FROM {keys} WHERE execution = $1 AND lease_until IS NOT NULL`, []byte(execution))
 	})
 }
 
@@ -168,7 +168,7 @@ const pollInterval = 20 * time.Millisecond
 func (s *Store) Wait(ctx context.Context, execution string) error {
 	poll := func() (any, error) {
 		err := s.read(context.WithoutCancel(ctx), func(db session) error {
-			return db.row(`SELECT 1 FROM idemspec_keys WHERE `+stillRunning, []byte(execution)).Scan(new(int))
+			return db.row(`SELECT 1 FROM {keys} WHERE `+stillRunning, []byte(execution)).Scan(new(int))
 		})
 		if err == nil {
 			time.Sleep(pollInterval)

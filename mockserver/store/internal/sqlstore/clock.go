@@ -22,7 +22,7 @@ func (s *Store) Advance(ctx context.Context, by time.Duration) (time.Time, error
 	var now int64
 	err := s.write(ctx, func(tx session) error {
 		return tx.row(`
-			UPDATE idemspec_store SET clock_offset = clock_offset + $1 WHERE $2 AND clock_offset <= $3
+			UPDATE {store} SET clock_offset = clock_offset + $1 WHERE $2 AND clock_offset <= $3
 			RETURNING {now} + clock_offset`, by.Microseconds(), by >= 0, (store.MaxOffset - by).Microseconds(),
 		).Scan(&now)
 	})

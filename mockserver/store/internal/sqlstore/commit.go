@@ -52,7 +52,7 @@ func (s *Store) endLease(tx session, execution string) (held heldKey, err error)
 	)
 	record := store.Record{State: store.Complete, Execution: execution}
 	err = tx.row(`
-		UPDATE idemspec_keys SET lease_until = NULL WHERE `+stillRunning+`
+		UPDATE {keys} SET lease_until = NULL WHERE `+stillRunning+`
 		RETURNING id, account, keyed, fingerprint, started, {clock}, ttl, from_completion, quota`, []byte(execution),
 	).Scan(&held.id, &held.account, &held.keyed, &fingerprint, &started, &now, &ttl,
 		&retention.FromCompletion, &record.Bill.Quota)
@@ -103,11 +103,11 @@ func bill(tx session, held heldKey, outcome store.Outcome) (after balance, err e
 
 func (s *Store) keepResult(tx session, held heldKey) error {
 	if !held.keyed {
-		return tx.exec(`DELETE FROM idemspec_keys WHERE id = $1`, held.id)
+		return tx.exec(`DELETE FROM {keys} WHERE id = $1`, held.id)
 	}
 	r := held.record
 	return tx.exec(`
-		UPDATE idemspec_keys SET charge = $2, used = $3, expires = $4, body_size = $5, response = $6 WHERE id = $1`,
+		UPDATE {keys} SET charge = $2, used = $3, expires = $4, body_size = $5, response = $6 WHERE id = $1`,
 		held.id, r.Bill.Charge, r.Bill.Used, r.Expires.UnixMicro(), len(r.Response.Body),
 		s.vault.sealResponse(held.id, r.Response))
 }

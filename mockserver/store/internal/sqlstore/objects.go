@@ -22,11 +22,11 @@ func (s *Store) writeObjects(tx session, account []byte, objects []store.Object,
 func (s *Store) writeObject(tx session, account []byte, o store.Object, place int64) error {
 	id := s.vault.objectID(account, o.Collection, o.ID)
 	if o.Body == nil {
-		return tx.exec(`DELETE FROM idemspec_objects WHERE id = $1`, id)
+		return tx.exec(`DELETE FROM {objects} WHERE id = $1`, id)
 	}
 	ttl := sql.NullInt64{Int64: o.TTL.Microseconds(), Valid: o.TTL > 0}
 	return tx.exec(`
-		INSERT INTO idemspec_objects AS o (id, collection, place, expires, body) VALUES ($1, $2, $3, {clock} + $4, $5)
+		INSERT INTO {objects} AS o (id, collection, place, expires, body) VALUES ($1, $2, $3, {clock} + $4, $5)
 		ON CONFLICT (id) DO UPDATE SET expires = excluded.expires, body = excluded.body,
 			place = CASE WHEN o.expires <= {clock} THEN excluded.place ELSE o.place END`,
 		id, s.vault.collectionID(account, o.Collection), place, ttl, s.vault.seal("body", id, o.Body))
@@ -47,8 +47,8 @@ func (r objectReader) Object(ctx context.Context, account, collection, id string
 	// In one statement, so that a commit cannot come between the two questions.
 	err := r.run(ctx, func(db session) error {
 		return db.row(`
-			SELECT EXISTS (SELECT 1 FROM idemspec_keys WHERE `+stillRunning+` AND account = $2),
-				(SELECT body FROM idemspec_objects WHERE id = $3 AND `+unexpired+`)`,
+			SELECT EXISTS (SELECT 1 FROM {keys} WHERE `+stillRunning+` AND account = $2),
+				(SELECT body FROM {objects} WHERE id = $3 AND `+unexpired+`)`,
 			[]byte(id), accountID, row).Scan(&running, &sealed)
 	})
 	switch {
@@ -73,7 +73,7 @@ func (r objectReader) Objects(ctx context.Context, account, collection string) (
 		bodies = append(bodies, body)
 		return err
 	}
-	const query = `SELECT id, body FROM idemspec_objects WHERE collection = $1 AND ` + unexpired + ` ORDER BY place`
+	const query = `SELECT id, body FROM {objects} WHERE collection = $1 AND ` + unexpired + ` ORDER BY place`
 	err = r.run(ctx, func(db session) error {
 		return db.each(collect, query, r.vault.collectionID(r.vault.accountID(account), collection))
 	})

@@ -10,7 +10,7 @@ import (
 )
 
 // Keys go first: a commit has then either ended, or will not find its claim.
-var dataTables = []string{"idemspec_keys", "idemspec_accounts", "idemspec_objects"}
+var dataTables = []string{"{keys}", "{accounts}", "{objects}"}
 
 // Reset implements [store.Store].
 func (s *Store) Reset(ctx context.Context) error {
@@ -20,7 +20,7 @@ func (s *Store) Reset(ctx context.Context) error {
 				return err
 			}
 		}
-		return tx.exec(`UPDATE idemspec_store SET clock_offset = 0`)
+		return tx.exec(`UPDATE {store} SET clock_offset = 0`)
 	})
 }
 
@@ -33,7 +33,7 @@ func (s *Store) Forget(ctx context.Context, namespace string) error {
 	last := slices.Concat(first, bytes.Repeat([]byte{0xff}, sha256.Size))
 	return s.write(ctx, func(tx session) error {
 		// Otherwise a key could be claimed and committed between two of the deletions, and lose its charge.
-		if err := tx.exec(`{lock keys}`); err != nil {
+		if err := tx.execIfAny(s.dialect.LockKeys); err != nil {
 			return err
 		}
 		for _, table := range dataTables {

@@ -25,14 +25,12 @@ var (
 	ErrForeign     = errors.New("this database belongs to something else")
 )
 
-func (s *Store) setUp(tx session, dialect Dialect, secret SecretSource) error {
-	if dialect.LockSchema != "" {
-		if err := tx.exec(dialect.LockSchema); err != nil {
-			return err
-		}
+func (s *Store) setUp(tx session, secret SecretSource) error {
+	if err := tx.execIfAny(s.dialect.LockSchema); err != nil {
+		return err
 	}
 	var tables, ours int
-	if err := tx.row(dialect.CountTables).Scan(&tables, &ours); err != nil {
+	if err := tx.row(s.dialect.CountTables).Scan(&tables, &ours); err != nil {
 		return err
 	}
 	switch {
@@ -52,13 +50,13 @@ func (s *Store) create(tx session, secret SecretSource) (err error) {
 	if err := tx.exec(schema); err != nil {
 		return err
 	}
-	return tx.exec(`INSERT INTO idemspec_store VALUES ($1, $2, $3, 0)`, version, salt, s.vault.secretCheck())
+	return tx.exec(`INSERT INTO {store} VALUES ($1, $2, $3, 0)`, version, salt, s.vault.secretCheck())
 }
 
 func (s *Store) unlock(tx session, secret SecretSource) (err error) {
 	// The version is read alone, as it is the one column that every later schema must have.
 	var found int
-	if err := tx.row(`SELECT version FROM idemspec_store`).Scan(&found); err != nil {
+	if err := tx.row(`SELECT version FROM {store}`).Scan(&found); err != nil {
 		return err
 	}
 	if found > version {
@@ -66,7 +64,7 @@ func (s *Store) unlock(tx session, secret SecretSource) (err error) {
 			ErrNewerSchema, found, version)
 	}
 	var salt, check []byte
-	if err := tx.row(`SELECT salt, secret_check FROM idemspec_store`).Scan(&salt, &check); err != nil {
+	if err := tx.row(`SELECT salt, secret_check FROM {store}`).Scan(&salt, &check); err != nil {
 		return err
 	}
 	if s.vault, err = newVault(secret, false, salt); err != nil {

@@ -7,7 +7,6 @@
 package sqlstore
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -24,6 +23,10 @@ const Timeout = 5 * time.Second
 
 // A Dialect is all that differs between databases.
 type Dialect struct {
+	// Schema comes before the name of each table, which a statement writes as {store}, {keys}, {accounts} or {objects}.
+	Schema string
+	// Begin, if there is any need, is the first statement of each transaction.
+	Begin string
 	// Blob is the column type for bytes. It stands for {blob} in a statement.
 	Blob string
 	// Now is real time in Unix microseconds. It stands for {now}, and with the offset added for {clock}.
@@ -32,19 +35,35 @@ type Dialect struct {
 	SkipLocked string
 	// Empty, before a table's name, waits for those who are writing to it and deletes its rows: {empty}.
 	Empty string
-	// LockKeys is a statement that keeps all others from writing keys until the transaction ends: {lock keys}.
+	// LockKeys, if there is any need, keeps all others from writing keys until the transaction ends.
 	LockKeys string
-	// LockSchema, if there is any need, keeps two processes from creating the tables at once.
+	// LockSchema, if there is any need, keeps two processes from creating the tables at once, and makes Schema the
+	// current one until the transaction ends.
 	LockSchema string
 	// CountTables counts the tables that a new store must not have, and those named idemspec_store.
 	CountTables string
+}
+
+func (d Dialect) placeholders() *strings.Replacer {
+	return strings.NewReplacer(
+		"{store}", d.Schema+"idemspec_store",
+		"{keys}", d.Schema+"idemspec_keys",
+		"{accounts}", d.Schema+"idemspec_accounts",
+		"{objects}", d.Schema+"idemspec_objects",
+		"{blob}", d.Blob,
+		"{now}", d.Now,
+		"{clock}", "("+d.Now+" + (SELECT clock_offset FROM "+d.Schema+"idemspec_store))",
+		"{skip locked}", d.SkipLocked,
+		"{empty}", d.Empty,
+	)
 }
 
 // Store is a [store.Store] in a SQL database.
 type Store struct {
 	objectReader
 	reads, writes   *sql.DB
-	dialect         *strings.Replacer
+	dialect         Dialect
+	placeholders    *strings.Replacer
 	vault           *vault
 	toRead, toWrite queue
 	polls           singleflight.Group
@@ -55,15 +74,11 @@ var _ store.Store = (*Store)(nil)
 // Open checks the schema and the secret, creating the tables if there are none. The two pools are
 // the store's to close, even on an error.
 func Open(ctx context.Context, reads, writes *sql.DB, dialect Dialect, secret SecretSource) (*Store, error) {
-	s := &Store{reads: reads, writes: writes, toRead: newQueue(), toWrite: newQueue(), dialect: strings.NewReplacer(
-		"{blob}", dialect.Blob,
-		"{now}", dialect.Now,
-		"{clock}", "("+dialect.Now+" + (SELECT clock_offset FROM idemspec_store))",
-		"{skip locked}", dialect.SkipLocked,
-		"{empty}", dialect.Empty,
-		"{lock keys}", cmp.Or(dialect.LockKeys, "SELECT 1"),
-	)}
-	if err := s.write(ctx, func(tx session) error { return s.setUp(tx, dialect, secret) }); err != nil {
+	s := &Store{
+		reads: reads, writes: writes, toRead: newQueue(), toWrite: newQueue(),
+		dialect: dialect, placeholders: dialect.placeholders(),
+	}
+	if err := s.write(ctx, func(tx session) error { return s.setUp(tx, secret) }); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	s.objectReader = objectReader{s.vault, s.read}
@@ -77,7 +92,7 @@ func (s *Store) Close() error { return errors.Join(s.reads.Close(), s.writes.Clo
 func (s *Store) read(ctx context.Context, do func(db session) error) error {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
-	return do(session{ctx, s.reads, s.dialect})
+	return do(session{ctx, s.reads, s.placeholders})
 }
 
 // write runs a transaction. A caller who goes away does not cut it short, as nobody would then know
@@ -90,7 +105,11 @@ func (s *Store) write(ctx context.Context, do func(tx session) error) error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // Too late after a commit, and of no account after an error.
-	if err := do(session{ctx, tx, s.dialect}); err != nil {
+	inside := session{ctx, tx, s.placeholders}
+	if err := inside.execIfAny(s.dialect.Begin); err != nil {
+		return err
+	}
+	if err := do(inside); err != nil {
 		return err
 	}
 	return tx.Commit()
@@ -104,7 +123,16 @@ type session struct {
 		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
 		QueryRowContext(context.Context, string, ...any) *sql.Row
 	}
-	dialect *strings.Replacer
+	placeholders *strings.Replacer
+}
+
+// execIfAny runs a whole statement of the dialect's, unless this database needs none.
+func (s session) execIfAny(statement string) error {
+	if statement == "" {
+		return nil
+	}
+	_, err := s.db.ExecContext(s.ctx, statement)
+	return err
 }
 
 func (s session) exec(statement string, args ...any) error {
@@ -114,7 +142,7 @@ func (s session) exec(statement string, args ...any) error {
 
 // change returns how many rows a statement changed.
 func (s session) change(statement string, args ...any) (int64, error) {
-	result, err := s.db.ExecContext(s.ctx, s.dialect.Replace(statement), args...)
+	result, err := s.db.ExecContext(s.ctx, s.placeholders.Replace(statement), args...)
 	if err != nil {
 		return 0, err
 	}
@@ -122,11 +150,11 @@ func (s session) change(statement string, args ...any) (int64, error) {
 }
 
 func (s session) row(statement string, args ...any) *sql.Row {
-	return s.db.QueryRowContext(s.ctx, s.dialect.Replace(statement), args...)
+	return s.db.QueryRowContext(s.ctx, s.placeholders.Replace(statement), args...)
 }
 
 func (s session) each(visit func(*sql.Rows) error, statement string, args ...any) error {
-	rows, err := s.db.QueryContext(s.ctx, s.dialect.Replace(statement), args...)
+	rows, err := s.db.QueryContext(s.ctx, s.placeholders.Replace(statement), args...)
 	if err != nil {
 		return err
 	}

@@ -11,12 +11,12 @@ import (
 const (
 	batch = ` LIMIT 200 {skip locked})`
 
-	deleteAbandoned = `DELETE FROM idemspec_keys WHERE id IN (SELECT id FROM idemspec_keys WHERE ` + abandoned + batch
-	deleteOutlived  = `DELETE FROM idemspec_keys WHERE id IN (SELECT id FROM idemspec_keys WHERE ` + outlived + batch
-	shortenRefused  = `UPDATE idemspec_keys SET response = NULL WHERE id IN (
-		SELECT id FROM idemspec_keys WHERE response IS NOT NULL AND refuse = TRUE AND expires <= {clock}` + batch
-	deleteObjects = `DELETE FROM idemspec_objects WHERE id IN (
-		SELECT id FROM idemspec_objects WHERE expires <= {clock}` + batch
+	deleteAbandoned = `DELETE FROM {keys} WHERE id IN (SELECT id FROM {keys} WHERE ` + abandoned + batch
+	deleteOutlived  = `DELETE FROM {keys} WHERE id IN (SELECT id FROM {keys} WHERE ` + outlived + batch
+	shortenRefused  = `UPDATE {keys} SET response = NULL WHERE id IN (
+		SELECT id FROM {keys} WHERE response IS NOT NULL AND refuse = TRUE AND expires <= {clock}` + batch
+	deleteObjects = `DELETE FROM {objects} WHERE id IN (
+		SELECT id FROM {objects} WHERE expires <= {clock}` + batch
 )
 
 // Sweep implements [store.Store].
