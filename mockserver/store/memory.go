@@ -148,6 +148,7 @@ func (m *Memory) Commit(_ context.Context, id string, outcome Outcome) (Record, 
 	if !m.alive(e, realNow) {
 		return Record{}, ErrLost
 	}
+	limits := outcome.Limits
 	if outcome.Redo != nil {
 		var err error
 		if outcome, err = outcome.Redo(m.contents); err != nil {
@@ -160,7 +161,7 @@ func (m *Memory) Commit(_ context.Context, id string, outcome Outcome) (Record, 
 		return Record{}, m.full
 	}
 	payer := m.account(e.Account)
-	if keyed && !outcome.Limits.Admit(int64(len(body)), payer.stored, m.stored) {
+	if keyed && !limits.Admit(int64(len(body)), payer.stored, m.stored) {
 		return Record{}, ErrFull
 	}
 

@@ -182,7 +182,7 @@ type Outcome struct {
 	Limits  Limits
 	// Redo is set if the outcome depends on stored objects, which another execution may change before the commit.
 	// The commit then calls it while no other commit of the account can run, and keeps what it returns instead.
-	// It must use only the reader that it is given.
+	// The Limits stay. It must use only the reader that it is given, and may be called more than once.
 	Redo func(ObjectReader) (Outcome, error)
 }
 

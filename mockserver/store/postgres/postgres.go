@@ -48,7 +48,7 @@ func Open(ctx context.Context, url, secret string) (store.Store, error) {
 }
 
 func pool(config *pgx.ConnConfig, size int) *sql.DB {
-	db := stdlib.OpenDB(*config)
+	db := sql.OpenDB(connector{stdlib.GetConnector(*config)})
 	db.SetMaxOpenConns(size)
 	db.SetMaxIdleConns(size)
 	return db
@@ -80,13 +80,10 @@ func findSchema(ctx context.Context, db *sql.DB, searchPath string) (string, err
 
 func dialectIn(schema string) sqlstore.Dialect {
 	return sqlstore.Dialect{
-		Schema: schema + ".",
-		// The time-out has the server end the transaction of a replica that hangs, which would hold its locks.
-		Begin: fmt.Sprintf(
-			"SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = %d",
-			sqlstore.Timeout.Milliseconds()),
+		Schema:     schema + ".",
 		Blob:       "BYTEA",
 		Now:        "CAST(extract(epoch FROM statement_timestamp()) * 1000000 AS BIGINT)",
+		ForUpdate:  "FOR UPDATE",
 		SkipLocked: "FOR UPDATE SKIP LOCKED",
 		Empty:      "TRUNCATE",
 		LockKeys:   "LOCK TABLE " + schema + ".idemspec_keys IN EXCLUSIVE MODE",

@@ -92,10 +92,11 @@ func pool(path string, size int) (*sql.DB, error) {
 		"_synchronous":  {"FULL"}, // a commit survives the loss of power, too
 		"_pragma":       {"journal_size_limit(16777216)"},
 	}.Encode()}
-	db, err := sql.Open("sqlite", address.String())
+	plain, err := sqlite.NewConnector(address.String())
 	if err != nil {
 		return nil, err
 	}
+	db := sql.OpenDB(connector{plain})
 	db.SetMaxOpenConns(size)
 	db.SetMaxIdleConns(size)
 	return db, nil

@@ -2,8 +2,9 @@ package sqlstore
 
 import (
 	"context"
-
-	"github.com/idemspec/idemspec/mockserver/store"
+	"database/sql"
+	"maps"
+	"slices"
 )
 
 // A balance is the counters of an account, or a change to them.
@@ -11,31 +12,58 @@ type balance struct {
 	used, stored, written int64
 }
 
-// add changes an account, holds its lock to the end of the transaction, and returns how it then stands.
-func add(tx session, account []byte, change balance) (after balance, err error) {
-	err = tx.row(`
-		INSERT INTO {accounts} AS a (id, used, stored, written) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (id) DO UPDATE SET used = a.used + $2, stored = a.stored + $3, written = a.written + $4
-		RETURNING used, stored, written`,
-		account, change.used, change.stored, change.written,
-	).Scan(&after.used, &after.stored, &after.written)
-	return after, err
+func (b balance) plus(other balance) balance {
+	return balance{b.used + other.used, b.stored + other.stored, b.written + other.written}
 }
 
-// checkQuota sums an account's reservations, the new one among them. It takes the account's lock first, so
-// the sum holds every claim that was admitted, and none is turning into a charge meanwhile.
-func checkQuota(tx session, account []byte, quota int64) error {
-	locked, err := add(tx, account, balance{})
-	if err != nil {
+func (b balance) minus(other balance) balance {
+	return balance{b.used - other.used, b.stored - other.stored, b.written - other.written}
+}
+
+// balances are by the id of the account.
+type balances map[string]balance
+
+// add changes accounts, holds their locks to the end of the transaction, and returns how they then stand.
+func add(tx session, changes balances) (balances, error) {
+	var sorted []row
+	for _, id := range slices.Sorted(maps.Keys(changes)) {
+		sorted = append(sorted, row{[]byte(id), changes[id].used, changes[id].stored, changes[id].written})
+	}
+	after := balances{}
+	return after, tx.eachWith(func(rows *sql.Rows) error {
+		var id string
+		var b balance
+		err := rows.Scan(&id, &b.used, &b.stored, &b.written)
+		after[id] = b
 		return err
+	}, `
+		INSERT INTO {accounts} AS a (id, used, stored, written) VALUES {rows}
+		ON CONFLICT (id) DO UPDATE
+			SET used = a.used + excluded.used, stored = a.stored + excluded.stored, written = a.written + excluded.written
+		RETURNING id, used, stored, written`, sorted)
+}
+
+// usedOrReserved sums the charges and reservations of accounts, which are given with zero balances. It takes their
+// locks first, so the sums hold every claim that was admitted, and none is turning into a charge meanwhile.
+func usedOrReserved(tx session, accounts balances) (map[string]int64, error) {
+	locked, err := add(tx, accounts)
+	if err != nil {
+		return nil, err
 	}
-	var reserved int64
-	err = tx.row(`SELECT SUM(charge) FROM {keys} WHERE lease_until IS NOT NULL AND account = $1`, account).
-		Scan(&reserved)
-	if err == nil && locked.used+reserved > quota {
-		return store.ErrQuota
+	var ids []row
+	for id := range locked {
+		ids = append(ids, row{[]byte(id)})
 	}
-	return err
+	sums := map[string]int64{}
+	return sums, tx.eachWith(func(rows *sql.Rows) error {
+		var id string
+		var reserved int64
+		err := rows.Scan(&id, &reserved)
+		sums[id] = locked[id].used + reserved
+		return err
+	}, `
+		SELECT account, SUM(charge) FROM {keys}
+		WHERE lease_until IS NOT NULL AND account IN ({rows}) GROUP BY account`, ids)
 }
 
 // lockTotal returns the bytes that all accounts have stored. Only commits with a limit on that take the

@@ -1,113 +1,213 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 	"time"
 
 	"github.com/idemspec/idemspec/mockserver/store"
 )
 
+// maxSharedSize is the most bytes that a commit brings to a batch. A larger one would only keep the others waiting.
+const maxSharedSize = 256 << 10
+
+type commitRequest struct {
+	execution string
+	outcome   store.Outcome
+
+	record  store.Record
+	refusal error
+}
+
 // Commit implements [store.Store].
-func (s *Store) Commit(ctx context.Context, execution string, outcome store.Outcome) (store.Record, error) {
-	var held heldKey
-	err := s.write(ctx, func(tx session) (err error) {
-		if held, err = s.endLease(tx, execution); err != nil {
-			return err
-		}
-		if outcome.Redo != nil {
-			if outcome, err = s.redo(tx, held, outcome); err != nil {
-				return err
-			}
-		}
-		after, err := bill(tx, held, outcome)
-		if err != nil {
-			return err
-		}
-		held.record.Bill.Charge, held.record.Bill.Used = outcome.Charge, after.used
-		held.record.Response = outcome.Response
-		if err := s.keepResult(tx, held); err != nil {
-			return err
-		}
-		return s.writeObjects(tx, held.account, outcome.Objects, after.written)
-	})
-	if err != nil {
-		return store.Record{}, err
+func (s *Store) Commit(_ context.Context, execution string, outcome store.Outcome) (store.Record, error) {
+	do := s.commits.do
+	if sizeOf(outcome) > maxSharedSize {
+		do = s.commits.doAlone
 	}
-	return held.record, nil
+	request := &commitRequest{execution: execution, outcome: outcome}
+	if err := do(request); err != nil || request.refusal != nil {
+		return store.Record{}, cmp.Or(err, request.refusal)
+	}
+	return request.record, nil
 }
 
-// A heldKey is a key whose row this transaction has locked.
+func sizeOf(outcome store.Outcome) int {
+	size := len(outcome.Response.Body)
+	for _, o := range outcome.Objects {
+		size += len(o.Body)
+	}
+	return size
+}
+
+// commitAll locks what the commits need, decides them in order, and then writes those that it admitted.
+func (s *Store) commitAll(tx session, requests []*commitRequest) error {
+	c := committer{tx: tx, vault: s.vault, objects: newObjectWriter(tx, s.vault)}
+	if err := c.lockKeys(requests); err != nil {
+		return err
+	}
+	if err := c.lockAccounts(requests); err != nil {
+		return err
+	}
+	for _, request := range requests {
+		if err := c.decide(request); err != nil {
+			return err
+		}
+	}
+	return c.write()
+}
+
+// A committer is the state of one transaction of commits.
+type committer struct {
+	tx    session
+	vault *vault
+
+	held map[string]heldKey // by execution
+	// inTable is what the accounts' rows say, and decided what they should say after the commits so far.
+	inTable, decided balances
+	total            int64 // the stored bytes of all accounts, if a commit has a limit on them
+
+	results, unkeyed []row
+	objects          *objectWriter
+}
+
+// A heldKey is a running key whose row this transaction has locked.
 type heldKey struct {
-	id, account []byte
-	keyed       bool
-	record      store.Record
+	id, account, fingerprint []byte
+	keyed, fromCompletion    bool
+	started, now, ttl, quota int64
 }
 
-// endLease proves that an execution still owns its key, and locks the row so that it cannot lose it now.
-func (s *Store) endLease(tx session, execution string) (held heldKey, err error) {
-	var (
-		fingerprint       []byte
-		started, now, ttl int64
-		retention         store.Retention
-	)
-	record := store.Record{State: store.Complete, Execution: execution}
-	err = tx.row(`
-		UPDATE {keys} SET lease_until = NULL WHERE `+stillRunning+`
-		RETURNING id, account, keyed, fingerprint, started, {clock}, ttl, from_completion, quota`, []byte(execution),
-	).Scan(&held.id, &held.account, &held.keyed, &fingerprint, &started, &now, &ttl,
-		&retention.FromCompletion, &record.Bill.Quota)
-	if err != nil {
-		return heldKey{}, noRowMeans(store.ErrLost, err)
+// lockKeys finds the executions that still own their keys, and locks the rows so that they cannot lose them now.
+func (c *committer) lockKeys(requests []*commitRequest) error {
+	var executions []row
+	for _, request := range requests {
+		executions = append(executions, row{[]byte(request.execution)})
 	}
-	retention.TTL = time.Duration(ttl) * time.Microsecond
-	record.Started = time.UnixMicro(started)
-	record.Expires = retention.ExpiresAt(record.Started, time.UnixMicro(now))
-	record.Fingerprint, err = s.vault.openFingerprint(held.id, fingerprint)
-	held.record = record
-	return held, err
+	c.held = map[string]heldKey{}
+	return c.tx.eachWith(func(rows *sql.Rows) error {
+		var execution string
+		var k heldKey
+		err := rows.Scan(&execution, &k.id, &k.account, &k.fingerprint, &k.keyed, &k.fromCompletion,
+			&k.started, &k.now, &k.ttl, &k.quota)
+		c.held[execution] = k
+		return err
+	}, `
+		SELECT execution, id, account, fingerprint, keyed, from_completion, started, {clock}, ttl, quota
+		FROM {keys} WHERE execution IN ({rows}) AND lease_until > {now} ORDER BY id {for update}`, executions)
 }
 
-// redo makes an outcome again under its account's lock, which every commit takes before it writes an object.
-func (s *Store) redo(tx session, held heldKey, outcome store.Outcome) (store.Outcome, error) {
-	if held.keyed && outcome.Limits.Total > 0 {
-		// The store's row is always locked before an account's.
-		if _, err := lockTotal(tx); err != nil {
-			return outcome, err
+// lockAccounts also keeps other commits away from the accounts' objects. It bills them as if every commit were
+// admitted as it is, which usually spares a second statement.
+func (c *committer) lockAccounts(requests []*commitRequest) (err error) {
+	expected, needsTotal := balances{}, false
+	for _, request := range requests {
+		if key, held := c.held[request.execution]; held {
+			expected[string(key.account)] = expected[string(key.account)].plus(key.cost(request.outcome))
+			needsTotal = needsTotal || key.keyed && request.outcome.Limits.Total > 0
 		}
 	}
-	if _, err := add(tx, held.account, balance{}); err != nil {
+	if needsTotal {
+		if c.total, err = lockTotal(c.tx); err != nil {
+			return err
+		}
+	}
+	if c.inTable, err = add(c.tx, expected); err != nil {
+		return err
+	}
+	c.decided = balances{}
+	for account, b := range c.inTable {
+		c.decided[account] = b.minus(expected[account])
+	}
+	return nil
+}
+
+// decide refuses a commit, which then leaves no trace, or admits it.
+func (c *committer) decide(request *commitRequest) error {
+	key, held := c.held[request.execution]
+	if !held {
+		request.refusal = store.ErrLost
+		return nil
+	}
+	outcome, err := c.currentOutcome(request.outcome)
+	if err != nil {
+		return err
+	}
+	before, change := c.decided[string(key.account)], key.cost(outcome)
+	if key.keyed && !request.outcome.Limits.Admit(change.stored, before.stored, c.total) {
+		request.refusal = store.ErrFull
+		return nil
+	}
+
+	record, err := key.complete(c.vault, request.execution)
+	if err != nil {
+		return err
+	}
+	record.Response = outcome.Response
+	record.Bill = store.Bill{Charge: outcome.Charge, Used: before.used + outcome.Charge, Quota: key.quota}
+	request.record, request.refusal = record, nil
+
+	delete(c.held, request.execution)
+	c.decided[string(key.account)] = before.plus(change)
+	c.total += change.stored
+	if key.keyed {
+		c.results = append(c.results, row{key.id, record.Bill.Charge, record.Bill.Used, record.Expires.UnixMicro(),
+			change.stored, c.vault.sealResponse(key.id, record.Response)})
+	} else {
+		c.unkeyed = append(c.unkeyed, row{key.id})
+	}
+	return c.objects.add(key.account, outcome.Objects, before.written+1)
+}
+
+// currentOutcome makes an outcome again if it depends on objects, which those before it may have changed.
+func (c *committer) currentOutcome(outcome store.Outcome) (store.Outcome, error) {
+	if outcome.Redo == nil {
+		return outcome, nil
+	}
+	if err := c.objects.flush(); err != nil {
 		return outcome, err
 	}
-	return outcome.Redo(objectReader{s.vault, func(_ context.Context, do func(session) error) error { return do(tx) }})
+	return outcome.Redo(objectReader{c.vault, func(_ context.Context, do func(session) error) error { return do(c.tx) }})
 }
 
-// bill charges the account and counts the result against the storage limits.
-func bill(tx session, held heldKey, outcome store.Outcome) (after balance, err error) {
+// cost is what an outcome adds to the key's account.
+func (k heldKey) cost(outcome store.Outcome) balance {
 	change := balance{used: outcome.Charge, written: int64(len(outcome.Objects))}
-	if !held.keyed {
-		return add(tx, held.account, change)
+	if k.keyed {
+		change.stored = int64(len(outcome.Response.Body))
 	}
-	var total int64
-	if outcome.Limits.Total > 0 {
-		if total, err = lockTotal(tx); err != nil {
-			return balance{}, err
+	return change
+}
+
+func (k heldKey) complete(v *vault, execution string) (record store.Record, err error) {
+	retention := store.Retention{TTL: time.Duration(k.ttl) * time.Microsecond, FromCompletion: k.fromCompletion}
+	record = store.Record{State: store.Complete, Execution: execution, Started: time.UnixMicro(k.started)}
+	record.Expires = retention.ExpiresAt(record.Started, time.UnixMicro(k.now))
+	record.Fingerprint, err = v.openFingerprint(k.id, k.fingerprint)
+	return record, err
+}
+
+func (c *committer) write() error {
+	err := c.tx.execWith(`
+		WITH new (id, charge, used, expires, body_size, response) AS (VALUES {rows})
+		UPDATE {keys} AS k SET lease_until = NULL, charge = new.charge, used = new.used, expires = new.expires,
+			body_size = new.body_size, response = new.response
+		FROM new WHERE k.id = new.id`, c.results)
+	if err != nil {
+		return err
+	}
+	if err := c.tx.execWith(deleteKeys, c.unkeyed); err != nil {
+		return err
+	}
+	corrections := balances{}
+	for account, b := range c.decided {
+		if b != c.inTable[account] {
+			corrections[account] = b.minus(c.inTable[account])
 		}
 	}
-	change.stored = int64(len(outcome.Response.Body))
-	after, err = add(tx, held.account, change)
-	if err == nil && !outcome.Limits.Admit(change.stored, after.stored-change.stored, total) {
-		return balance{}, store.ErrFull
+	if _, err := add(c.tx, corrections); err != nil {
+		return err
 	}
-	return after, err
-}
-
-func (s *Store) keepResult(tx session, held heldKey) error {
-	if !held.keyed {
-		return tx.exec(`DELETE FROM {keys} WHERE id = $1`, held.id)
-	}
-	r := held.record
-	return tx.exec(`
-		UPDATE {keys} SET charge = $2, used = $3, expires = $4, body_size = $5, response = $6 WHERE id = $1`,
-		held.id, r.Bill.Charge, r.Bill.Used, r.Expires.UnixMicro(), len(r.Response.Body),
-		s.vault.sealResponse(held.id, r.Response))
+	return c.objects.flush()
 }

@@ -9,27 +9,53 @@ import (
 
 const unexpired = `(expires IS NULL OR expires > {clock})`
 
-// writeObjects gives the objects the places up to lastPlace.
-func (s *Store) writeObjects(tx session, account []byte, objects []store.Object, lastPlace int64) error {
+// An objectWriter gathers changes to objects, to write many in one statement.
+type objectWriter struct {
+	tx    session
+	vault *vault
+
+	pending       map[string]bool // by id
+	kept, deleted []row
+}
+
+func newObjectWriter(tx session, v *vault) *objectWriter {
+	return &objectWriter{tx: tx, vault: v, pending: map[string]bool{}}
+}
+
+// add gives the objects the places from firstPlace on.
+func (w *objectWriter) add(account []byte, objects []store.Object, firstPlace int64) error {
 	for i, o := range objects {
-		if err := s.writeObject(tx, account, o, lastPlace-int64(len(objects)-1-i)); err != nil {
-			return err
+		id := w.vault.objectID(account, o.Collection, o.ID)
+		// A statement can change a row only once.
+		if w.pending[string(id)] {
+			if err := w.flush(); err != nil {
+				return err
+			}
 		}
+		w.pending[string(id)] = true
+		if o.Body == nil {
+			w.deleted = append(w.deleted, row{id})
+			continue
+		}
+		w.kept = append(w.kept, row{id, w.vault.collectionID(account, o.Collection), firstPlace + int64(i),
+			o.TTL.Microseconds(), w.vault.seal("body", id, o.Body)})
 	}
 	return nil
 }
 
-func (s *Store) writeObject(tx session, account []byte, o store.Object, place int64) error {
-	id := s.vault.objectID(account, o.Collection, o.ID)
-	if o.Body == nil {
-		return tx.exec(`DELETE FROM {objects} WHERE id = $1`, id)
+func (w *objectWriter) flush() error {
+	kept, deleted := w.kept, w.deleted
+	w.kept, w.deleted = nil, nil
+	clear(w.pending)
+	if err := w.tx.execWith(`DELETE FROM {objects} WHERE id IN ({rows})`, deleted); err != nil {
+		return err
 	}
-	ttl := sql.NullInt64{Int64: o.TTL.Microseconds(), Valid: o.TTL > 0}
-	return tx.exec(`
-		INSERT INTO {objects} AS o (id, collection, place, expires, body) VALUES ($1, $2, $3, {clock} + $4, $5)
+	return w.tx.execWith(`
+		WITH new (id, collection, place, ttl, body) AS (VALUES {rows})
+		INSERT INTO {objects} AS o (id, collection, place, expires, body)
+		SELECT id, collection, place, CASE WHEN ttl > 0 THEN {clock} + ttl END, body FROM new WHERE TRUE
 		ON CONFLICT (id) DO UPDATE SET expires = excluded.expires, body = excluded.body,
-			place = CASE WHEN o.expires <= {clock} THEN excluded.place ELSE o.place END`,
-		id, s.vault.collectionID(account, o.Collection), place, ttl, s.vault.seal("body", id, o.Body))
+			place = CASE WHEN o.expires <= {clock} THEN excluded.place ELSE o.place END`, kept)
 }
 
 // An objectReader reads objects through the pool, or within a commit's transaction.

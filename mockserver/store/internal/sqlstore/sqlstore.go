@@ -2,8 +2,10 @@
 //
 // It needs no more than READ COMMITTED. The primary key decides who gets a key, and a row lock on the
 // account decides who gets the last of a quota. Transactions lock rows in one order, so that they cannot
-// deadlock: keys, the store's row, accounts, objects. All times come from the database, so replicas
-// agree on them whatever their own clocks say.
+// deadlock: keys by id, the store's row, accounts by id, objects. All times come from the database, so
+// replicas agree on them whatever their own clocks say.
+//
+// Requests of one kind, such as claims or commits, run in batches, with a few statements for all of them.
 package sqlstore
 
 import (
@@ -25,12 +27,12 @@ const Timeout = 5 * time.Second
 type Dialect struct {
 	// Schema comes before the name of each table, which a statement writes as {store}, {keys}, {accounts} or {objects}.
 	Schema string
-	// Begin, if there is any need, is the first statement of each transaction.
-	Begin string
 	// Blob is the column type for bytes. It stands for {blob} in a statement.
 	Blob string
 	// Now is real time in Unix microseconds. It stands for {now}, and with the offset added for {clock}.
 	Now string
+	// ForUpdate ends a SELECT so that it locks its rows: {for update}.
+	ForUpdate string
 	// SkipLocked ends a SELECT so that it locks its rows and passes over those of others: {skip locked}.
 	SkipLocked string
 	// Empty, before a table's name, waits for those who are writing to it and deletes its rows: {empty}.
@@ -53,6 +55,7 @@ func (d Dialect) placeholders() *strings.Replacer {
 		"{blob}", d.Blob,
 		"{now}", d.Now,
 		"{clock}", "("+d.Now+" + (SELECT clock_offset FROM "+d.Schema+"idemspec_store))",
+		"{for update}", d.ForUpdate,
 		"{skip locked}", d.SkipLocked,
 		"{empty}", d.Empty,
 	)
@@ -61,12 +64,19 @@ func (d Dialect) placeholders() *strings.Replacer {
 // Store is a [store.Store] in a SQL database.
 type Store struct {
 	objectReader
-	reads, writes   *sql.DB
-	dialect         Dialect
-	placeholders    *strings.Replacer
-	vault           *vault
-	toRead, toWrite queue
-	polls           singleflight.Group
+	reads, writes *sql.DB
+	dialect       Dialect
+	placeholders  *strings.Replacer
+	vault         *vault
+	polls         singleflight.Group
+
+	lookUps       *batcher[*lookUpRequest]
+	claims        *batcher[*claimRequest]
+	renewals      *batcher[*renewRequest]
+	commits       *batcher[*commitRequest]
+	releases      *batcher[row]
+	staleKeys     *batcher[row]
+	abandonedKeys *batcher[*bool]
 }
 
 var _ store.Store = (*Store)(nil)
@@ -74,10 +84,14 @@ var _ store.Store = (*Store)(nil)
 // Open checks the schema and the secret, creating the tables if there are none. The two pools are
 // the store's to close, even on an error.
 func Open(ctx context.Context, reads, writes *sql.DB, dialect Dialect, secret SecretSource) (*Store, error) {
-	s := &Store{
-		reads: reads, writes: writes, toRead: newQueue(), toWrite: newQueue(),
-		dialect: dialect, placeholders: dialect.placeholders(),
-	}
+	s := &Store{reads: reads, writes: writes, dialect: dialect, placeholders: dialect.placeholders()}
+	s.lookUps = newBatcher(s.read, lookUpAll)
+	s.claims = newBatcher(s.write, claimAll)
+	s.renewals = newBatcher(s.write, renewAll)
+	s.commits = newBatcher(s.write, s.commitAll)
+	s.releases = newBatcher(s.write, releaseAll)
+	s.staleKeys = newBatcher(s.write, dropStale)
+	s.abandonedKeys = newBatcher(s.write, dropAbandoned)
 	if err := s.write(ctx, func(tx session) error { return s.setUp(tx, secret) }); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -105,72 +119,8 @@ func (s *Store) write(ctx context.Context, do func(tx session) error) error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // Too late after a commit, and of no account after an error.
-	inside := session{ctx, tx, s.placeholders}
-	if err := inside.execIfAny(s.dialect.Begin); err != nil {
-		return err
-	}
-	if err := do(inside); err != nil {
+	if err := do(session{ctx, tx, s.placeholders}); err != nil {
 		return err
 	}
 	return tx.Commit()
-}
-
-// A session runs statements in the store's dialect, under one deadline.
-type session struct {
-	ctx context.Context
-	db  interface {
-		ExecContext(context.Context, string, ...any) (sql.Result, error)
-		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
-		QueryRowContext(context.Context, string, ...any) *sql.Row
-	}
-	placeholders *strings.Replacer
-}
-
-// execIfAny runs a whole statement of the dialect's, unless this database needs none.
-func (s session) execIfAny(statement string) error {
-	if statement == "" {
-		return nil
-	}
-	_, err := s.db.ExecContext(s.ctx, statement)
-	return err
-}
-
-func (s session) exec(statement string, args ...any) error {
-	_, err := s.change(statement, args...)
-	return err
-}
-
-// change returns how many rows a statement changed.
-func (s session) change(statement string, args ...any) (int64, error) {
-	result, err := s.db.ExecContext(s.ctx, s.placeholders.Replace(statement), args...)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
-}
-
-func (s session) row(statement string, args ...any) *sql.Row {
-	return s.db.QueryRowContext(s.ctx, s.placeholders.Replace(statement), args...)
-}
-
-func (s session) each(visit func(*sql.Rows) error, statement string, args ...any) error {
-	rows, err := s.db.QueryContext(s.ctx, s.placeholders.Replace(statement), args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := visit(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
-// noRowMeans gives the absence of a row its meaning.
-func noRowMeans(meaning, err error) error {
-	if errors.Is(err, sql.ErrNoRows) {
-		return meaning
-	}
-	return err
 }
