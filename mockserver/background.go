@@ -1,7 +1,6 @@
 package mockserver
 
 import (
-	"context"
 	"sync"
 	"sync/atomic"
 )
@@ -10,19 +9,15 @@ const maxBackground = 10_000
 
 // background holds the work that outlives its request, so that a reset can cancel it and a shutdown await it.
 type background struct {
-	mu         sync.Mutex
-	ctx        context.Context
-	cancelWork context.CancelFunc
-	closed     bool
-	count      atomic.Int64
-	running    sync.WaitGroup
+	mu sync.Mutex
+	// cancels has a channel for each namespace, which is closed to stop its work.
+	cancels map[string]chan struct{}
+	closed  bool
+	count   atomic.Int64
+	running sync.WaitGroup
 }
 
-func newBackground() *background {
-	b := &background{}
-	b.ctx, b.cancelWork = context.WithCancel(context.Background())
-	return b
-}
+func newBackground() *background { return &background{cancels: map[string]chan struct{}{}} }
 
 // start runs work on a goroutine, unless there is too much or the server is closed.
 func (b *background) start(work func()) bool {
@@ -40,18 +35,37 @@ func (b *background) start(work func()) bool {
 }
 
 // cancelled returns a channel that is closed when the work of a request that comes now must stop.
-func (b *background) cancelled() <-chan struct{} {
+func (b *background) cancelled(namespace string) <-chan struct{} {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.ctx.Done()
+	cancel := b.cancels[namespace]
+	if cancel == nil {
+		if cancel = make(chan struct{}); b.closed {
+			close(cancel)
+		} else {
+			b.cancels[namespace] = cancel
+		}
+	}
+	return cancel
 }
 
 // cancel stops the work of all requests so far.
 func (b *background) cancel() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.cancelWork(); !b.closed {
-		b.ctx, b.cancelWork = context.WithCancel(context.Background())
+	for _, cancel := range b.cancels {
+		close(cancel)
+	}
+	clear(b.cancels)
+}
+
+// cancelIn stops the work of one namespace's requests so far.
+func (b *background) cancelIn(namespace string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if cancel := b.cancels[namespace]; cancel != nil {
+		close(cancel)
+		delete(b.cancels, namespace)
 	}
 }
 

@@ -103,6 +103,6 @@ func (s *Server) executorCall(r *seam.Request, claimed store.Record) *executor.C
 	c := callOf(r)
 	return &executor.Call{
 		Request: r, ID: claimed.Execution, Now: claimed.Started, Store: s.steps.Store, Plan: c.plan,
-		Owner: c.route.owner(r.Account), Collection: c.route.settings.Collection, Oversized: c.mark.Oversized,
+		Owner: c.owner(r.Account), Collection: c.route.settings.Collection, Oversized: c.mark.Oversized,
 	}
 }

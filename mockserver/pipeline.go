@@ -55,7 +55,8 @@ func (s *Server) correctSteps() seam.Steps {
 
 // handle serves a request that has found its route.
 func (s *Server) handle(w http.ResponseWriter, in *http.Request, rt *route, path string, variables map[string]string) {
-	c := &call{Exchange: observe.ExchangeOf(w), route: rt, cancelled: s.work.cancelled()}
+	c := &call{Exchange: observe.ExchangeOf(w), route: rt}
+	c.cancelled = s.work.cancelled(c.Namespace())
 	c.Event.Operation, c.Event.Route, c.Event.Keyed = rt.operation.ID, rt.name, rt.contract != nil
 	c.upload = request.Upload{Budget: s.bodies, Unread: in.ContentLength != 0}
 	c.request = seam.Request{
@@ -137,7 +138,7 @@ func (s *Server) authenticate(r *seam.Request) *seam.Response {
 
 func (s *Server) limit(r *seam.Request) *seam.Response {
 	c := callOf(r)
-	wait := s.limiter.Take(c.route.owner(r.Account), c.plan)
+	wait := s.limiter.Take(c.owner(r.Account), c.plan)
 	if wait == 0 {
 		return nil
 	}

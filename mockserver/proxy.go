@@ -72,9 +72,11 @@ func NewProxy(config ProxyConfig) (*Proxy, error) {
 	})
 	p.observer, err = observe.New(p.forwarder, observe.Config{
 		API: control.API{
-			Kind: kind, Reset: p.Reset,
-			Now:      func(context.Context) (time.Time, error) { return time.Now(), nil },
-			Document: func() control.Document { return control.Document{Title: title, Operations: p.forwarder.Operations()} },
+			Kind: kind, Reset: p.Reset, Forget: p.forwarder.Forget,
+			Now: func(context.Context) (time.Time, error) { return time.Now(), nil },
+			Document: func(namespace string) control.Document {
+				return control.Document{Title: title, Operations: p.forwarder.Operations(namespace)}
+			},
 		},
 		Rules: config.Rules, Origins: config.Origins, PassPreflights: !config.Sink, Token: config.Token,
 		Log: observe.NewLog(config.Log, nil),
@@ -123,7 +125,7 @@ func (p *Proxy) forwardsTo(own *net.TCPAddr) bool {
 	return control.IsLoopback(p.upstream.Host) || own.IP.Equal(net.ParseIP(p.upstream.Hostname()))
 }
 
-// Reset forgets every request and finding, and restores the rules. It leaves the upstream alone.
+// Reset forgets every namespace, request and finding, and restores the rules. It leaves the upstream alone.
 func (p *Proxy) Reset(context.Context) error {
 	p.forwarder.Reset()
 	p.observer.Reset()

@@ -180,14 +180,6 @@ func (rt *route) hasPending() bool {
 	return rt.executor.Pending != nil
 }
 
-// owner returns an account's name in the store. Each API has its own quotas and objects.
-func (rt *route) owner(account string) string {
-	if rt.settings.API == "" {
-		return account
-	}
-	return rt.settings.API + "\x00" + account
-}
-
 // checkPlans reports a plan that the configuration names, and that the document does not have.
 func (s *Server) checkPlans(routes []*route) error {
 	var known []string

@@ -31,7 +31,7 @@ func (s *Server) claim(r *seam.Request) store.Claim {
 	claim := store.Claim{
 		Execution: c.route.newID(),
 		Lease:     lease,
-		Account:   c.route.owner(r.Account),
+		Account:   c.owner(r.Account),
 		Reserve:   r.Work.Cost,
 		Quota:     c.plan.Quota,
 		Retention: store.Retention{TTL: defaultTTL},

@@ -73,8 +73,8 @@ func New(config Config) (*Server, error) {
 	route := func(w http.ResponseWriter, r *http.Request) { s.api.Load().router.ServeHTTP(w, r) }
 	s.observer, err = observe.New(http.HandlerFunc(route), observe.Config{
 		API: control.API{
-			Kind: "mock", Reset: s.Reset, Now: s.steps.Store.Now, Advance: s.Advance, Sample: s.Sample,
-			Document: func() control.Document { return s.api.Load().description },
+			Kind: "mock", Reset: s.Reset, Forget: s.forget, Now: s.steps.Store.Now, Advance: s.Advance, Sample: s.Sample,
+			Document: func(string) control.Document { return s.api.Load().description },
 		},
 		Rules: config.Rules, Origins: config.Origins, Token: config.Token, Log: s.log,
 	})
@@ -116,7 +116,7 @@ func (s *Server) Advance(ctx context.Context, by time.Duration) error {
 	return err
 }
 
-// Reset cancels pending work, forgets every key, object, charge and request, and sets the clock right.
+// Reset cancels pending work, forgets every namespace, key, object, charge and request, and sets the clock right.
 func (s *Server) Reset(ctx context.Context) error {
 	err := s.steps.Store.Reset(ctx)
 	s.work.cancel()

@@ -70,6 +70,20 @@ var _ = Describe("The dashboard", func() {
 			To(Equal("false"))
 	}, Entry("on a phone", 360), Entry("in half a screen", 900))
 
+	It("shows and drives the namespace that is chosen", func() {
+		m := startMock(mockserver.Config{})
+		m.order("outside", book)
+		dashboard := open(m.URL + "/_idemspec/?namespace=test+%3C1%3E")
+		dashboard.click("#sender .primary")
+		dashboard.shows(".key").Should(HaveLen(36))
+		dashboard.click("#reset")
+		dashboard.shows(".key").Should(BeEmpty())
+
+		dashboard.do(chromedp.SendKeys(chromedp.CSS("#namespace"), kb.ArrowUp))
+		dashboard.shows(".key").Should(Equal("outside"))
+		dashboard.shows("#namespace").Should(Equal("No namespace\ntest <1>"))
+	})
+
 	It("says why an edit is not served", func() {
 		m := startMock(mockserver.Config{})
 		dashboard := m.dashboard()

@@ -50,3 +50,10 @@ func (l *Limiter) Reset() {
 	defer l.mu.Unlock()
 	clear(l.buckets)
 }
+
+// Forget fills the buckets of some accounts.
+func (l *Limiter) Forget(chosen func(account string) bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	maps.DeleteFunc(l.buckets, func(account string, _ *rate.Limiter) bool { return chosen(account) })
+}

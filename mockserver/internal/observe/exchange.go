@@ -41,6 +41,9 @@ type Exchange struct {
 // ExchangeOf returns the exchange that an [Observer] gave its handler as the response writer.
 func ExchangeOf(w http.ResponseWriter) *Exchange { return w.(*Exchange) }
 
+// Namespace returns the request's namespace, which is empty if it names none.
+func (x *Exchange) Namespace() string { return x.state.Namespace }
+
 // Steer picks the request's scenario, by what its event says so far and by its path without any base path. If keyed,
 // the rules that name no operation apply. The exchange plays the part of the scenario that follows the work. The rest
 // is for the handler to play.
@@ -165,7 +168,7 @@ func (x *Exchange) Conclude() {
 	}
 	x.recorded, e.End, e.Abandoned = true, time.Now(), e.Request.Context().Err() != nil
 	x.state.Journal.Record(e)
-	x.observer.log.request(e)
+	x.observer.log.request(e, x.Namespace())
 }
 
 // finish runs when the handler has returned.

@@ -44,7 +44,7 @@ func (l *Log) findings() func(string) {
 }
 
 // request leaves out the query and the headers, which may hold a credential.
-func (l *Log) request(e *journal.Event) {
+func (l *Log) request(e *journal.Event, namespace string) {
 	if l.requests == nil {
 		return
 	}
@@ -58,6 +58,9 @@ func (l *Log) request(e *journal.Event) {
 	line := fmt.Sprintf("#%-3d %s %-11s %s %s", e.ID, status, e.Outcome, e.Request.Method, path)
 	if e.Key != "" {
 		line += fmt.Sprintf("  key %+q", problem.Shorten(redact.Without(e.Key, e.Credential), 64))
+	}
+	if namespace != "" {
+		line += fmt.Sprintf("  in %q", namespace)
 	}
 	line += fmt.Sprintf("  %.1f ms", e.End.Sub(e.Start).Seconds()*1000)
 	if scenario := e.Scenario.String(); scenario != "" {

@@ -5,14 +5,16 @@
 package observe
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 	"time"
 
-	"github.com/idemspec/idemspec/mockserver/internal/observe/audit"
+	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/control"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/journal"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/scenario"
+	"github.com/idemspec/idemspec/mockserver/internal/problem"
 )
 
 // Prefix is the path of the dashboard and the control API. All other paths belong to the wrapped handler.
@@ -38,7 +40,7 @@ type Observer struct {
 	api, controls  http.Handler
 	origins        origins
 	passPreflights bool
-	state          *control.State
+	namespaces     *control.Namespaces
 	log            *Log
 }
 
@@ -48,16 +50,15 @@ func New(api http.Handler, config Config) (*Observer, error) {
 	if err != nil {
 		return nil, err
 	}
-	document := config.API.Document()
-	rules, err := scenario.NewRules(config.Rules, document.IDs, document.Routes...)
+	document := config.API.Document("")
+	rules, err := scenario.Compile(config.Rules, document.IDs, document.Routes...)
 	if err != nil {
 		return nil, err
 	}
-	auditor := audit.New(config.Log.findings())
-	state := &control.State{Rules: rules, Journal: journal.New(auditor.Observe), Auditor: auditor}
-	controls := control.New(config.API, state, config.Token)
+	namespaces := control.NewNamespaces(rules, config.Log.findings())
 	return &Observer{
-		api: api, controls: controls, origins: origins, passPreflights: config.PassPreflights, state: state, log: config.Log,
+		api: api, controls: control.New(config.API, namespaces, config.Token), namespaces: namespaces,
+		origins: origins, passPreflights: config.PassPreflights, log: config.Log,
 	}, nil
 }
 
@@ -69,27 +70,29 @@ func (o *Observer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case IsPreflight(r) && !o.passPreflights:
 		answerPreflight(w, r, o.origins.allowed(r))
 	default:
-		x := &Exchange{ResponseWriter: w, Event: journal.Event{Start: time.Now(), Request: r}, observer: o, state: o.state}
-		o.api.ServeHTTP(x, r)
-		x.finish()
+		o.serveAPI(w, r)
 	}
 }
 
-// Reset forgets all requests and findings, and goes back to the initial rules.
-func (o *Observer) Reset() {
-	o.state.Rules.Reset()
-	o.state.Journal.Reset()
-	o.state.Auditor.Reset()
+func (o *Observer) serveAPI(w http.ResponseWriter, r *http.Request) {
+	state, err := o.namespaces.Of(r)
+	x := &Exchange{
+		ResponseWriter: w, Event: journal.Event{Start: time.Now(), Request: r},
+		observer: o, state: cmp.Or(state, o.namespaces.Default),
+	}
+	if err != nil {
+		x.Refuse(seam.Rejected, problem.Answer(http.StatusBadRequest, "bad_namespace"), err.Error())
+	} else {
+		o.api.ServeHTTP(x, r)
+	}
+	x.finish()
 }
+
+// Reset forgets all namespaces, requests and findings, and goes back to the initial rules.
+func (o *Observer) Reset() { o.namespaces.Reset() }
 
 // Release ends the rules, and lets go of every held answer. It is for a server that is about to stop.
-func (o *Observer) Release() {
-	o.state.Rules.Reset()
-	o.state.Rules.Clear()
-}
+func (o *Observer) Release() { o.namespaces.Release() }
 
 // Close also drops the log lines that the audit has yet to write.
-func (o *Observer) Close() {
-	o.Release()
-	o.state.Auditor.Reset()
-}
+func (o *Observer) Close() { o.namespaces.Close() }

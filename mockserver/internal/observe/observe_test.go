@@ -25,7 +25,8 @@ func TestObserve(t *testing.T) {
 func observed(log io.Writer, api http.HandlerFunc) *httptest.Server {
 	GinkgoHelper()
 	observer, err := observe.New(api, observe.Config{
-		API: control.API{Document: func() control.Document { return control.Document{} }}, Log: observe.NewLog(log, nil),
+		API: control.API{Document: func(string) control.Document { return control.Document{} }},
+		Log: observe.NewLog(log, nil),
 	})
 	Expect(err).NotTo(HaveOccurred())
 	server := httptest.NewUnstartedServer(observer)

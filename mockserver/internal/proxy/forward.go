@@ -29,6 +29,7 @@ import (
 type call struct {
 	*observe.Exchange
 	handler *Handler
+	seen    *seen
 	request *http.Request
 	// uploadErr is why the client's body broke off. The transport reads that body on a goroutine of its own.
 	uploadErr atomic.Pointer[error]
@@ -61,7 +62,7 @@ func (c *call) forward() {
 	e.Outcome, e.Reached = journal.Running, true
 	c.ShowRunning()
 	if e.Keyed && e.Key != "" {
-		c.use = c.handler.results.begin(c.request, e)
+		c.use = c.seen.results.begin(c.request, e)
 	}
 	c.Header()["Content-Type"] = nil // or the server would guess one for an answer that has none
 
@@ -162,7 +163,7 @@ func (c *call) conclude(answer *http.Response, body []byte) {
 	if isSuccess(answer.StatusCode) && !c.handler.isSink() {
 		e.Result = journal.ResultID(answer.Header, decoded(answer.Header, body))
 	}
-	c.handler.results.judge(e, c.use, answer)
+	c.seen.results.judge(e, c.use, answer)
 	if e.Result != "" && maySignIn(c.request.URL.Path) {
 		e.Result = fmt.Sprintf("hidden-%016x", maphash.String(seed, e.Result))
 	}
@@ -186,7 +187,7 @@ func (c *call) failed(err error) {
 	}
 	e.Reached = c.handler.isSink() || c.delivery.hasSent()
 	isBroken := c.uploadErr.Load() != nil
-	c.handler.results.giveUp(c.use, e.Reached && !isBroken)
+	c.seen.results.giveUp(c.use, e.Reached && !isBroken)
 	switch {
 	case observe.IsPreflight(c.request) && c.AllowsOrigin():
 		// Also while the upstream is down, so that the page gets to see the 502.

@@ -18,6 +18,7 @@ import (
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/observe"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/control"
+	"github.com/idemspec/idemspec/mockserver/internal/observe/journal"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/scenario"
 	"github.com/idemspec/idemspec/mockserver/internal/problem"
 	"github.com/idemspec/idemspec/spec"
@@ -39,11 +40,19 @@ type Handler struct {
 	config    Config
 	reverse   *httputil.ReverseProxy
 	transport *http.Transport
-	routes    routes
-	results   results
 	// open ends when the handler is closed.
 	open  context.Context
 	close context.CancelFunc
+
+	mu sync.Mutex
+	// seen is by namespace.
+	seen map[string]*seen
+}
+
+// seen is what the proxy has learnt from the requests of one namespace.
+type seen struct {
+	routes  routes
+	results results
 }
 
 // New returns a handler. Close it when it is no longer needed.
@@ -67,10 +76,31 @@ func New(config Config) *Handler {
 
 func (h *Handler) isSink() bool { return h.config.Upstream == nil }
 
+func (h *Handler) seenIn(namespace string) *seen {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.seen[namespace] == nil {
+		h.seen[namespace] = &seen{
+			routes:  routes{keyed: map[string]bool{}},
+			results: results{keys: map[uint64]*key{}, generation: 5 * journal.LimitsOf(namespace).Entries},
+		}
+	}
+	return h.seen[namespace]
+}
+
 // Reset forgets all keys and routes.
 func (h *Handler) Reset() {
-	h.routes.reset()
-	h.results.reset()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.seen = map[string]*seen{}
+}
+
+// Forget forgets the keys and routes of one namespace. It cannot fail.
+func (h *Handler) Forget(_ context.Context, namespace string) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.seen, namespace)
+	return nil
 }
 
 // Close ends the requests in flight, and closes the connections to the upstream.
@@ -79,12 +109,15 @@ func (h *Handler) Close() {
 	h.transport.CloseIdleConnections()
 }
 
-// Operations lists the routes that have been called.
-func (h *Handler) Operations() []control.Operation { return h.routes.list() }
+// Operations lists the routes that have been called in a namespace.
+func (h *Handler) Operations(namespace string) []control.Operation {
+	return h.seenIn(namespace).routes.list()
+}
 
 // ServeHTTP implements [http.Handler].
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c := &call{Exchange: observe.ExchangeOf(w), handler: h, request: r}
+	c.seen = h.seenIn(c.Namespace())
 	switch {
 	case r.Method == http.MethodConnect:
 		c.Refuse(seam.Rejected, problem.Answer(http.StatusMethodNotAllowed, "method_not_allowed"),

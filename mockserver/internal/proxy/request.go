@@ -60,7 +60,7 @@ func (c *call) identify() {
 		e.Key = unquoted(keyOf(r, e.Body, c.handler.config.KeyHeader))
 	}
 	e.Operation = r.Method + " " + templateOf(redact.Without(r.URL.EscapedPath(), e.Credential))
-	e.Keyed = c.handler.routes.note(e.Operation, e.Key != "") && !c.handler.isSink()
+	e.Keyed = c.seen.routes.note(e.Operation, e.Key != "") && !c.handler.isSink()
 	if e.Keyed && (!e.Partial || r.ContentLength > 0) {
 		e.Fingerprint = fingerprint(r, e.RequestTarget(), e.Body, e.Key)
 	}

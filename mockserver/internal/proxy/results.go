@@ -12,16 +12,14 @@ import (
 	"github.com/idemspec/idemspec/mockserver/internal/observe/journal"
 )
 
-const (
-	// At least keysPerGeneration keys are remembered, and at most twice as many.
-	keysPerGeneration = 50_000
-	maxCallersOfKey   = 8
-)
+const maxCallersOfKey = 8
 
 // results tells executions from replays, by what the upstream has answered to each key so far.
 type results struct {
+	generation int
+
 	mu sync.Mutex
-	// keys become oldKeys when they are many, and the older ones are forgotten.
+	// keys become oldKeys when there is a generation of them, and the older ones are forgotten.
 	keys, oldKeys map[uint64]*key
 }
 
@@ -56,12 +54,6 @@ type keyUse struct {
 	overlaps bool
 }
 
-func (r *results) reset() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.keys, r.oldKeys = map[uint64]*key{}, nil
-}
-
 // begin notes a keyed request before it is forwarded.
 func (r *results) begin(request *http.Request, e *journal.Event) *keyUse {
 	id := maphash.Comparable(seed, [...]string{request.Method, request.URL.Path, e.Key})
@@ -76,7 +68,7 @@ func (r *results) begin(request *http.Request, e *journal.Event) *keyUse {
 		if k = r.oldKeys[id]; k == nil {
 			k = &key{}
 		}
-		if len(r.keys) == keysPerGeneration {
+		if len(r.keys) == r.generation {
 			r.keys, r.oldKeys = map[uint64]*key{}, r.keys
 		}
 		r.keys[id] = k

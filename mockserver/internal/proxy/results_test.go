@@ -205,3 +205,24 @@ var _ = It("A sink takes every webhook, and loses the first answer to each event
 		To(MatchJSON(`[["msg_1","executed",true],["msg_1","executed",true],["evt_2","executed",true]]`))
 	Expect(p.call("GET /_idemspec/audit", "").get("findings")).To(MatchJSON(`[]`))
 })
+
+var _ = It("keeps the routes and keys of namespaces apart, and does not forward their header", func() {
+	const inA, inB = "Idemspec-Namespace: a", "Idemspec-Namespace: b"
+	var orders atomic.Int32
+	p := before(func(w http.ResponseWriter, r *http.Request) {
+		reply(w, http.StatusCreated, fmt.Sprintf(`{"id":%d,"in":%q}`, orders.Add(1), r.Header.Get("Idemspec-Namespace")))
+	})
+	read := func(control, path string, headers ...string) string {
+		return p.call("GET /_idemspec/"+control, "", headers...).get(path)
+	}
+	Expect(p.order("key", inA).Body).To(MatchJSON(`{"id":1,"in":""}`))
+	Expect(read("document", "operations.#", inB)).To(Equal("0"))
+	p.order("key", inB)
+	Expect(read("audit?since=start", "findings")).To(Equal("[]"))
+
+	p.call("POST /_idemspec/reset", "", inA)
+	p.order("key", inA)
+	p.order("key", inB)
+	Expect(read("audit", "findings", inA)).To(Equal("[]"))
+	Expect(read("audit", "findings.#.fault", inB)).To(ContainSubstring("upstream-two-results"))
+})

@@ -49,12 +49,6 @@ type routes struct {
 	keyed map[string]bool
 }
 
-func (r *routes) reset() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.keyed = map[string]bool{}
-}
-
 // note records a request, and reports whether its route takes a key.
 func (r *routes) note(route string, hasKey bool) bool {
 	r.mu.Lock()

@@ -13,9 +13,10 @@ import (
 
 // An Auditor watches requests. It is safe for concurrent use.
 type Auditor struct {
-	log   func(line string)
-	clock clockwork.Clock
-	seed  maphash.Seed
+	namespace string
+	log       func(line string)
+	clock     clockwork.Clock
+	seed      maphash.Seed
 
 	mu sync.Mutex
 	sinceReset
@@ -38,11 +39,9 @@ type sinceReset struct {
 	lastNew, lastKeyed *attempt
 }
 
-const keysPerGeneration = journal.MaxEntries
-
 // New returns an auditor that tells log, unless nil, of each finding. It may call log on any goroutine.
-func New(log func(line string)) *Auditor {
-	a := &Auditor{log: log, clock: clockwork.NewRealClock(), seed: maphash.MakeSeed()}
+func New(namespace string, log func(line string)) *Auditor {
+	a := &Auditor{namespace: namespace, log: log, clock: clockwork.NewRealClock(), seed: maphash.MakeSeed()}
 	a.Reset()
 	return a
 }
@@ -112,8 +111,8 @@ func (a *Auditor) historyOf(now *attempt) *history {
 	if past = a.oldKeys[id]; past == nil {
 		past = &history{first: now}
 	}
-	if len(a.keys) == keysPerGeneration {
-		a.keys, a.oldKeys = make(map[uint64]*history, keysPerGeneration), a.keys
+	if len(a.keys) == journal.LimitsOf(a.namespace).Entries {
+		a.keys, a.oldKeys = make(map[uint64]*history, len(a.keys)), a.keys
 	}
 	a.keys[id] = past
 	return past

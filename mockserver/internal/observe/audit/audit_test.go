@@ -139,7 +139,7 @@ var _ = Describe("The log", func() {
 	)
 	BeforeEach(func() {
 		lines, clock = make(chan string, 100), clockwork.NewFakeClock()
-		auditor = audit.New(func(line string) { lines <- line })
+		auditor = audit.New("", func(line string) { lines <- line })
 		auditor.SetClock(clock)
 	})
 
@@ -172,7 +172,7 @@ func BenchmarkRecord(b *testing.B) {
 	for i := range keys {
 		keys[i] = uuid.NewString()
 	}
-	j, first := journal.New(audit.New(nil).Observe), at(0, "").of(`{"item":"book","qty":1}`)
+	j, first := journal.New(journal.LimitsOf(""), audit.New("", nil).Observe), at(0, "").of(`{"item":"book","qty":1}`)
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
 		event := first.Event

@@ -60,6 +60,8 @@ func (f *Finding) add(count int, cases ...*Case) {
 type Case struct {
 	Evidence string   `json:"evidence"`
 	Requests []uint64 `json:"requests"`
+	// Namespace is the one whose journal has those requests.
+	Namespace string `json:"namespace,omitempty"`
 
 	of             *Finding
 	earlier, later *attempt
@@ -81,6 +83,7 @@ func (a *Auditor) find(fault Fault, level spec.Level, c *Case) {
 	} else if len(a.findings) < maxFindings {
 		a.findings = append(a.findings, c.of)
 	}
+	c.Namespace = a.namespace
 	c.of.add(1, c)
 	switch {
 	case a.log == nil:
@@ -138,12 +141,23 @@ func (a *Auditor) ReportSinceStart() Report {
 
 // addTo returns the sum of an earlier report and the current findings.
 func (a *Auditor) addTo(earlier Report) Report {
-	sum := Report{append([]Finding{}, earlier.Findings...), earlier.Lost.plus(a.lost), earlier.Busy.plus(a.busy)}
+	current := Report{Lost: a.lost, Busy: a.busy}
 	for _, f := range a.findings {
-		if i := slices.IndexFunc(earlier.Findings, func(old Finding) bool { return f.isSameAs(&old) }); i >= 0 {
+		if f.Count > 0 {
+			current.Findings = append(current.Findings, a.snapshot(f))
+		}
+	}
+	return earlier.Plus(current)
+}
+
+// Plus returns the sum of two reports.
+func (r Report) Plus(later Report) Report {
+	sum := Report{append([]Finding{}, r.Findings...), r.Lost.plus(later.Lost), r.Busy.plus(later.Busy)}
+	for _, f := range later.Findings {
+		if i := slices.IndexFunc(r.Findings, func(old Finding) bool { return f.isSameAs(&old) }); i >= 0 {
 			sum.Findings[i].add(f.Count, f.Cases...)
-		} else if f.Count > 0 && len(sum.Findings) < maxFindings {
-			sum.Findings = append(sum.Findings, a.snapshot(f))
+		} else if len(sum.Findings) < maxFindings {
+			sum.Findings = append(sum.Findings, f)
 		}
 	}
 	slices.SortStableFunc(sum.Findings, func(x, y Finding) int { return cmp.Compare(y.Level, x.Level) })

@@ -80,7 +80,7 @@ func play(auditor *audit.Auditor, calls ...call) audit.Report {
 		do   func(*journal.Event)
 		of   *journal.Event
 	}
-	j := journal.New(auditor.Observe)
+	j := journal.New(journal.LimitsOf(""), auditor.Observe)
 	var steps []step
 	for _, c := range calls {
 		if c.Executed && c.End.After(c.Start) {
@@ -97,7 +97,7 @@ func play(auditor *audit.Auditor, calls ...call) audit.Report {
 
 // verdictOn names the findings of a history, with a question mark after each that is advisory.
 func verdictOn(calls ...call) (names []string) {
-	for _, finding := range play(audit.New(nil), calls...).Findings {
+	for _, finding := range play(audit.New("", nil), calls...).Findings {
 		if finding.Level == "advisory" {
 			finding.Name += "?"
 		}

@@ -99,8 +99,13 @@ var _ = Describe("The control API", func() {
 			{"GET clock", "", 200}, {"POST clock", `{"advance":"25h"}`, 200}, {"POST clock", `{}`, 400},
 			{"POST reset", "", 200}, {"GET requests", "", 200}, {"GET audit", "", 200},
 			{"GET audit?since=start", "", 200}, {"GET audit?since=ever", "", 400},
+			{"GET namespaces", "", 200}, {"DELETE namespace", "", 200},
 		} {
-			got := s.call(strings.Replace(step.route, " ", " /_idemspec/", 1), step.body)
+			var headers []string
+			if step.route == "DELETE namespace" {
+				headers = []string{"Idemspec-Namespace: a"}
+			}
+			got := s.call(strings.Replace(step.route, " ", " /_idemspec/", 1), step.body, headers...)
 			Expect(got.Status).To(Equal(step.status), "%s: %s", step.route, got.Body)
 			Expect(got.Body).NotTo(ContainSubstring("secret-token"))
 			route, _, err := router.FindRoute(got.request)

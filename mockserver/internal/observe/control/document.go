@@ -24,7 +24,9 @@ type Operation struct {
 	Keyed  bool   `json:"keyed"`
 }
 
-func (c *controls) document(*http.Request) (any, error) { return c.api.Document(), nil }
+func (c *controls) document(state *State, _ *http.Request) (any, error) {
+	return c.api.Document(state.Namespace), nil
+}
 
 type sample struct {
 	Method  string            `json:"method"`

@@ -6,6 +6,9 @@ info:
     Drives a running `idemspec mock` or `idemspec proxy`. Bodies are read as JSON whatever their media type.
     A parameter, a member or a body that a call does not know gets 400.
 
+    The header `Idemspec-Namespace` puts a call into a namespace, which has its own keys, objects, rules, journal and
+    findings. A namespace begins with its first call, to the API or to these controls.
+
     Without a token the controls answer only on loopback. With one, every call but `health` needs it.
     No page but the dashboard may call them from a browser.
 servers:
@@ -31,13 +34,34 @@ paths:
                   status: {type: string, enum: [ok]}
                   kind: {type: string, enum: [mock, proxy, sink], description: A sink is `idemspec proxy --sink`.}
         default: {$ref: "#/components/responses/Error"}
+  /namespaces:
+    get:
+      operationId: listNamespaces
+      summary: List the namespaces
+      responses:
+        "200":
+          description: Their names, sorted.
+          content:
+            application/json:
+              schema: {type: array, items: {type: string}}
+        default: {$ref: "#/components/responses/Error"}
+  /namespace:
+    parameters: [{$ref: "#/components/parameters/Namespace"}]
+    delete:
+      operationId: removeNamespace
+      summary: Reset the namespace that the header names, and make room for another
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /reset:
+    parameters: [{$ref: "#/components/parameters/Namespace"}]
     post:
       operationId: reset
       summary: Start afresh
       description: >-
         Cancels pending work, forgets keys, objects, charges, requests and findings, sets the clock right,
         releases held answers, and goes back to the rules that it started with. A proxy leaves its upstream alone.
+        In a namespace it resets only that one, and leaves the clock. Outside one it also removes every namespace.
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
@@ -51,7 +75,7 @@ paths:
     post:
       operationId: advanceClock
       summary: Move the clock forward, so that keys expire
-      description: A proxy refuses this.
+      description: A proxy refuses this. So does a namespace, since all of them share the clock.
       requestBody:
         required: true
         content:
@@ -67,6 +91,7 @@ paths:
         "200": {$ref: "#/components/responses/Clock"}
         default: {$ref: "#/components/responses/Error"}
   /document:
+    parameters: [{$ref: "#/components/parameters/Namespace"}]
     get:
       operationId: readDocument
       summary: List what is served
@@ -113,6 +138,7 @@ paths:
                     summary: {type: string}
         default: {$ref: "#/components/responses/Error"}
   /rules:
+    parameters: [{$ref: "#/components/parameters/Namespace"}]
     get:
       operationId: listRules
       summary: List the rules in force
@@ -143,6 +169,7 @@ paths:
         "200": {$ref: "#/components/responses/Rules"}
         default: {$ref: "#/components/responses/Error"}
   /rules/{id}:
+    parameters: [{$ref: "#/components/parameters/Namespace"}]
     delete:
       operationId: removeRule
       summary: End one rule, and release the answers that it holds
@@ -152,6 +179,7 @@ paths:
         "200": {$ref: "#/components/responses/Rules"}
         default: {$ref: "#/components/responses/Error"}
   /requests:
+    parameters: [{$ref: "#/components/parameters/Namespace"}]
     get:
       operationId: listRequests
       summary: Read the journal
@@ -185,6 +213,7 @@ paths:
               schema: {$ref: "#/components/schemas/Journal"}
         default: {$ref: "#/components/responses/Error"}
   /requests/{id}:
+    parameters: [{$ref: "#/components/parameters/Namespace"}]
     get:
       operationId: readRequest
       summary: Show one request and, for a conflict, the fields that differ
@@ -197,13 +226,16 @@ paths:
               schema: {$ref: "#/components/schemas/Request"}
         default: {$ref: "#/components/responses/Error"}
   /audit:
+    parameters: [{$ref: "#/components/parameters/Namespace"}]
     get:
       operationId: readAudit
       summary: Tell what clients did wrong
       parameters:
         - name: since
           in: query
-          description: With `start`, the audit includes what came before each reset.
+          description: >-
+            With `start`, the audit includes what came before each reset. Outside a namespace it then also includes
+            every namespace, removed ones too.
           schema: {type: string, enum: [reset, start], default: reset}
       responses:
         "200":
@@ -216,6 +248,7 @@ components:
   securitySchemes:
     token: {type: http, scheme: bearer}
   parameters:
+    Namespace: {name: Idemspec-Namespace, in: header, schema: {type: string, pattern: "^[ -~]{1,200}$"}}
     ID: {name: id, in: path, required: true, schema: {type: integer}}
   responses:
     Done:
@@ -333,7 +366,7 @@ components:
         oldest: {type: integer, description: Requests with a lower id are forgotten.}
         latest: {type: integer, description: "The highest id so far, or 0. Ids go on across a reset."}
         missed: {type: integer, description: "The requests after `afterId` that are forgotten, for room or by a reset."}
-        instance: {type: string, description: "Changes with a restart, after which ids begin at 1 again."}
+        instance: {type: string, description: "Changes when ids begin at 1 again: after a restart, say."}
     Request:
       type: object
       description: The fields from `target` on come only with a single request.
@@ -460,3 +493,4 @@ components:
             properties:
               evidence: {type: string}
               requests: {type: array, items: {type: integer}}
+              namespace: {type: string, description: The one whose journal has those requests.}

@@ -22,7 +22,7 @@ type requests struct {
 	Instance string `json:"instance"`
 }
 
-func (c *controls) listRequests(r *http.Request) (any, error) {
+func listRequests(state *State, r *http.Request) (any, error) {
 	query := r.URL.Query()
 	after, err := strconv.ParseUint(cmp.Or(query.Get("after"), "0"), 10, 64)
 	if err != nil {
@@ -32,9 +32,9 @@ func (c *controls) listRequests(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, refuse(http.StatusBadRequest, "afterId must be the id of a request, or 0")
 	}
-	changes := c.state.Journal.Since(after)
+	changes := state.Journal.Since(after)
 	list := requests{
-		Totals: changes.Totals, Requests: []journal.Summary{}, Revision: changes.Revision, Instance: c.instance,
+		Totals: changes.Totals, Requests: []journal.Summary{}, Revision: changes.Revision, Instance: state.instance,
 		Oldest: changes.Oldest, Latest: changes.Latest, Missed: max(changes.Oldest-1, afterID) - afterID,
 	}
 	for _, entry := range changes.Entries {
@@ -45,21 +45,25 @@ func (c *controls) listRequests(r *http.Request) (any, error) {
 	return list, nil
 }
 
-func (c *controls) showRequest(r *http.Request) (any, error) {
+func showRequest(state *State, r *http.Request) (any, error) {
 	id, _ := strconv.ParseUint(mux.Vars(r)["id"], 10, 64) // no request has the id 0
-	entry, first := c.state.Journal.Find(id)
+	entry, first := state.Journal.Find(id)
 	if entry == nil {
-		return nil, refuse(http.StatusNotFound, "the journal has no such request; it keeps the latest %d", journal.MaxEntries)
+		return nil, refuse(http.StatusNotFound, "the journal has no such request; it keeps the latest %d",
+			journal.LimitsOf(state.Namespace).Entries)
 	}
 	return entry.Details(first), nil
 }
 
-func (c *controls) audit(r *http.Request) (any, error) {
+func (c *controls) audit(state *State, r *http.Request) (any, error) {
 	switch r.URL.Query().Get("since") {
 	case "", "reset":
-		return c.state.Auditor.Report(), nil
+		return state.Auditor.Report(), nil
 	case "start":
-		return c.state.Auditor.ReportSinceStart(), nil
+		if state.Namespace == "" {
+			return c.namespaces.auditSinceStart(), nil
+		}
+		return state.Auditor.ReportSinceStart(), nil
 	}
 	return nil, refuse(http.StatusBadRequest, "since must be reset or start")
 }

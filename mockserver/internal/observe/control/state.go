@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"time"
@@ -21,8 +22,25 @@ func (c *controls) health(r *http.Request) (any, error) {
 	return status{"ok", c.api.Kind}, nil
 }
 
-func (c *controls) reset(r *http.Request) (any, error) {
-	return status{Status: "ok"}, c.api.Reset(r.Context())
+func (c *controls) reset(state *State, r *http.Request) (any, error) {
+	if state.Namespace == "" {
+		return status{Status: "ok"}, c.api.Reset(r.Context())
+	}
+	defer state.reset()
+	return status{Status: "ok"}, c.api.Forget(r.Context(), state.Namespace)
+}
+
+func (c *controls) listNamespaces(*http.Request) (any, error) {
+	return append([]string{}, c.namespaces.names()...), nil
+}
+
+func (c *controls) removeNamespace(r *http.Request) (any, error) {
+	name, err := namespaceOf(r)
+	if name == "" {
+		return nil, refusal{cmp.Or(err, errNoNamespace), http.StatusBadRequest}
+	}
+	defer c.namespaces.remove(name)
+	return status{Status: "ok"}, c.api.Forget(r.Context(), name)
 }
 
 type clock struct {
@@ -44,6 +62,9 @@ func (c *controls) advanceClock(r *http.Request) (any, error) {
 		return nil, err
 	case c.api.Advance == nil:
 		return nil, refuse(http.StatusBadRequest, "a proxy cannot move the clock of its upstream")
+	case r.Header[NamespaceHeader] != nil:
+		return nil, refuse(http.StatusBadRequest, "all namespaces share one clock; use the scenario expired, "+
+			"or move it for all of them without the header %s", NamespaceHeader)
 	case body.Advance == nil:
 		return nil, refuse(http.StatusBadRequest, "say how far to move the clock: %s", example)
 	}

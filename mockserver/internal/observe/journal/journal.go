@@ -9,11 +9,16 @@ import (
 	"github.com/idemspec/idemspec/internal/seam"
 )
 
-// The journal forgets its oldest entries beyond these.
-const (
-	MaxEntries = 10_000
-	maxBytes   = 32 << 20
-)
+// Limits say when a journal forgets its oldest entries.
+type Limits struct{ Entries, Bytes int }
+
+// LimitsOf returns the limits of a namespace. One with a name holds only a test or a few, and there may be many.
+func LimitsOf(namespace string) Limits {
+	if namespace == "" {
+		return Limits{Entries: 10_000, Bytes: 32 << 20}
+	}
+	return Limits{Entries: 1000, Bytes: 1 << 20}
+}
 
 // Totals count everything since the last reset, forgotten entries too.
 type Totals struct {
@@ -27,6 +32,7 @@ type Totals struct {
 
 // A Journal is safe for concurrent use.
 type Journal struct {
+	limits  Limits
 	observe func(*Entry)
 
 	mu sync.Mutex
@@ -41,7 +47,9 @@ type Journal struct {
 }
 
 // New returns an empty journal that shows each new entry to observe.
-func New(observe func(*Entry)) *Journal { return &Journal{observe: observe, oldest: 1} }
+func New(limits Limits, observe func(*Entry)) *Journal {
+	return &Journal{limits: limits, observe: observe, oldest: 1}
+}
 
 // Start shows a request as running, and sets its ID. It is optional, for requests that take a while.
 func (j *Journal) Start(event *Event) {
@@ -91,7 +99,7 @@ func (j *Journal) next() uint64 { return j.oldest + uint64(len(j.entries)) }
 
 func (j *Journal) append(entry *Entry) {
 	j.bytes += entry.size()
-	for len(j.entries) == MaxEntries || j.bytes > maxBytes {
+	for len(j.entries) == j.limits.Entries || j.bytes > j.limits.Bytes {
 		j.bytes -= j.entries[0].size()
 		j.entries[0], j.entries = nil, j.entries[1:]
 		j.oldest++

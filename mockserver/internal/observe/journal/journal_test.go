@@ -24,17 +24,17 @@ func post(target, mediaType, body string) *journal.Event {
 
 var _ = Describe("The journal", func() {
 	var j *journal.Journal
-	BeforeEach(func() { j = journal.New(func(*journal.Entry) {}) })
+	BeforeEach(func() { j = journal.New(journal.LimitsOf(""), func(*journal.Entry) {}) })
 
 	It("keeps the latest entries, and counts them all", func() {
 		event := post("/", "", "")
-		for range journal.MaxEntries + 5 {
+		for range 10_005 {
 			j.Record(new(*event))
 		}
 		all := j.Since(0)
-		Expect(all.Entries).To(HaveLen(journal.MaxEntries))
+		Expect(all.Entries).To(HaveLen(10_000))
 		Expect(all.Entries[0].ID).To(BeEquivalentTo(6))
-		Expect(all.Totals.Executions).To(Equal(journal.MaxEntries + 5))
+		Expect(all.Totals.Executions).To(Equal(10_005))
 	})
 
 	It("keeps at most 32 MiB", func() {

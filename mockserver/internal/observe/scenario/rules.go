@@ -11,16 +11,15 @@ import (
 	"time"
 )
 
-const (
-	maxRules       = 100
-	rememberedKeys = 100_000
-)
+const maxRules = 100
 
 var errTooMany = fmt.Errorf("there may be at most %d rules; remove some", maxRules)
 
 // Rules is an ordered list of rules, of which the first that matches wins. It is safe for concurrent use.
 type Rules struct {
-	initial []Active
+	initial Initial
+	// maxKeys is how many keys it remembers.
+	maxKeys int
 	inForce atomic.Bool // spares requests the lock while there is no rule
 
 	mu     sync.Mutex
@@ -33,21 +32,29 @@ type Rules struct {
 	nextReset chan struct{}
 }
 
-// NewRules starts with the given rules, which may name the given operations and routes.
-func NewRules(initial []Rule, operations []string, routes ...string) (*Rules, error) {
-	if len(initial) > maxRules {
+// Initial are the rules that a list starts with, and goes back to at each reset.
+type Initial []Active
+
+// Compile checks initial rules, which may name the given operations and routes.
+func Compile(rules []Rule, operations []string, routes ...string) (initial Initial, err error) {
+	if len(rules) > maxRules {
 		return nil, errTooMany
 	}
-	rules := &Rules{seed: maphash.MakeSeed(), nextReset: make(chan struct{})}
-	for i, rule := range initial {
+	for i, rule := range rules {
 		active, err := rule.compile(operations, routes)
 		if err != nil {
 			return nil, fmt.Errorf("rule %d: %w", i+1, err)
 		}
-		rules.initial = append(rules.initial, active)
+		initial = append(initial, active)
 	}
+	return initial, nil
+}
+
+// NewRules returns a list that remembers so many keys.
+func NewRules(initial Initial, maxKeys int) *Rules {
+	rules := &Rules{initial: initial, maxKeys: maxKeys, seed: maphash.MakeSeed(), nextReset: make(chan struct{})}
 	rules.Reset()
-	return rules, nil
+	return rules
 }
 
 // Add puts a rule after the others. It may name one of the given operations or routes.
@@ -181,7 +188,7 @@ func (r *Rules) Pick(request Request) (Choice, error) {
 
 // count notes that a key is steered, and returns how often it has been.
 func (r *Rules) count(key uint64) int {
-	if len(r.steered) >= rememberedKeys {
+	if len(r.steered) >= r.maxKeys {
 		clear(r.steered)
 	}
 	r.steered[key]++

@@ -17,9 +17,9 @@ import (
 var _ = Describe("Rules", func() {
 	operations := []string{"pay", "list"}
 	with := func(rules ...scenario.Rule) *scenario.Rules {
-		made, err := scenario.NewRules(rules, operations)
+		made, err := scenario.Compile(rules, operations)
 		Expect(err).NotTo(HaveOccurred())
-		return made
+		return scenario.NewRules(made, 100_000)
 	}
 	// pay sends a request for each letter, which is its key.
 	pay := func(rules *scenario.Rules, keys string) (picked []string) {
@@ -97,8 +97,9 @@ var _ = Describe("Rules", func() {
 
 	DescribeTable("match POST /v1/carts/c%201/pay?note=a+b", func(rule scenario.Rule, want bool) {
 		rule.Scenario = "fail"
-		rules, err := scenario.NewRules([]scenario.Rule{rule}, nil)
+		initial, err := scenario.Compile([]scenario.Rule{rule}, nil)
 		Expect(err).NotTo(HaveOccurred())
+		rules := scenario.NewRules(initial, 10)
 		Expect(rules.Pick(scenario.Request{
 			Method: "POST", Target: "/v1/carts/c%201/pay?note=a+b", Path: "/carts/c 1/pay", Body: []byte("to=x%40y.z"),
 			Keyed: true,
@@ -122,7 +123,7 @@ var _ = Describe("Rules", func() {
 	})
 
 	DescribeTable("name a mistake", func(rule scenario.Rule, want string) {
-		Expect(scenario.NewRules([]scenario.Rule{rule}, operations)).Error().
+		Expect(scenario.Compile([]scenario.Rule{rule}, operations)).Error().
 			To(MatchError(And(HavePrefix("rule 1: "), ContainSubstring(want))))
 	},
 		Entry("no scenario", scenario.Rule{Next: 1}, "needs a scenario"),

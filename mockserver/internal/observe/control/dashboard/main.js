@@ -1,7 +1,8 @@
-import { action, call, get, useToken } from "./api.js";
+import { action, call, get, namespace, useToken } from "./api.js";
 import { showAudit } from "./audit.js";
 import { $, announce, duration, h, say, show, timeOfDay } from "./dom.js";
 import { Journal } from "./journal.js";
+import { showNamespaces } from "./namespaces.js";
 import * as rules from "./rules.js";
 import * as sender from "./sender.js";
 import { showTimeline } from "./timeline.js";
@@ -27,7 +28,9 @@ async function refresh() {
 }
 
 async function refreshDocument() {
-  const [{ title, operations, problem }, { kind }] = await Promise.all(["document", "health"].map(get));
+  const [{ title, operations, problem }, { kind }, names] =
+    await Promise.all(["document", "health", "namespaces"].map(get));
+  showNamespaces(names);
   document.body.dataset.kind = kind;
   announce($("#problem"), problem ? `The latest edit is not served, and the last good document stays: ${problem}` : "");
   say($("#title"), title);
@@ -65,6 +68,7 @@ async function poll() {
 }
 
 for (const button of document.querySelectorAll("[data-advance]")) {
+  button.hidden = Boolean(namespace); // all namespaces share the clock
   button.onclick = action(() => call("POST", "clock", { advance: button.dataset.advance }));
 }
 $("#reset").onclick = action(() => call("POST", "reset"));

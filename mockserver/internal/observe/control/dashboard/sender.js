@@ -1,4 +1,4 @@
-import { action, get } from "./api.js";
+import { action, get, inNamespace } from "./api.js";
 import { $, say } from "./dom.js";
 import { fillOperations } from "./rules.js";
 
@@ -35,7 +35,8 @@ async function send() {
   if (headers["Content-Type"]?.startsWith("multipart/")) body = body.replaceAll("\n", "\r\n");
   if (headers.Cookie) document.cookie = `${headers.Cookie}; path=/; max-age=5`;
   say(form.answer, "Sending…");
-  const response = await fetch(target, { method, headers, body: body || undefined }).catch(() => null);
+  const response = await fetch(target, { method, headers: { ...headers, ...inNamespace }, body: body || undefined })
+    .catch(() => null);
   const content = await response?.blob();
   say(form.answer, response ? `${response.status} ${response.statusText}, ${content.size.toLocaleString("en")} bytes` : "No answer. Send it again?");
 }
