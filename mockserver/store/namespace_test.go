@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -123,4 +125,35 @@ var _ = It("The memory store has all its room back from each namespace that it f
 		Expect(s.Forget(ctx, namespace)).To(Succeed())
 	}
 	Expect(s.Commit(ctx, begin(s, "k"), answer(strings.Repeat("x", 4096)))).Error().To(MatchError(store.ErrFull))
+})
+
+var _ = It("PostgreSQL lets no execution slip between the deletions of a namespace", func() {
+	location := onPostgres.newLocation()
+	s, db := onPostgres.mustOpen(location), onPostgres.raw(location)
+	execute(s, "k", answer("x"), from(store.InNamespace("one", "bob")))
+	// This stops Forget after the keys and before the objects.
+	obstacle := must(db.Begin())
+	must(obstacle.Exec(`SELECT FROM idemspec_accounts FOR UPDATE`))
+
+	var calls sync.WaitGroup
+	var ended atomic.Int64
+	for i, call := range []func(){
+		func() { Expect(s.Forget(ctx, "one")).To(Succeed()) },
+		func() { execute(s, "k", answer("x", order("1", "one")), in("one")) },
+	} {
+		calls.Go(func() {
+			defer GinkgoRecover()
+			defer ended.Add(1)
+			call()
+		})
+		Eventually(func() int {
+			return int(ended.Load()) + number(db, `SELECT count(*) FROM pg_locks
+				WHERE relation = 'idemspec_keys'::regclass AND (NOT granted OR mode = 'RowExclusiveLock')
+				AND cardinality(pg_blocking_pids(pid)) > 0`)
+		}).Should(Equal(i + 1))
+	}
+	Expect(obstacle.Rollback()).To(Succeed())
+	calls.Wait()
+	Expect(stateOf(s, "k", in("one"))).To(Equal(store.Complete))
+	Expect(s.Object(ctx, alice("one"), "orders", "1")).To(BeEquivalentTo("one"))
 })
