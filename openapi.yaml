@@ -418,6 +418,56 @@ paths:
         "429": {$ref: "#/components/responses/Later"}
         "503": {$ref: "#/components/responses/Later"}
         default: {$ref: "#/components/responses/Other"}
+    delete:
+      tags: [orders]
+      operationId: deleteOrder
+      summary: Delete an order
+      security: [{Bearer: []}]
+      x-idemspec-mock: {executor: order-delete, collection: orders}
+      parameters: [{$ref: "#/components/parameters/Id"}]
+      responses:
+        "204": {description: It is gone.}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Other"}
+  /orders/{id}/capture:
+    post:
+      tags: [orders]
+      operationId: captureOrder
+      summary: Take the money for an order
+      description: Works once for each order.
+      security: [{Bearer: []}]
+      x-idempotency: {profile: ietf}
+      x-idemspec-mock: {executor: order-capture, collection: orders, idPrefix: cap_}
+      parameters: [{$ref: "#/components/parameters/Id"}, {$ref: "#/components/parameters/QuotedKey"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [amount]
+              properties:
+                amount: {type: integer, minimum: 1}
+            example: {amount: 1500}
+      responses:
+        "201":
+          description: The capture, or the replay of that answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, order, amount]
+                properties: {id: {type: string}, order: {type: string}, amount: {type: integer}}
+              example: {id: cap_9b1e4c7a2d5f8036, order: ord_5f2c9d1e7a3b4c68, amount: 1500}
+        "202": {$ref: "#/components/responses/ForcedPending"}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/InProgress"}
+        "422": {$ref: "#/components/responses/KeyReused"}
+        default: {$ref: "#/components/responses/Other"}
   /refunds:
     post:
       tags: [orders]

@@ -106,6 +106,9 @@ var _ = Describe("The bundled document", func() {
 		for _, operation := range document.Keyed() {
 			samples, err := operation.Samples()
 			Expect(err).NotTo(HaveOccurred())
+			if len(samples[0].Needs) > 0 {
+				continue // it acts on a parent, which the suite's own tests make for it
+			}
 			Expect(len(samples)).To(BeNumerically(">=", 2))
 			for _, sample := range samples {
 				Expect(m.send(post(operation.Path, string(sample.Body)).key("key-of-"+sample.Name)).Status).

@@ -79,7 +79,8 @@ func settingSchema(t reflect.Type) *schema {
 		return &schema{Ref: "#/$defs/contract"}
 	case reflect.TypeFor[config.Body]():
 		return anyOf(typed("string"), typed("object"), typed("array"))
-	case reflect.TypeFor[config.Headers](), reflect.TypeFor[config.Params](), reflect.TypeFor[config.Form]():
+	case reflect.TypeFor[config.Headers](), reflect.TypeFor[config.Params](), reflect.TypeFor[config.Form](),
+		reflect.TypeFor[config.Steps]():
 		return oneOrMany(anyOf(typed("string"), typed("object")))
 	case reflect.TypeFor[[]string](), reflect.TypeFor[config.Texts](), reflect.TypeFor[config.Commands]():
 		return oneOrMany(typed("string"))

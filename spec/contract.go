@@ -96,6 +96,9 @@ type Errors struct {
 	MayStoreInvalid bool `yaml:"mayStoreInvalid,omitempty"`
 	// StorageFull is the answer when a result cannot be stored. Nothing is billed.
 	StorageFull Answer `yaml:"storageFull,omitempty"`
+	// InSuccess tells the suite where an answer with a status of success holds an error: "/errors" if anything
+	// there is one, or "/ok=false" if that value is.
+	InSuccess string `yaml:"inSuccess,omitempty"`
 }
 
 // Replay says how the answer to a retry looks.

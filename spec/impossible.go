@@ -59,6 +59,9 @@ func (c *Contract) badKey() (string, error) {
 }
 
 func (c *Contract) badAnswer() (string, error) {
+	if place := c.Errors.InSuccess; place != "" && place[0] != '/' {
+		return "errors.inSuccess", errors.New("write a JSON pointer, such as /errors or /ok=false")
+	}
 	answers := map[string]Answer{
 		"key.invalid": c.Key.Invalid, "key.rejection": c.Key.Rejection, "conflict": c.Conflict,
 		"inFlight.refusal": c.InFlight.Refusal, "errors.storageFull": c.Errors.StorageFull,

@@ -127,8 +127,18 @@
 - id: replay.answered
   level: required
   text: A retry after completion gets the result, and not a refusal.
-  usually: a used key is treated as an error; answer with the stored result
+  usually: a used key, or the state that the first request left, is treated as an error; look the key up first, and answer with the stored result
   source: core, S8, P4, I2
+- id: replay.after-change
+  level: required
+  text: A retry gets the first result, also after what it refers to has changed.
+  usually: the request is checked against the current state before its key is looked up; look the key up first
+  source: core
+- id: replay.after-deletion
+  level: required
+  text: A retry creates nothing, also after the first result was deleted.
+  usually: the key lives in the row that it created, or a replay reads that row; keep keys in a table of their own
+  source: core
 - id: replay.no-hidden-effect
   level: required
   text: A replay has no side effect.
@@ -386,6 +396,16 @@
   usually: the lookup uses the credential where it should use the account, or the reverse
   source: S5, P3
   facts: [scope]
+- id: scope.new-token
+  level: required
+  text: A retry with a renewed token is still a replay.
+  usually: keys are looked up by the access token; look them up by the account or the client that it stands for
+  source: core
+- id: scope.parents
+  level: required
+  text: The same key on another parent does not get the first one's result.
+  usually: the key is looked up by the route's pattern, and the fingerprint lacks the ids; add the whole path and body
+  source: core
 - id: scope.operations
   level: required
   text: A result never answers another operation.

@@ -13,6 +13,8 @@ type (
 	Target = settings.Target
 	// CounterFunc reads a number that executions move.
 	CounterFunc = settings.CounterFunc
+	// Step is a request that is made around those of the operation.
+	Step = settings.Step
 	// Unchecked is an operation that cannot be called.
 	Unchecked = settings.Unchecked
 	// Gate adjusts which results decide the verdict.

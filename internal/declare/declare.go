@@ -16,7 +16,12 @@ func Addresses(t settings.Target) map[string][]string {
 		"--other-url": {t.OtherURL},
 		"--replica":   {t.Replica},
 		"--clock":     {t.Clock},
-		"--cleanup":   {t.Cleanup},
+		"--cleanup":   append([]string{t.Cleanup}, t.Cleanups...),
+	}
+	for flag, steps := range map[string][]settings.Step{"--setup": t.Setup, "--between": t.Between} {
+		for _, step := range steps {
+			all[flag] = append(all[flag], step.URL)
+		}
 	}
 	for flag, addresses := range all {
 		all[flag] = slices.DeleteFunc(addresses, func(address string) bool { return address == "" })
@@ -44,6 +49,11 @@ func Secrets(redactor *redact.Redactor, config *settings.Config) {
 		redactor.AddHeader(t.Header, t.OtherTenant, t.SameAccount, t.CounterHeader)
 		redactor.AddBody(t.Body, t.OtherBody, t.FailingBody, t.SlowBody, t.OversizedBody)
 		redactor.AddParams(t.Params)
+		for _, step := range slices.Concat(t.Setup, t.Between) {
+			redactor.AddHeader(step.Header)
+			redactor.AddBody(step.Body)
+			redactor.AddParams(step.Params)
+		}
 	}
 	redactor.AddVariables(config.Variables)
 }

@@ -76,7 +76,9 @@ var conflictFaults = []Fault{
 		Symptom: "A change past the first 4 KiB of a value or a file gets the old result.",
 		Cause:   "Only the first buffer is hashed.",
 		Cure:    "Hash all of it.",
-		Seed: both(misreadingEach(func(text string) any { return text[:min(len(text), hashedPrefix)] }), comparing(func(r *seam.Request) {
+		Seed: both(misreadingEach(func(text string) any {
+			return text[:min(len(text), hashedPrefix)]
+		}), comparing(func(r *seam.Request) {
 			for i, file := range r.Files {
 				r.Files[i].Data = file.Data[:min(len(file.Data), hashedPrefix)]
 			}
@@ -112,7 +114,8 @@ var conflictFaults = []Fault{
 		Cause:   "The canonical form sorts arrays as well as members.",
 		Cure:    "Sort only the members of objects.",
 		Seed: misreadingEach(func(items []any) any {
-			return slices.SortedFunc(slices.Values(items), func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
+			byText := func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
+			return slices.SortedFunc(slices.Values(items), byText)
 		}),
 	},
 	{

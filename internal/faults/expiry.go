@@ -43,7 +43,9 @@ var expiryFaults = []Fault{
 		Symptom: "The result of slow work is kept for less than the promised time.",
 		Cause:   "The expiry is set with the claim.",
 		Cure:    "Set it again with the result.",
-		Seed:    both(workingFor(300*time.Millisecond), obeying(func(c *spec.Contract) { c.Retention.From = spec.FromRequest })),
+		Seed: both(workingFor(300*time.Millisecond), obeying(func(c *spec.Contract) {
+			c.Retention.From = spec.FromRequest
+		})),
 	},
 	{
 		Name: "never-expires", Check: "expiry.ends", API: pdfapi,
@@ -137,7 +139,8 @@ func expiredRace(s *seam.Steps) {
 	})(s)
 	around(&s.Keyed, func(r *seam.Request, keyed seam.Step) *seam.Response {
 		old, known := latest.get(slotOf(s, r))
-		if now, err := s.Store.Now(r.Context); err != nil || !known || now.Before(old.Expires) || r.Contract.Retention.After == spec.ExpiredRefused {
+		now, err := s.Store.Now(r.Context)
+		if err != nil || !known || now.Before(old.Expires) || r.Contract.Retention.After == spec.ExpiredRefused {
 			return keyed(r)
 		}
 		if time.Sleep(roundTrips); !replaced.add(old.Execution, true) {

@@ -26,9 +26,10 @@ type Fault struct {
 
 // The keyed operations of the bundled APIs.
 const (
-	orders = "createOrder"
-	shotly = "takeScreenshot"
-	pdfapi = "convertDocument"
+	orders  = "createOrder"
+	capture = "captureOrder"
+	shotly  = "takeScreenshot"
+	pdfapi  = "convertDocument"
 )
 
 // All lists the faults, area by area.

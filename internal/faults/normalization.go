@@ -36,7 +36,10 @@ var normalizationFaults = []Fault{
 		Cure:    "Hash only the headers that change the meaning.",
 		Seed: alsoComparing(func(r *seam.Request) any {
 			header := r.HTTP.Header.Clone()
-			for _, name := range []string{r.Contract.Key.Name, "Authorization", "X-Api-Key", "Content-Type", "Content-Length", "Accept-Encoding", "Connection"} {
+			for _, name := range []string{
+				r.Contract.Key.Name, "Authorization", "X-Api-Key", "Content-Type", "Content-Length", "Accept-Encoding",
+				"Connection",
+			} {
 				header.Del(name)
 			}
 			return header

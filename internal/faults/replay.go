@@ -5,7 +5,6 @@ import (
 	"compress/gzip"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -48,6 +47,37 @@ var replayFaults = []Fault{
 		},
 	},
 	{
+		Name: "state-before-key", Check: "replay.answered", API: capture,
+		Symptom: "The retry of a capture is told that the order is captured already.",
+		Cause:   "The order's state is checked before the key is looked up.",
+		Cure:    "Look the key up first.",
+		Seed:    stateBeforeKey,
+	},
+	{
+		Name: "parent-before-key", Check: "replay.after-change", API: capture,
+		Symptom: "The retry of a capture gets 404, once its order has been deleted.",
+		Cause:   "The router loads the order before the key is looked up.",
+		Cure:    "Look the key up first.",
+		Seed: func(s *seam.Steps) {
+			isDeleted := deletions(s)
+			after(s, seam.Replayed, func(r *seam.Request, response *seam.Response) {
+				if isDeleted(r.Variables["id"]) {
+					*response = *s.Refuse(r, spec.Answer{Status: []int{http.StatusNotFound}}, "Nothing has this id.")
+				}
+			})
+		},
+	},
+	{
+		Name: "key-deleted-with-result", Check: "replay.after-deletion", API: orders,
+		Symptom: "Once an order is deleted, the retry of its request makes another.",
+		Cause:   "The key is a column of the order.",
+		Cure:    "Keep keys in a table of their own.",
+		Seed: func(s *seam.Steps) {
+			isDeleted := deletions(s)
+			overlooking(s, func(_ store.Claim, held store.Record, _ time.Time) bool { return isDeleted(held.Execution) })
+		},
+	},
+	{
 		Name: "hidden-effect", Check: "replay.no-hidden-effect", API: orders,
 		Symptom: "A retry gets the first answer, and is billed again.",
 		Cause:   "Billing or notification runs outside the guarded section.",
@@ -76,7 +106,8 @@ var replayFaults = []Fault{
 		Cause:   "Only the id is stored, and the answer is built anew.",
 		Cure:    "Store the bytes of the answer.",
 		Seed: presenting(func(_ *seam.Request, _ store.Record, response *seam.Response) {
-			if members, isObject := bytes.CutPrefix(response.Body, []byte(`{"`)); isObject && response.Status < http.StatusBadRequest {
+			members, isObject := bytes.CutPrefix(response.Body, []byte(`{"`))
+			if isObject && response.Status < http.StatusBadRequest {
 				response.Body = fmt.Appendf(nil, `{"servedAt":%q,"%s`, time.Now().UTC().Format(time.RFC3339Nano), members)
 			}
 		}),
@@ -100,18 +131,21 @@ var replayFaults = []Fault{
 		Symptom: "A replay is `text/plain`.",
 		Cause:   "`Content-Type` is not stored, and the framework sends its default.",
 		Cure:    "Store it with the body.",
-		Seed:    replaying(func(_ *seam.Request, response *seam.Response) { response.Header.Set("Content-Type", "text/plain") }),
+		Seed: replaying(func(_ *seam.Request, response *seam.Response) {
+			response.Header.Set("Content-Type", "text/plain")
+		}),
 	},
 	{
 		Name: "header-split", Check: "replay.headers", API: orders,
 		Symptom: "A header with a comma is replayed as several lines.",
 		Cause:   "Lines are joined with commas to be stored, and split to be sent.",
 		Cure:    "Store headers as a list of lines.",
-		Seed: both(answeringWith("Content-Disposition", `inline; filename="result, %s"`), replaying(func(_ *seam.Request, response *seam.Response) {
-			for name, lines := range response.Header {
-				response.Header[name] = strings.Split(strings.Join(lines, ","), ",")
-			}
-		})),
+		Seed: both(answeringWith("Content-Disposition", `inline; filename="result, %s"`),
+			replaying(func(_ *seam.Request, response *seam.Response) {
+				for name, lines := range response.Header {
+					response.Header[name] = strings.Split(strings.Join(lines, ","), ",")
+				}
+			})),
 	},
 	{
 		Name: "cookie-replayed", Check: "replay.cookies", API: orders,
@@ -194,6 +228,26 @@ var replayFaults = []Fault{
 	},
 }
 
+func stateBeforeKey(s *seam.Steps) {
+	after(s, seam.Replayed, func(r *seam.Request, response *seam.Response) {
+		if r.Variables["id"] != "" {
+			*response = *s.Unkeyed(r) // which refuses, since the state has moved on
+		}
+	})
+}
+
+// deletions returns a function that tells whether the thing with an id has been deleted.
+func deletions(s *seam.Steps) (isDeleted func(id string) bool) {
+	var deleted notes[string, bool]
+	around(&s.Unkeyed, func(r *seam.Request, execute seam.Step) *seam.Response {
+		if r.HTTP.Method == http.MethodDelete {
+			deleted.set(r.Variables["id"], true)
+		}
+		return execute(r)
+	})
+	return deleted.has
+}
+
 func withoutContent(_ *seam.Request, _ store.Record, response *seam.Response) {
 	if response.Status < http.StatusBadRequest {
 		response.Status, response.Body = http.StatusNoContent, nil
@@ -234,7 +288,7 @@ func editingReplayedRecord(edit func(*seam.Steps, *seam.Request, *store.Record))
 func gzipReplayed(s *seam.Steps) {
 	var compressed notes[string, bool]
 	presenting(func(r *seam.Request, record store.Record, response *seam.Response) {
-		accepted := slices.ContainsFunc(r.HTTP.Header.Values("Accept-Encoding"), func(line string) bool { return strings.Contains(line, "gzip") })
+		accepted := strings.Contains(r.HTTP.Header.Get("Accept-Encoding"), "gzip")
 		if compressed.add(record.Execution, accepted); !accepted {
 			accepted, _ = compressed.get(record.Execution)
 		}

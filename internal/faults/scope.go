@@ -39,8 +39,23 @@ var scopeFaults = []Fault{
 		Cause:   "The lookup uses the credential for the account, or the reverse.",
 		Cure:    "Use the one that is documented.",
 		Seed: obeying(func(c *spec.Contract) {
-			c.Scope = map[spec.Scope]spec.Scope{spec.PerAccount: spec.PerCredential, spec.PerCredential: spec.PerAccount}[c.Scope]
+			other := map[spec.Scope]spec.Scope{spec.PerAccount: spec.PerCredential, spec.PerCredential: spec.PerAccount}
+			c.Scope = other[c.Scope]
 		}),
+	},
+	{
+		Name: "token-scoped", Check: "scope.new-token", API: orders,
+		Symptom: "A retry with a renewed access token executes again.",
+		Cause:   "The lookup uses the Authorization header.",
+		Cure:    "Use the account that the token stands for.",
+		Seed:    func(s *seam.Steps) { s.Scope = func(r *seam.Request) string { return r.Credential } },
+	},
+	{
+		Name: "parent-ignored", Check: "scope.parents", API: capture,
+		Symptom: "A capture of another order gets the first one's result, if its key and amount are the same.",
+		Cause:   "The lookup uses the route's pattern, and the fingerprint only the body.",
+		Cure:    "Add the whole path to one of them.",
+		Seed:    comparing(func(r *seam.Request) { r.Path = r.Operation.Path }),
 	},
 	{
 		Name: "cross-operation", Check: "scope.operations", API: orders,

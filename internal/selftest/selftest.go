@@ -18,11 +18,12 @@ import (
 	"github.com/idemspec/idemspec/suite"
 )
 
-// The main operation of each bundled API.
+// The main operation of each bundled API, and one that needs a set-up.
 const (
 	Screenshots = "takeScreenshot"
 	PDFs        = "convertDocument"
 	Orders      = "createOrder"
+	Captures    = "captureOrder"
 )
 
 // APIs lists the main operation of each bundled API.
@@ -104,6 +105,7 @@ var bundled = map[string]struct {
 	PDFs:           {path: "/api/v1/convert", counter: "/api/v1/me#/usage/pages_used"},
 	Orders:         {path: "/orders", counter: "/orders#", otherURL: "/refunds"},
 	"createRefund": {path: "/refunds", counter: "/refunds#", otherURL: "/orders"},
+	Captures:       {path: "/orders/{id}/capture"},
 }
 
 // Target describes one operation, with every input that the mock can supply.
@@ -126,6 +128,11 @@ func (m *Mock) Target(id string) (suite.Target, error) {
 	known := bundled[operation.ID]
 	if known.path != operation.Path || operation.OpenAPI.Extensions["x-idemspec-mock"] == nil {
 		return target, nil
+	}
+	if operation.ID == Captures {
+		target.Params = map[string]string{"id": "{{setup/id}}"}
+		target.Setup = []suite.Step{{URL: "/orders", Body: []byte(`{"item":"book","qty":1}`)}}
+		target.Between = []suite.Step{{Method: http.MethodDelete, URL: "/orders/{{setup/id}}"}}
 	}
 	var ttl time.Duration
 	if target.Counter, target.OtherURL = known.counter, known.otherURL; known.otherURL != "" {

@@ -37,6 +37,13 @@ type Target struct {
 	// else is sent as a bearer token.
 	Token func(context.Context) (string, error)
 
+	// Sign adds headers to a request just before it is sent. It is called for each one that gets the credentials,
+	// retries too, and must be safe for concurrent use.
+	Sign func(request *http.Request, body []byte) error
+	// Setup runs once for each new key, and makes what the sample acts on. In the URL, the headers and the body of
+	// the sample and of later steps, {{setup/data/id}} stands for that JSON pointer into a step's answer.
+	Setup []Step
+
 	// Contract is the Operation's by default, or else the profile "core".
 	Contract *spec.Contract
 	// Identity replaces the contract's, and TTL its retention.
@@ -65,6 +72,9 @@ type Target struct {
 	// FailingBody, SlowBody and OversizedBody are valid requests whose execution fails, is slow, or
 	// gives a result too large to store.
 	FailingBody, SlowBody, OversizedBody []byte
+	// Between changes the world between a request and its retry. It runs once, last of all. Its URL may use {id} and
+	// {/json/pointer} for a part of that request's answer.
+	Between []Step
 	// Restart restarts the target. The suite then waits until it answers again.
 	Restart func(context.Context) error
 	// Advance moves the target's clock forward, so that retention is checked without waiting. Clock is a URL
@@ -73,7 +83,27 @@ type Target struct {
 	Clock   string
 	// Cleanup is a request that removes one thing that the run created: "DELETE /orders/{id}". It may use
 	// {id} for the thing's id, {location} for the Location header and {/json/pointer} for a part of the answer.
-	Cleanup string
+	// Cleanups holds further rules, for what the set-up created: "DELETE /payments/{{setup/id}}".
+	Cleanup  string
+	Cleanups []string
+}
+
+// A Step is a request that is made around those of the operation, or a function in its place.
+type Step struct {
+	// Name is what placeholders call its answer. The default is "setup". Of several steps with one name, the last
+	// that has the value counts.
+	Name string
+	// Method is POST by default, and URL may be relative to the endpoint. The request gets a key of its own, and on
+	// the endpoint's scheme, host and port also the caller's credentials.
+	Method, URL string
+	Header      http.Header
+	Body        []byte
+	// Operation, of the target's document, supplies all that is not given here. Params are for its parameters.
+	Operation *spec.Operation
+	Params    map[string]string
+	// Func takes the request's place, and returns JSON. It must be safe for concurrent use. With forOtherTenant, what
+	// it makes must belong to the target's OtherTenant.
+	Func func(ctx context.Context, forOtherTenant bool) ([]byte, error)
 }
 
 // A CounterFunc reads a number that executions move, such as the rows of a table.

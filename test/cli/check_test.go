@@ -92,6 +92,7 @@ var _ = Describe("idemspec check", func() {
 		Entry("for a flag that is like none", "unknown flag: --colourful\n", "--colourful"),
 		Entry("for an option of curl's", "curl …", "--compressed"),
 		Entry("for a pattern that matches nothing", "replay.nothing", "--only", "replay.nothing"),
+		Entry("for a cap of nothing", "--dry-run", "--max-executions", "0"),
 		Entry("for an empty selection", "select", "--only", "key", "--skip", "key"),
 		Entry("for a report that cannot be written", "--html", "--html", "body.json/report.html"),
 		Entry("for a report that is a folder", "--junit", "--junit", "."),

@@ -10,9 +10,12 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"os"
+	"path"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -116,7 +119,7 @@ var _ = Describe("A target", func() {
 		})
 	})
 
-	It("is cleaned up after Ctrl-C, and the reports are still written", func() {
+	DescribeTable("is cleaned up after a signal, and the reports are still written", func(signal os.Signal) {
 		api := shop()
 		var posts, deletes atomic.Int64
 		target := serve(func(w http.ResponseWriter, r *http.Request) {
@@ -133,12 +136,63 @@ var _ = Describe("A target", func() {
 		session := start(checkOrders(target.URL, "--cleanup", "DELETE /orders/{id}", "--json", "r.json", "--junit", "r.xml",
 			"--write-baseline", "known.yaml")...)
 		Eventually(posts.Load).Should(BeNumerically(">", 3))
-		Expect(finish(session.Interrupt(), 130)).To(ContainSubstring("INTERRUPTED"))
+		Expect(finish(session.Signal(signal), 130)).To(ContainSubstring("INTERRUPTED"))
 
 		report := readReport("r.json")
 		Expect(report.Verdict).To(Equal(suite.Interrupted))
 		Expect(deletes.Load()).To(And(Not(BeZero()), BeEquivalentTo(report.Targets[0].CleanedUp)))
 		Expect(read("r.xml")).To(ContainSubstring("<error"))
 		Expect("known.yaml").NotTo(BeAnExistingFile())
+	}, Entry("Ctrl-C", os.Interrupt), Entry("SIGHUP", syscall.SIGHUP))
+
+	It("has what remains listed after a second Ctrl-C, and not what is gone", func() {
+		api := shop()
+		var deleted sync.Map
+		var deletes atomic.Int64
+		target := serve(func(w http.ResponseWriter, r *http.Request) {
+			switch {
+			case r.Method != http.MethodDelete:
+				api.ServeHTTP(w, r)
+			case deletes.Add(1) > 2:
+				<-r.Context().Done()
+			default:
+				deleted.Store(path.Base(r.URL.Path), true)
+			}
+		})
+		session := start(checkOrders(target.URL, "--cleanup", "DELETE /orders/{id}", "--quick", "--json", "r.json")...)
+		Eventually(deletes.Load).Should(BeNumerically(">", 2))
+		session.Signal(syscall.SIGTERM) // two of one kind may be merged
+		printed := finish(session.Interrupt(), 130)
+
+		summary := readReport("r.json").Targets[0]
+		Expect(summary).To(And(HaveField("CleanedUp", 2), HaveField("Remaining", HaveLen(summary.Executions-2))))
+		id, _, _ := strings.Cut(summary.Remaining[0], ":")
+		Expect(printed).To(ContainSubstring(id))
+		for id := range deleted.Range {
+			Expect(summary.Remaining).NotTo(ContainElement(HavePrefix(id.(string))))
+		}
+	})
+
+	It("has the fields named that were not tested", func() {
+		Expect(run(0, "check", serve(shop().ServeHTTP).URL+"/orders", "-H", alice, "--only", "conflict",
+			"-d", `{"item":"book","qty":2,"reference":48213}`)).To(MatchRegexp(`reference.*--other-data`))
+	})
+
+	It("leaves the run undecided if --all cannot call an operation, unless that is left out", func() {
+		write("api.yaml", `
+openapi: 3.0.3
+info: {title: Keyed, version: "1"}
+x-idempotency: {profile: core}
+paths:
+  /notes: {post: {operationId: createNote, responses: {"201": {description: ok}}}}
+  /tills/{till}/sales:
+    post:
+      operationId: createSale
+      parameters: [{name: till, in: path, required: true, schema: {type: string}}]
+      responses: {"201": {description: ok}}
+`)
+		line := []string{"check", startMock("api.yaml"), "--openapi", "api.yaml", "--all", "--only", "replay"}
+		Expect(run(3, line...)).To(ContainSubstring("createSale could not be checked"))
+		run(0, append(line, "--skip-operation", "createSale")...)
 	})
 })

@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"runtime"
+	"sync/atomic"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -29,31 +30,43 @@ func TestAccuracy(t *testing.T) {
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	race := []string{fault.Check}
 	for _, fault.API = range selftest.APIs() {
-		detects(t, fault.API, checkFault(fault, suite.Config{Only: race}))
+		detects(t, "1 ms in "+fault.API, checkFault(fault, suite.Config{Only: race}))
 	}
-	detects(t, "an instant server with no counter", visit{in: racy, only: race, flags: withoutCounter}.run)
-	detects(t, "the same, in a quick run", visit{in: racy, only: race, flags: func(config *suite.Config, target *suite.Target) {
+	detects(t, "1 ms in an instant server with no counter", visit{in: racy, only: race, flags: withoutCounter}.run)
+	detects(t, "1 ms in the same, in a quick run", visit{in: racy, only: race, flags: func(config *suite.Config, target *suite.Target) {
 		config.Quick, target.Counter = true, ""
 	}}.run)
+	detects(t, "2 ms behind 50 ms of jitter", behindJitter)
 
+	var seed atomic.Uint64
+	passes(t, "behind a gateway that spoils 5% of requests", 95, func(ctx context.Context) (*suite.Report, error) {
+		return onStaging(seed.Add(1))(ctx)
+	})
 	for _, api := range selftest.APIs() {
-		t.Run("false alarms/"+api, func(t *testing.T) {
-			g := NewWithT(t)
+		t.Run("busy", func(t *testing.T) {
 			keepBusy(t)
-			verdicts, alarms := map[suite.Verdict]int{}, 0
-			for _, report := range repeat(g, func(ctx context.Context) (*suite.Report, error) {
+			passes(t, "as "+api+", with every core busy", 100, func(ctx context.Context) (*suite.Report, error) {
 				return setting{}.check(ctx, api, suite.Config{}, nil)
-			}) {
-				verdicts[report.Verdict]++
-				if alarms += len(roots(report)); report.Verdict != suite.Passed || len(roots(report)) > 0 {
-					t.Log(describe(report))
-				}
-			}
-			fmt.Printf("the correct %s, with every core busy: %d of %d runs passed, with %d failures or warnings\n", api, verdicts[suite.Passed], *repeats, alarms)
-			g.Expect(verdicts).To(Equal(map[suite.Verdict]int{suite.Passed: *repeats}))
-			g.Expect(alarms).To(BeZero())
+			})
 		})
 	}
+}
+
+// passes expects a correct server to pass in so many runs of 100, and never to be accused.
+func passes(t *testing.T, where string, percent int, run run) {
+	t.Run("false alarms/"+where, func(t *testing.T) {
+		g, passed, alarms := NewWithT(t), 0, 0
+		for _, report := range repeat(g, run) {
+			if alarms += len(roots(report)); report.Verdict != suite.Passed || len(roots(report)) > 0 {
+				t.Log(describe(report))
+			} else {
+				passed++
+			}
+		}
+		fmt.Printf("a correct server %s: %d of %d runs passed, with %d failures or warnings\n", where, passed, *repeats, alarms)
+		g.Expect(passed * 100).To(BeNumerically(">=", *repeats*percent))
+		g.Expect(alarms).To(BeZero())
+	})
 }
 
 func detects(t *testing.T, where string, run run) {
@@ -64,7 +77,7 @@ func detects(t *testing.T, where string, run run) {
 				caught++
 			}
 		}
-		fmt.Printf("a gap of 1 ms in %s: caught in %d of %d runs\n", where, caught, *repeats)
+		fmt.Printf("a gap of %s: caught in %d of %d runs\n", where, caught, *repeats)
 		g.Expect(caught * 100).To(BeNumerically(">=", *repeats*99))
 	})
 }

@@ -2,9 +2,11 @@ package verdict_test
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
+	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -36,6 +38,13 @@ var (
 		"answer-rebuilt":       core,
 		"error-pinned":         {needs: "`--profile paypal`", contract: "profile: paypal"},
 		"ignored-compared":     {needs: "a contract with `compare.ignore`", contract: "{profile: ietf, compare: {ignore: [note]}}"},
+		"key-deleted-with-result": {needs: "`--cleanup`", target: func(target *suite.Target) {
+			target.Cleanup = "DELETE /orders/{id}"
+		}},
+		"token-scoped": {needs: "`--token-cmd`", contract: "profile: core", target: func(target *suite.Target) {
+			var issued atomic.Int32
+			target.Token = func(context.Context) (string, error) { return fmt.Sprint("test-alice-", 2+issued.Add(1)), nil }
+		}},
 		"query-ignored": {needs: "a sample with a query", target: func(target *suite.Target) {
 			target.Params = map[string]string{"priority": "high"}
 		}},
@@ -151,7 +160,7 @@ var _ = Describe("The mock without a fault", func() {
 		})
 	}
 
-	for _, api := range selftest.APIs() {
+	for _, api := range append(selftest.APIs(), selftest.Captures) {
 		passes("as "+api, checkReference(setting{}, api))
 	}
 	for _, profile := range spec.Profiles() {

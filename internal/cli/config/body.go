@@ -135,7 +135,7 @@ var startsAsJSON = regexp.MustCompile(`^\s*'?(\[|\{[^{])`)
 
 // checkJSON finds a slip in a sample, which would otherwise come back as the target's refusal.
 func checkJSON(text []byte) error {
-	text = bytes.ReplaceAll(text, []byte(numberPlaceholder), []byte("1"))
+	text = barePlaceholder.ReplaceAll(text, []byte("1"))
 	_, err := media.ReadJSON(text, media.JSONOptions{Lenient: true})
 	if slip, found := errors.AsType[*media.JSONError](err); found {
 		return fmt.Errorf("line %d is not valid JSON: %s; correct it, or give its real Content-Type", slip.Line, slip.Reason)

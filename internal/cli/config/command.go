@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -44,11 +45,11 @@ func (c *Commands) Set(line string) error {
 
 // count runs the command and returns the number that it printed.
 func (c Command) count(ctx context.Context) (float64, error) {
-	var stdout boundedBuffer
-	if err := c.run(ctx, &stdout); err != nil {
+	printed, err := c.output(ctx, commandInput{})
+	if err != nil {
 		return 0, err
 	}
-	number, err := strconv.ParseFloat(string(bytes.TrimSpace(asTyped(stdout.content))), 64)
+	number, err := strconv.ParseFloat(printed, 64)
 	if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
 		return 0, errors.New("it must print one number, and nothing else (as psql -tAc does)")
 	}
@@ -57,14 +58,12 @@ func (c Command) count(ctx context.Context) (float64, error) {
 
 // token runs the command and returns what it printed.
 func (c Command) token(ctx context.Context) (string, error) {
-	var stdout boundedBuffer
-	if err := c.run(ctx, &stdout); err != nil {
+	switch token, err := c.output(ctx, commandInput{}); {
+	case err != nil:
 		return "", fmt.Errorf("--token-cmd: %w", err)
-	}
-	switch token := string(bytes.TrimSpace(asTyped(stdout.content))); {
 	case token == "" || token == "null":
 		return "", errors.New("--token-cmd printed no token")
-	case strings.ContainsAny(token, "\r\n") || token[0] == '{' || len(stdout.content) == maxCommandOutput:
+	case strings.ContainsAny(token, "\r\n") || token[0] == '{':
 		return "", errors.New("--token-cmd must print the token alone, on one line")
 	default:
 		return token, nil
@@ -72,13 +71,42 @@ func (c Command) token(ctx context.Context) (string, error) {
 }
 
 func (c Command) restart(ctx context.Context) error {
-	if err := c.run(ctx, nil); err != nil {
+	if err := c.run(ctx, commandInput{}, nil); err != nil {
 		return fmt.Errorf("--restart-cmd: %w", err)
 	}
 	return nil
 }
 
-func (c Command) run(ctx context.Context, stdout io.Writer) error {
+// setUp runs the command for one of the tenants, and returns the JSON that it printed.
+func (c Command) setUp(ctx context.Context, forOtherTenant bool) ([]byte, error) {
+	tenant := "own"
+	if forOtherTenant {
+		tenant = "other"
+	}
+	printed, err := c.output(ctx, commandInput{env: []string{"IDEMSPEC_TENANT=" + tenant}})
+	if err == nil && printed != "" && !json.Valid([]byte(printed)) {
+		err = errors.New(`it must print JSON alone, such as {"id":"pay_1"}`)
+	}
+	return []byte(printed), err
+}
+
+// commandInput is what a command gets beside its line, which never holds anything from the target.
+type commandInput struct {
+	stdin io.Reader
+	env   []string
+}
+
+// output runs the command and returns what it printed.
+func (c Command) output(ctx context.Context, input commandInput) (string, error) {
+	var stdout boundedBuffer
+	err := c.run(ctx, input, &stdout)
+	if err == nil && len(stdout.content) == maxCommandOutput {
+		err = fmt.Errorf("it printed more than the limit of %d KiB", maxCommandOutput>>10)
+	}
+	return string(bytes.TrimSpace(asTyped(stdout.content))), err
+}
+
+func (c Command) run(ctx context.Context, input commandInput, stdout io.Writer) error {
 	// A server that the command leaves running inherits stderr. It would die of a pipe that we close.
 	stderr, err := os.CreateTemp("", "idemspec-stderr-")
 	if err != nil {
@@ -95,6 +123,7 @@ func (c Command) run(ctx context.Context, stdout io.Writer) error {
 	}
 	cmd := exec.CommandContext(ctx, shell[0], shell[1], c.line)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.dir, stdout, stderr, time.Second
+	cmd.Stdin, cmd.Env = input.stdin, append(cmd.Environ(), input.env...)
 	if err = cmd.Run(); err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return nil
 	}

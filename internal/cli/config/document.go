@@ -149,7 +149,7 @@ func lackOf(operation *spec.Operation, params Params) string {
 // all, so that the suite refuses it.
 func (p Params) shareOut(targets []suite.Target) {
 	for i, target := range targets {
-		targets[i].Params = maps.Clone(p)
+		targets[i].Params = merged(target.Params, p)
 		maps.DeleteFunc(targets[i].Params, func(name, _ string) bool {
 			declaresIt := func(t suite.Target) bool { return declares(t, name) }
 			return !declaresIt(target) && slices.ContainsFunc(targets, declaresIt)

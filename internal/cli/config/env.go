@@ -10,11 +10,10 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/idemspec/idemspec/internal/strictyaml"
 )
 
-const numberPlaceholder = "{{number}}"
+// barePlaceholder matches those that may stand in JSON without quotes.
+var barePlaceholder = regexp.MustCompile(`\{\{(number|[A-Za-z][\w-]*/[^{}\s]*)\}\}`)
 
 // variable matches ${NAME}, ${NAME:-default}, and the $${ that stands for a plain ${.
 var variable = regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
@@ -45,9 +44,7 @@ func (e *expansion) walk(node *yaml.Node) {
 	case yaml.MappingNode:
 		for pair := range slices.Chunk(node.Content, 2) {
 			if commandKey.MatchString(pair[0].Value) {
-				for _, command := range strictyaml.Items(pair[1]) {
-					e.noteVariables(command.Value)
-				}
+				e.noteVariables(pair[1])
 			} else {
 				e.walk(pair[1])
 			}
@@ -58,9 +55,12 @@ func (e *expansion) walk(node *yaml.Node) {
 // commandKey matches the settings that are left for the shell to expand, so that a value never becomes code.
 var commandKey = regexp.MustCompile(`(?i)^(token|restart|counter|setup|sign)[-_]?cmd$`)
 
-func (e *expansion) noteVariables(command string) {
-	for _, match := range variable.FindAllStringSubmatch(command, -1) {
+func (e *expansion) noteVariables(commands *yaml.Node) {
+	for _, match := range variable.FindAllStringSubmatch(commands.Value, -1) {
 		e.used[match[1]] = os.Getenv(match[1])
+	}
+	for _, inner := range commands.Content {
+		e.noteVariables(inner)
 	}
 }
 
@@ -92,7 +92,7 @@ func restorePlaceholder(node *yaml.Node) {
 		return
 	}
 	node.Kind, node.Tag, node.Style, node.Content, node.Value = yaml.ScalarNode, "!!str", 0, nil, "{{"+name.Value+"}}"
-	if node.Value == numberPlaceholder {
+	if barePlaceholder.MatchString(node.Value) {
 		node.Tag = "!!int"
 	}
 }

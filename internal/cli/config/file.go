@@ -86,6 +86,10 @@ func rebase(fields []Field, dir string) {
 			for i := range *value {
 				(*value)[i].dir = dir
 			}
+		case *Steps:
+			for i := range *value {
+				(*value)[i].dir = dir
+			}
 		case *Form:
 			value.rebase(dir)
 		case *Body:

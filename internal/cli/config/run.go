@@ -112,7 +112,7 @@ func (r *Run) applyRunSettings() (err error) {
 		}
 		isCap := field.Key == "maxExecutions" || field.Key == "maxRequests"
 		if isCap && field.value.IsZero() && (r.flags.has(field.Key) || r.file.places.Has(field.Key)) {
-			return fmt.Errorf("--%s 0 allows nothing; use --dry-run to send nothing, or leave it out for the default", field.Flag)
+			return fmt.Errorf("--%s 0 allows nothing; leave it out for the default, or use --dry-run", field.Flag)
 		}
 	}
 	if s.SelfTest.Fault != "" && !s.SelfTest.Mock {

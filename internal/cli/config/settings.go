@@ -41,12 +41,16 @@ type Request struct {
 	Headers  Headers  `yaml:"headers" flag:"header,H" arg:"'Name: value'" help:"a request header; repeatable"`
 	User     string   `yaml:"user" flag:"user,u" arg:"USER:PASSWORD" help:"credentials for basic authentication"`
 	TokenCmd Command  `yaml:"tokenCmd" arg:"CMD" help:"prints a token, and runs again after a 401; sent as a bearer token, or in place of {{token}} in a header"`
+	SignCmd  Command  `yaml:"signCmd" arg:"CMD" help:"signs each request: reads it as JSON, and prints 'Name: value' lines"`
+	AWSSigV4 string   `yaml:"awsSigv4" arg:"PROVIDER" help:"signs each request for AWS, as in curl: aws:amz[:REGION:SERVICE], with --user or AWS_ACCESS_KEY_ID"`
 	Data     Body     `yaml:"data" flag:"data,d" arg:"BODY|@FILE" help:"the sample body; {{unique}}, {{uuid}} and {{number}} are new for each key"`
 	Form     Form     `yaml:"form" flag:"form,F" arg:"NAME=VALUE|NAME=@FILE" help:"a part of a multipart sample; repeatable"`
 	Verbatim bool     `yaml:"verbatim" help:"send the sample byte for byte, with a byte-order mark or a last line end that it has"`
 	Vary     []string `yaml:"vary" arg:"FIELD,..." help:"fields in which any value may be sent, and executed"`
 	Keep     []string `yaml:"keep" arg:"FIELD,..." help:"fields that are never changed"`
-	Cleanup  string   `yaml:"cleanup" arg:"'METHOD URL'" help:"removes each thing created, such as 'DELETE /orders/{id}'; also knows {location} and {/json/pointer}"`
+	Setup    Steps    `yaml:"setup" arg:"'METHOD URL [BODY]'" help:"runs once for each new key; {{setup/id}} in the sample is /id of its answer; repeatable"`
+	SetupCmd Steps    `yaml:"setupCmd" arg:"CMD" help:"the same from a command that prints JSON; runs before any --setup"`
+	Cleanup  Texts    `yaml:"cleanup" arg:"'METHOD URL'" help:"removes each thing created, such as 'DELETE /orders/{id}'; also knows {location}, {/json/pointer} and {{setup/id}}; repeatable"`
 }
 
 // Document takes operations from OpenAPI.
@@ -84,6 +88,7 @@ type Inputs struct {
 	FailingData   Body     `yaml:"failingData" arg:"BODY|@FILE" help:"a valid request whose execution fails"`
 	SlowData      Body     `yaml:"slowData" arg:"BODY|@FILE" help:"a valid request whose execution is slow"`
 	OversizedData Body     `yaml:"oversizedData" arg:"BODY|@FILE" help:"a valid request whose result is too large to store"`
+	Between       Steps    `yaml:"between" arg:"'METHOD URL [BODY]'" help:"changes the world between a request and its retry; runs once, last of all"`
 	Replica       string   `yaml:"replica" arg:"URL" help:"another instance of the endpoint"`
 	RestartCmd    Command  `yaml:"restartCmd" arg:"CMD" help:"restarts the target"`
 	Clock         string   `yaml:"clock" arg:"URL" help:"moves the target's clock when sent {\"advance\":\"25h\"}, as the mock's /_idemspec/clock does"`

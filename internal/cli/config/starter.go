@@ -99,7 +99,7 @@ func (f *Flags) starterValue(field Field, vars variables, dir string) (*yaml.Nod
 		for _, text := range splitList(strings.Join(texts, ",")) {
 			node.Content = append(node.Content, textNode(text))
 		}
-	case Texts, Commands:
+	case Texts, Commands, Steps:
 		if len(texts) == 1 {
 			return textNode(texts[0]), nil
 		}

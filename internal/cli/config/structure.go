@@ -29,7 +29,7 @@ func structureOf(root *yaml.Node) (*media.Node, error) {
 		}
 		switch node.ShortTag() {
 		case "!!int", "!!float":
-			if node.Value != numberPlaceholder && !schemas.IsNumber(node.Value) {
+			if !barePlaceholder.MatchString(node.Value) && !schemas.IsNumber(node.Value) {
 				return fmt.Errorf("line %d: %s is no JSON number; put it in quotes if it is text", node.Line, node.Value)
 			}
 		case "!!map":

@@ -43,8 +43,8 @@ func (r *Run) addTargets(o Operation) error {
 	r.dropUnusedParams(targets)
 	for i := range targets {
 		target := &targets[i]
-		err := cmp.Or(
-			o.Promises.apply(target, r.file.name), r.applyRequest(o.Request, target), r.applyInputs(o.Inputs, target))
+		err := cmp.Or(o.Promises.apply(target, r.file.name), r.applyRequest(o.Request, target),
+			r.applyInputs(o.Inputs, target), r.applySteps(o, target))
 		if err != nil {
 			return err
 		}
@@ -88,7 +88,17 @@ func (r *Run) startFromMock(o Operation, profile *spec.Contract) ([]suite.Target
 	if err != nil {
 		return nil, err
 	}
+	options := selftest.Options{Document: document}
+	var fault faults.Fault
+	if name := r.Settings.SelfTest.Fault; name != "" {
+		if fault, err = faults.Find(name); err != nil {
+			return nil, err
+		}
+		options.Tune = func(mock *mockserver.Config) { mock.Seams = fault.Seed }
+	}
 	switch d := &o.Document; {
+	case !d.used() && fault.API == selftest.Captures:
+		d.IDs = []string{fault.API}
 	case !d.used() && profile != nil:
 		d.IDs = []string{selftest.Orders}
 	case !d.used():
@@ -99,14 +109,6 @@ func (r *Run) startFromMock(o Operation, profile *spec.Contract) ([]suite.Target
 	operations, err := r.choose(o, document)
 	if err != nil {
 		return nil, err
-	}
-	options := selftest.Options{Document: document}
-	if name := r.Settings.SelfTest.Fault; name != "" {
-		fault, err := faults.Find(name)
-		if err != nil {
-			return nil, err
-		}
-		options.Tune = func(mock *mockserver.Config) { mock.Seams = fault.Seed }
 	}
 	var targets []suite.Target
 	var mocks []*selftest.Mock
@@ -155,12 +157,18 @@ func (p Promises) apply(target *suite.Target, source string) error {
 
 func (r *Run) applyRequest(request Request, target *suite.Target) (err error) {
 	target.Name, target.Method = request.Name, strings.ToUpper(request.Method)
-	target.Vary, target.Keep, target.Cleanup = slices.Concat(target.Vary, request.Vary), request.Keep, request.Cleanup
+	target.Vary, target.Keep = slices.Concat(target.Vary, request.Vary), request.Keep
+	if len(request.Cleanup) > 0 {
+		target.Cleanup, target.Cleanups = request.Cleanup[0], request.Cleanup[1:]
+	}
 	target.Header = http.Header(merged(Headers(target.Header), request.Headers))
 	if target.Header == nil {
 		target.Header = http.Header{}
 	}
-	if request.User != "" {
+	if target.Sign, err = r.signerFor(request); err != nil {
+		return err
+	}
+	if request.User != "" && request.AWSSigV4 == "" {
 		if !strings.Contains(request.User, ":") {
 			return errors.New("--user: write USER:PASSWORD, or USER: if there is no password")
 		}

@@ -46,6 +46,8 @@ var byName = map[Name]Executor{
 	"order":            {Execute: createOrder},
 	"order-list":       {Reads: true, Execute: listOrders},
 	"order-read":       {Reads: true, Execute: readOrder},
+	"order-delete":     {Execute: deleteOrder},
+	"order-capture":    {Execute: captureOrder},
 }
 
 // Choices lists the valid values.

@@ -1,7 +1,9 @@
 package executor
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"maps"
 	"net/http"
 	"time"
@@ -9,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/idemspec/idemspec/internal/schemas"
+	"github.com/idemspec/idemspec/mockserver/internal/problem"
 	"github.com/idemspec/idemspec/mockserver/store"
 )
 
@@ -43,4 +46,26 @@ func listOrders(c *Call) (store.Outcome, error) {
 func readOrder(c *Call) (store.Outcome, error) {
 	order, err := c.Objects.Object(c.Context, c.Owner, c.Collection, c.Variables["id"])
 	return store.Outcome{Response: answerJSON(http.StatusOK, order)}, err
+}
+
+func deleteOrder(c *Call) (store.Outcome, error) {
+	_, err := c.Objects.Object(c.Context, c.Owner, c.Collection, c.Variables["id"])
+	return store.Outcome{
+		Response: store.Response{Status: http.StatusNoContent, Header: http.Header{}},
+		Objects:  []store.Object{{Collection: c.Collection, ID: c.Variables["id"]}},
+	}, err
+}
+
+// captureOrder works once for each order.
+func captureOrder(c *Call) (store.Outcome, error) {
+	order, captures := c.Variables["id"], c.Collection+"/captures"
+	if _, err := c.Objects.Object(c.Context, c.Owner, c.Collection, order); err != nil {
+		return store.Outcome{}, err
+	}
+	if _, err := c.Objects.Object(c.Context, c.Owner, captures, order); !errors.Is(err, store.ErrNotFound) {
+		return store.Outcome{}, cmp.Or[error](err, problem.New(problem.Invalid, "The order is captured already."))
+	}
+	body := encode(map[string]any{"id": c.ID, "order": order, "amount": c.field("amount")})
+	capture := store.Object{Collection: captures, ID: order, Body: body}
+	return store.Outcome{Response: answerJSON(http.StatusCreated, body), Objects: []store.Object{capture}}, nil
 }

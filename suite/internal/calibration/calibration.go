@@ -16,10 +16,15 @@ import (
 // SettlingTime comes before the first retry, so that a late save is not taken for no save at all.
 const SettlingTime = 150 * time.Millisecond
 
+// signingTime takes its place if requests are signed. A signature's time may be in seconds, and must have moved on.
+const signingTime = 1100 * time.Millisecond
+
 // A Result is what the first requests showed.
 type Result struct {
-	// First and Second are the executions of the sample under two keys.
+	// First and Second are the executions of the sample under two keys. Second is nil if the sample works only once.
 	First, Second *history.Exchange
+	// OnFirstParent is what a further key got on the first's parent, if there is a set-up.
+	OnFirstParent *history.Exchange
 	// Retries are those of the first key, and Replay is the first of them that got its result, or nil.
 	Retries []*history.Exchange
 	Replay  *history.Exchange
@@ -59,15 +64,18 @@ func (c calibrator) run(timesWork bool) error {
 		return err
 	}
 	c.sender.Timing.Whole, c.sender.HealthCheck = min(c.First.Latency(), c.Second.Latency()), c.Second.Retry()
-	if err := c.sender.Sleep(SettlingTime - time.Since(c.First.Done)); err != nil {
+	if err := c.tryUsedParent(); err != nil {
 		return err
 	}
 	if err := c.findWitness(); err != nil {
 		return err
 	}
-	if err := c.findMerging(); err != nil || c.Merged != "" {
-		c.Fault = "key.distinct"
+	if err := c.findMerging(); err != nil {
 		return err
+	}
+	if c.Merged != "" {
+		c.Fault = "key.distinct"
+		return nil
 	}
 	if len(c.sender.API.Witness) == 0 && (c.First.MediaType() == "text/html" || c.First.Status/100 == 3) {
 		return fmt.Errorf("the sample got %s, which is no result; check the URL and the credentials", c.First)
@@ -79,39 +87,62 @@ func (c calibrator) run(timesWork bool) error {
 }
 
 func (c calibrator) executeTwice() (err error) {
-	if c.First, err = c.firstAnswer(); err != nil {
+	// The second key's parent is made first, so that the ids of parents and of executions cannot run side by side.
+	second := c.newCall()
+	if err := c.sender.SetUp(second); err != nil {
 		return err
 	}
-	if c.Second, err = c.firstAnswer(); err != nil {
+	if c.First, err = c.firstAnswer(c.newCall()); err != nil {
 		return err
 	}
-	if c.meter.Uneven() {
-		_, err = c.firstAnswer()
+	c.Second, err = c.firstAnswer(second)
+	if refused, isRefused := errors.AsType[refusal](err); isRefused {
+		return c.retryOnlyKey(refused)
+	}
+	if err == nil && c.meter.Uneven() {
+		_, err = c.firstAnswer(c.newCall())
+	}
+	if err != nil {
+		return err
 	}
 	c.meter.Calibrate()
-	return err
+	return c.meter.LearnSetup(c.sender)
 }
+
+func (c calibrator) newCall() history.Call { return c.sender.NewCall(c.sender.Target.Sample) }
 
 // firstAnswer executes the sample while the meter watches. An answer that came after a gateway's error may be a
 // replay, so it then takes another key.
-func (c calibrator) firstAnswer() (x *history.Exchange, err error) {
-	for range client.Tries {
-		err = c.meter.Learn(c.sender, func() (err error) {
-			x, err = c.execute()
-			return err
-		})
-		if err != nil || !x.Opener.GatewayError() {
-			break
+func (c calibrator) firstAnswer(call history.Call) (x *history.Exchange, err error) {
+	for try := 1; ; try, call = try+1, c.newCall() {
+		if err = c.meter.SetUp(c.sender, call); err == nil {
+			err = c.meter.Learn(c.sender, func() (err error) {
+				x, err = c.execute(call)
+				return err
+			})
+		}
+		if err != nil || !x.Opener.GatewayError() || try == client.Tries {
+			return x, err
 		}
 	}
-	return x, err
+}
+
+// A refusal is the error of a sample that worked under one key, and not under another.
+type refusal struct{ *history.Exchange }
+
+func (r refusal) Error() string {
+	cure := "if it works once for each payment or the like, make one for each key with --setup; " +
+		"if a value must differ for each execution, write {{unique}} in its place"
+	if r.Parent != nil {
+		cure = "the set-up must make a new parent each time, and the sample must name it, as with {{setup/id}}"
+	}
+	return fmt.Sprintf("the sample, under another key, was not accepted: %s; %s", r.Exchange, cure)
 }
 
 // execute executes the sample under a new key. A target that will not do that cannot be checked.
-func (c calibrator) execute() (*history.Exchange, error) {
-	call, what := c.sender.NewCall(c.sender.Target.Sample), "the sample"
-	if c.First != nil {
-		what = "the sample, under another key,"
+func (c calibrator) execute(call history.Call) (*history.Exchange, error) {
+	if err := c.sender.SetUp(call); err != nil {
+		return nil, err
 	}
 	x, err := c.sender.Once(call)
 	if err == nil && (x.Deferred() || x.Refused() && x.Opener != nil && x.Opener.GatewayError()) {
@@ -119,16 +150,23 @@ func (c calibrator) execute() (*history.Exchange, error) {
 	}
 	switch {
 	case errors.As(err, new(client.Temporary)):
-		return nil, fmt.Errorf("%s got %s", what, c.sender.Log[len(c.sender.Log)-1])
+		return nil, fmt.Errorf("the sample got %s", c.sender.Log[len(c.sender.Log)-1])
 	case err != nil:
 		return nil, err
 	case x.Succeeded():
 		return x, nil
 	case x.Refused() && c.First != nil:
-		return nil, fmt.Errorf("%s was not accepted: %s; if a value must differ for each execution, "+
-			"write {{unique}} in its place", what, x)
+		return nil, refusal{x}
 	}
-	return nil, fmt.Errorf("%s was not accepted: %s", what, x)
+	return nil, fmt.Errorf("the sample was not accepted: %s", x)
+}
+
+// awaitRetry waits for the time of the first retry.
+func (c calibrator) awaitRetry() error {
+	if c.sender.API.IsSigned {
+		return c.sender.Sleep(signingTime - time.Since(c.First.Done))
+	}
+	return c.sender.Sleep(SettlingTime - time.Since(c.First.Done))
 }
 
 // timeWork measures how much of an execution's time a replay does not need.

@@ -73,7 +73,7 @@ func (c calibrator) executions() int {
 
 // ruleOutOutage blames a retry that got no result only if a new key works, and the retry then still gets none.
 func (c calibrator) ruleOutOutage() error {
-	if _, err := c.execute(); err != nil {
+	if _, err := c.execute(c.newCall()); err != nil {
 		return err
 	}
 	again, err := c.sender.Once(c.First.Retry())
@@ -95,7 +95,10 @@ func (c calibrator) countRetry() (err error) {
 		return err
 	}
 	c.Effect, err = c.meter.Count(c.sender, c.retry)
-	if c.sender.API.RetriesAreFree = slices.ContainsFunc(c.Effect, history.Count.Exact); c.Effect.Exact() {
+	if slices.ContainsFunc(c.Effect, history.Count.Exact) {
+		c.sender.API.RetriesAreFree = true
+	}
+	if c.Effect.Exact() {
 		c.sender.Ledger.RefundUnexecuted(c.Retries)
 	}
 	return err

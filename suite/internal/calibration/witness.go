@@ -12,6 +12,9 @@ import (
 
 // findWitness sends the first retry, and learns where answers name their execution.
 func (c calibrator) findWitness() error {
+	if err := c.awaitRetry(); err != nil {
+		return err
+	}
 	retry, err := c.sender.Retry(c.First.Retry(), c.IsAnswered)
 	if err != nil {
 		return err
@@ -36,7 +39,7 @@ func (c calibrator) hasDeclaredIdentity() bool {
 
 func (c calibrator) identify(retry *history.Exchange) {
 	api, isDeclared := c.sender.API, c.hasDeclaredIdentity()
-	api.Witness = witness.Infer(c.First.Response, c.Second.Response, retry.Response, c.First.Echoes())
+	api.Witness = c.inferWitness(retry)
 	if isDeclared {
 		others := history.Where(api.Witness, func(place spec.Identity) bool { return place != api.Contract.Identity })
 		api.Witness = append(witness.Witness{api.Contract.Identity}, others...)
@@ -102,9 +105,11 @@ func (c calibrator) findMerging() error {
 	case c.meter.MovedOnlyOnce():
 		c.Merged = "the first key moved the counter, and the next two did not"
 	case !c.meter.Counts():
-		return c.findContentID()
+		if err := c.findContentID(); err != nil || c.Merged != "" {
+			return err
+		}
 	}
-	return nil
+	return c.findMergingOnParent()
 }
 
 // findContentID looks for an id that two keys share and another request does not: that of the request's content.

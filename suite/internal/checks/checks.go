@@ -32,8 +32,8 @@ type (
 func All() []*Check {
 	all := slices.Concat(
 		keyChecks, grammarChecks, keyPlaceChecks, normalizationChecks, replayChecks, replayContentChecks,
-		replayMarkChecks, conflictChecks, conflictFieldChecks, expiryChecks, concurrencyChecks, inFlightChecks,
-		scopeChecks, failureChecks, rejectionChecks, recoveryChecks,
+		replayMarkChecks, replayLaterChecks, conflictChecks, conflictFieldChecks, expiryChecks, concurrencyChecks,
+		inFlightChecks, scopeChecks, failureChecks, rejectionChecks, recoveryChecks,
 	)
 	order := spec.Requirements()
 	slices.SortFunc(all, func(a, b *Check) int {

@@ -36,9 +36,10 @@ var concurrencyExecutesOnce = &Check{
 var concurrencyWholeExecution = &Check{
 	ID: "concurrency.whole-execution", Quick: true, ShowsRace: true,
 	Plan: Plan{Uses: uses(spread)},
-	Explains: []trial.Explanation{
-		{Of: append([]string{"replay.marker"}, racingChecks...), Showing: history.ExecutedAgain | history.WrongDetail, Rank: 2},
-	},
+	Explains: []trial.Explanation{{
+		Of: append([]string{"replay.marker"}, racingChecks...), Showing: history.ExecutedAgain | history.WrongDetail,
+		Rank: 2,
+	}},
 	Run: func(t *T) { expectOneExecutionEach(t, spread.Result(t), spread.Effect(t)) },
 }
 
@@ -61,6 +62,10 @@ func expectOneExecutionEach(t *T, races []history.Race, effect history.Effect) {
 	if !slices.ContainsFunc(races, func(race history.Race) bool { return history.Winner(race.All()) != nil }) {
 		t.TryLater("no request of the race succeeded: %s", races[0].Settled)
 	}
+	isOpen := func(race history.Race) bool { return !race.ShowsOneExecution(t.Timing().Work) }
+	if t.API().HidesRaces && !effect.Exact() && slices.ContainsFunc(races, isOpen) {
+		t.Lacks("--counter", "several duplicates succeeded, and their answers name only the parent")
+	}
 }
 
 var concurrencyDistinctKeys = &Check{
@@ -71,12 +76,16 @@ var concurrencyDistinctKeys = &Check{
 	}},
 	Run: func(t *T) {
 		t.RequireIdentity()
-		answers := t.Together(client.OnLastByte, underNewKeys(t, lengthy(t), client.NarrowWidth)...)
+		calls := underNewKeys(t, lengthy(t), client.NarrowWidth)
+		if x := t.Calibration().OnFirstParent; x != nil && x.Succeeded() && !t.API().KeysShareParent {
+			calls[1] = calls[1].OnParentOf(calls[0]) // only then are two requests equal
+		}
+		answers := t.Together(client.OnLastByte, calls...)
 		if !history.Overlapped(answers) {
 			t.TryLater(noRace)
 		}
 		for i, x := range answers {
-			if !x.Completed() {
+			if !x.Completed() && (x.SaysBusy() || !x.Refused() || !t.HasSetup()) {
 				answers[i] = t.Retry(x.Call)
 			}
 		}
@@ -95,7 +104,9 @@ const differentRounds = 3
 
 var concurrencyDifferentRequests = &Check{
 	ID: "concurrency.different-requests", ShowsRace: true, SecondExecutionFails: true,
-	Plan: Plan{Uses: uses(conflicts), Executions: executions(differentRounds + 1), Sends: sends(spec.SimultaneousDuplicates)},
+	Plan: Plan{
+		Uses: uses(conflicts), Executions: executions(differentRounds + 1), Sends: sends(spec.SimultaneousDuplicates),
+	},
 	Run: func(t *T) {
 		changed, raced := harmlessConflict(t), false
 		for round := range differentRounds {

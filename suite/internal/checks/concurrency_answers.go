@@ -46,7 +46,9 @@ var concurrencyNoServerError = &Check{
 			t.TryLater("the target fails under this load with distinct keys too")
 		}
 		for _, x := range broken[0].Racers {
-			t.Expect(x).To(Satisfy("a wait, 202, a 4xx, or 503 with Retry-After", func(x *Exchange) bool { return !x.BrokeDown() }))
+			t.Expect(x).To(Satisfy("a wait, 202, a 4xx, or 503 with Retry-After", func(x *Exchange) bool {
+				return !x.BrokeDown()
+			}))
 		}
 	},
 }

@@ -135,7 +135,9 @@ func (c *conflict) try(t *T, alternatives []payload.Change) {
 
 // sawTrouble reports a changed request that executed or broke down, after which no other should be sent.
 func (c *conflict) sawTrouble() bool {
-	return slices.ContainsFunc(c.attempts, func(a attempt) bool { return a.answer.BrokeDown() || c.first.OtherExecution(a.answer) })
+	return slices.ContainsFunc(c.attempts, func(a attempt) bool {
+		return a.answer.BrokeDown() || c.first.OtherExecution(a.answer)
+	})
 }
 
 // retryAfterConflict sends the original again. If that is refused, a lock may have lingered, so it goes through

@@ -41,7 +41,9 @@ var conflictBigIntegers = refusalCheck("conflict.big-integers", func(t *Target) 
 var conflictAddedParameter = &Check{
 	ID: "conflict.added-parameter",
 	Plan: planToRefuse(againstSample(payload.Policy.Added),
-		unless("the contract lists the compared fields", "", func(t *Target) bool { return len(t.Policy.Fields) == 0 })),
+		unless("only the contract's fields, or GraphQL's variables, are compared", "", func(t *Target) bool {
+			return len(t.Policy.Fields) == 0 && !t.Policy.GraphQL
+		})),
 	Run: func(t *T) { expectEachRefused(t, againstSample(payload.Policy.Added)(t.Target)) },
 }
 
@@ -125,7 +127,8 @@ func planToRefuse(find finder, need trial.Need) Plan {
 		// Unless a code proves a conflict, a harmless change may be executed to show that it is valid.
 		hasCode := t.Contract.Conflict.Code != "" && !t.Contract.Assumes("conflict.code")
 		for _, set := range find(t) {
-			cost += 1 + history.HowMany(set.Cases, func(c []payload.Change) bool { return !hasCode && !c[0].Request.UsedKeyOnly() })
+			mayExecute := func(c []payload.Change) bool { return !hasCode && !c[0].Request.UsedKeyOnly() }
+			cost += 1 + history.HowMany(set.Cases, mayExecute)
 		}
 		return cost
 	}

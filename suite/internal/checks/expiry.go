@@ -142,11 +142,12 @@ func executeAtLength(t *T, request *payload.Request) (*Exchange, time.Duration) 
 	if !t.HasClock() {
 		return t.Execute(request), t.Timing().Work
 	}
+	call := t.SetUp(t.NewCall(request))
 	hours, shiftBefore := t.Contract.Retention.TTL/4, time.Until(t.Now())
 	var moved time.Time
 	first := trial.SideBySide(t, 2, func(t *T, i int) *Exchange {
 		if i == 0 {
-			return t.Execute(request)
+			return t.ExecuteCall(call)
 		}
 		t.Sleep(t.Timing().Work / 3)
 		t.AdvanceTo(t.Now().Add(hours))

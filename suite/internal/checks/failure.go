@@ -15,7 +15,10 @@ import (
 
 var failureChecks = []*Check{failureSettles, failureFate, failureNoSecondEffect, failureStorageFull}
 
-var needsFailingData = given("--failing-data", func(t *Target) bool { return t.Failing != nil })
+var (
+	needsFailingData = given("--failing-data", func(t *Target) bool { return t.Failing != nil })
+	needsFullRun     = unless("not part of a quick run", "", func(t *Target) bool { return !t.Config.Quick })
+)
 
 // fail executes the failing sample under a new key.
 func fail(t *T) *Exchange {
@@ -46,7 +49,7 @@ func retryFailure(t *T, first *Exchange) *Exchange {
 
 var failing = &trial.Experiment[failure]{
 	Plan: Plan{
-		Needs:      needs(needsFailingData, unless("not part of a quick run", "", func(t *Target) bool { return !t.Config.Quick })),
+		Needs:      needs(needsFailingData, needsFullRun),
 		Executions: executions(3),
 	},
 	Run: func(t *T) failure {
@@ -113,7 +116,8 @@ var failureFate = &Check{
 func fateOf(t *T, f failure) (fate spec.Fate, evidence *Exchange, how string) {
 	relation := errorRelation(f.first, f.settled)
 	if relation == witness.Unknown && !f.settled.Succeeded() && !f.settled.MarkedReplay() {
-		places := witness.Infer(f.first.Response, fail(t).Response, f.settled.Response, f.first.Echoes())
+		isEcho := witness.Repeating(f.first.Echoes()...)
+		places := witness.Infer(f.first.Response, fail(t).Response, f.settled.Response, isEcho)
 		places = slices.DeleteFunc(places, func(place spec.Identity) bool { return place == spec.BodyIdentity })
 		relation = places.Read(f.first.Response).Compare(places.Read(f.settled.Response))
 	}

@@ -44,7 +44,7 @@ var invalidRequest = &trial.Experiment[*Exchange]{
 	Plan: Plan{
 		Needs: needs(unless("the sample has no quantity or free text to make invalid; needs --vary", "--vary",
 			func(t *Target) bool { return len(invalidChanges(t)) > 0 })),
-		Sends: sends(spec.InvalidRequests), Changes: invalidChanges, Executions: fullOrQuick(1, 0),
+		Sends: sends(spec.InvalidRequests), Changes: invalidChanges, Executions: fullOrQuick(1, 0), SpareParents: 1,
 	},
 	Run: func(t *T) *Exchange { return t.SendOnce(t.NewCall(invalidChanges(t.Target)[0].Request)) },
 }
@@ -95,8 +95,9 @@ var atRateLimit = &trial.Experiment[atLimit]{
 		}
 		// The limit may let up at any moment, so each of these has several tries.
 		for try := 0; try < client.Tries && (seen.newKey == nil || !seen.newKey.RateLimited()); try++ {
+			call := t.SetUp(t.NewCall(t.Sample))
 			drain(t)
-			seen.newKey = sendUnpaced(t, t.NewCall(t.Sample))
+			seen.newKey = sendUnpaced(t, call)
 		}
 		// A replay shows that it passes the limit only between requests that do not.
 		first := t.FinishedKey()
@@ -116,7 +117,8 @@ func sendUnpaced(t *T, call history.Call) *Exchange {
 }
 
 func isAtLimit(t *T) bool {
-	return sendUnpaced(t, t.NewCall(invalidChanges(t.Target)[0].Request)).RateLimited()
+	rejection := invalidRequest.Result(t)
+	return sendUnpaced(t, t.NewCall(rejection.Request).OnParentOf(rejection.Call)).RateLimited()
 }
 
 func drain(t *T) {

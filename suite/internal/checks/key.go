@@ -20,7 +20,7 @@ var keyDistinct = &Check{
 	Run: func(t *T) {
 		c := t.Calibration()
 		t.Expect(c.Second).To(Show("an execution for each key", func(*Exchange) string { return c.Merged }))
-		if len(t.Witness()) == 0 && !t.Counts() {
+		if !t.SeesExecutions() {
 			t.NoWitness()
 		}
 	},
@@ -70,13 +70,17 @@ func expectOwnExecution(t *T, difference string, first *Exchange, key string) (j
 	if key == first.Key || !t.Keys.Admits(key) {
 		return false
 	}
-	x := t.Send(history.Call{Request: t.Sample, Key: key})
+	call := history.Call{Request: t.Sample, Key: key}
+	if !t.API().KeysShareParent { // each parent may have keys of its own
+		call = call.OnParentOf(first.Call)
+	}
+	x := t.Send(call)
 	t.Case(difference, func(t *T) {
 		t.Expect(x).To(NotShare(first, "an execution of its own"))
 		// A sample with unique values differs from key to key, so merged keys show as a conflict.
-		t.Expect(x).To(Satisfy("an execution of its own", func(x *Exchange) bool { return !x.SaysConflict() }))
+		t.Expect(x).To(NotConflict("an execution of its own"))
 	})
-	return x.Succeeded() || x.SaysConflict()
+	return x.Succeeded() || x.SaysConflict() || x.Resembles(t.API().UsedParent)
 }
 
 var keyCase = &Check{
@@ -129,7 +133,7 @@ var keyEmpty = &Check{
 
 func expectNoSharedRecord(t *T, p pair, newCall func(*payload.Request) history.Call) {
 	t.Expect(p.first).To(NotCrash("a refusal or an execution"))
-	t.Expect(p.first).To(Satisfy("no conflict with an earlier request", func(x *Exchange) bool { return !x.SaysConflict() }))
+	t.Expect(p.first).To(NotConflict("no conflict with an earlier request"))
 	other := p.second
 	if other == nil || other.Succeeded() && !p.first.SameExecution(other) {
 		return

@@ -45,7 +45,7 @@ var keyRefused = &Check{
 	ID: "key.refused",
 	Plan: Plan{
 		Needs: needs(unless(noGrammar, "--profile", func(t *Target) bool { return len(t.Keys.Invalid()) > 0 })),
-		Sends: sends(spec.UnusualKeys),
+		Sends: sends(spec.UnusualKeys), SpareParents: 1,
 	},
 	Run: func(t *T) {
 		// Each key that is wrongly accepted executes, and under a rate limit each takes a turn.
@@ -57,9 +57,10 @@ var keyRefused = &Check{
 		}
 		// A grammar binds clients. Only a promised answer binds the server to enforce it.
 		t = t.AdvisoryIf(!t.Contract.Key.Invalid.Stated() || grammarIsAssumed(t))
+		spare := t.NewCall(t.Sample) // none of them should use its parent
 		for i := 0; i < len(keys) && len(t.Findings()) < enoughFindings; i++ {
 			t.Case(keys[i].Subject, func(t *T) {
-				x := t.SendOnce(history.Call{Request: t.Sample, Key: keys[i].Key})
+				x := t.SendOnce(history.Call{Request: t.Sample, Key: keys[i].Key}.OnParentOf(spare))
 				t.Expect(x).To(BeRefused())
 				expectAnswer(t, x, t.Contract.Key.Invalid, "key.invalid")
 			})

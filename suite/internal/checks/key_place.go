@@ -73,7 +73,7 @@ var keyIgnoredByOthers = &Check{
 			}
 			t.Case(operation, func(t *T) {
 				t.Expect(t.SendOnce(first.Retry())).To(Satisfy("a second execution, as with no key", func(x *Exchange) bool {
-					return x.Succeeded() && len(witness.Infer(first.Response, x.Response, nil, nil)) > 0
+					return x.Succeeded() && len(witness.Infer(first.Response, x.Response, nil, witness.Repeating())) > 0
 				}))
 			})
 		}

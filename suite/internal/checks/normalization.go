@@ -117,6 +117,7 @@ var normalizationHeaders = &Check{
 			"X-Retry-Count":    {"1"},
 			"User-Agent":       {t.Sample.Header.Get("User-Agent") + " (retry)"},
 		}
+		retry.ExtraHeader.Del(t.Contract.Key.Name)
 		t.Expect(t.Send(retry)).To(BeReplayOf(first))
 	},
 }

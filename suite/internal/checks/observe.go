@@ -68,7 +68,10 @@ func observeReplay(t *T, contract *spec.Contract) {
 }
 
 func observedAnswer(x *Exchange) spec.Answer {
-	answer := spec.Answer{Status: []int{x.Status}}
+	var answer spec.Answer
+	if x.SuccessStatus == 0 {
+		answer.Status = []int{x.Status}
+	}
 	for _, leaf := range witness.Leaves(x.Body) {
 		isCode := codeName.MatchString(leaf.Name()) && codeValue.MatchString(leaf.Value) && isPublic(x, leaf.Value)
 		if isCode && (answer.Code == "" || leaf.Name() == "code") {

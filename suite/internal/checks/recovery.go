@@ -69,7 +69,7 @@ func expectNoSecondExecution(t *T, breakages []breakage, effect history.Effect) 
 			t.BlockedBy("recovery.settles")
 		}
 		t.Case(b.cut.Cut.String(), func(t *T) { t.Expect([]*Exchange{b.cut, b.retry}).To(ExecuteOnce()) })
-		isShown = isShown || b.cut.SameExecution(b.retry)
+		isShown = isShown || b.cut.SameExecution(b.retry) || t.API().UsedParent != nil // that would refuse a second
 	}
 	t.ExpectNoExcess(effect)
 	return isShown || effect.Exact()

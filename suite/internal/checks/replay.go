@@ -95,12 +95,14 @@ var replayEachSample = &Check{
 }
 
 var replayAnswered = &Check{
-	ID: "replay.answered", Quick: true,
+	ID: "replay.answered", Quick: true, OneKeyIsEnough: true,
 	Run: func(t *T) {
 		for _, retry := range t.Calibration().Retries {
 			t.Expect(retry).To(BeResult())
 		}
-		firstAndReplay(t)
+		if t.SpareKey() != nil {
+			firstAndReplay(t)
+		}
 	},
 }
 

@@ -14,7 +14,9 @@ import (
 	"github.com/idemspec/idemspec/suite/internal/witness"
 )
 
-var replayMarkChecks = []*Check{replayMarker, replayEcho, replayNamesExecution, replayFrozenHeaders, replayExpiresHeader}
+var replayMarkChecks = []*Check{
+	replayMarker, replayEcho, replayNamesExecution, replayFrozenHeaders, replayExpiresHeader,
+}
 
 // resultsByKey returns, for each key that the trial has looked at, its answers that come from an execution:
 // successes, and stored errors of a request that was meant to fail. A key that met a gateway's error is left out,
@@ -49,9 +51,11 @@ var replayMarker = &Check{
 		}
 		for _, answers := range resultsByKey(t) {
 			// In a race, any one of the requests may have been the first.
-			first := answers[max(slices.IndexFunc(answers, func(x *Exchange) bool { return x.Race != 0 && !x.MarkedReplay() }), 0)]
+			wonRace := func(x *Exchange) bool { return x.Race != 0 && !x.MarkedReplay() }
+			first := answers[max(slices.IndexFunc(answers, wonRace), 0)]
 			t.Expect(first).To(Show("a first answer with "+HeaderLine(marker.Header, marker.First), func(x *Exchange) string {
-				if value := x.Header.Get(marker.Header); x.MarkedReplay() || marker.First != "" && !strings.EqualFold(value, marker.First) {
+				value := x.Header.Get(marker.Header)
+				if x.MarkedReplay() || marker.First != "" && !strings.EqualFold(value, marker.First) {
 					return HeaderLine(marker.Header, value)
 				}
 				return ""

@@ -82,7 +82,8 @@ func waitOutRetention(t *T) (r retained) {
 		r.expiredAfterRetry = []agedKey{{retried, retryOld(t, retried.Call)}}
 	}
 	if !t.Contract.Forbids(spec.SimultaneousDuplicates) {
-		r.raced, r.racers = raced, t.Together(client.OnLastByte, t.Copies(raced.Retry().WithNewValues(), client.UsualWidth)...)
+		duplicates := t.Copies(raced.Retry().WithNewValues(), client.UsualWidth)
+		r.raced, r.racers = raced, t.Together(client.OnLastByte, duplicates...)
 	}
 	return r
 }

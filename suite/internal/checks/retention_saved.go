@@ -3,6 +3,7 @@ package checks
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/idemspec/idemspec/internal/redact"
@@ -37,10 +38,14 @@ func retrySavedKeys(t *T) (r retained) {
 	for _, early := range []bool{true, true, false} {
 		if !hasYoung {
 			x := t.Execute(t.Sample)
+			values := state.ValuesOf(x.Parent, t.References)
+			if slices.ContainsFunc(values, func(v state.Value) bool { return x.API.Redactor.Own(v.Text) != v.Text }) {
+				t.Skip("the sample takes a secret from its set-up, which a state file must not hold")
+			}
 			t.Save(x)
 			file.Keys = append(file.Keys, state.Key{
 				Request: request, Owner: owner, Value: x.Key, Early: early,
-				Sent: x.KeyFirstSent.UTC(), Done: x.Done.UTC(), Status: x.Status, Identity: x.Marks,
+				Sent: x.KeyFirstSent.UTC(), Done: x.Done.UTC(), Status: x.Status, Identity: x.Marks, Setup: values,
 			})
 		}
 	}

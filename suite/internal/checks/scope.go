@@ -2,6 +2,7 @@ package checks
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite/internal/client"
@@ -11,7 +12,9 @@ import (
 	"github.com/idemspec/idemspec/suite/internal/witness"
 )
 
-var scopeChecks = []*Check{scopeTenants, scopeTenantUnblocked, scopeCredentials, scopeAccount, scopeOperations}
+var scopeChecks = []*Check{
+	scopeTenants, scopeTenantUnblocked, scopeCredentials, scopeAccount, scopeNewToken, scopeOperations, scopeParents,
+}
 
 // A borrowing is a finished key of the owner's, and what it got when someone else sent it, or sent it elsewhere.
 type borrowing struct{ first, borrowed *Exchange }
@@ -73,6 +76,12 @@ var scopeTenants = &Check{
 		if b.borrowed.Succeeded() {
 			t.Expect(t.Send(b.first.Retry())).To(BeReplayOf(b.first))
 		}
+		if t.HasSetup() {
+			t.Case("on the owner's parent", func(t *T) {
+				x := t.SendUntil(b.first.By(history.OtherTenant).OnParentOf(b.first.Call), (*Exchange).Refused)
+				t.Expect(x).To(NotShare(b.first, "a refusal, since the parent is not the other tenant's"))
+			})
+		}
 		if !t.Config.Quick && !t.Contract.Forbids(spec.SimultaneousDuplicates) {
 			t.Case("in flight", expectTenantsApartInFlight)
 		}
@@ -111,7 +120,9 @@ var scopeTenantUnblocked = &Check{
 // strangers come without valid credentials, each under a new key. The result holds their rejections.
 var strangers = &trial.Experiment[[]*Exchange]{
 	Plan: Plan{
-		Needs: needs(unless("the request has no credentials", "", func(t *Target) bool { return t.HasCaller(history.Anonymous) })),
+		Needs: needs(unless("the request has no credentials", "", func(t *Target) bool {
+			return t.HasCaller(history.Anonymous)
+		})),
 		Sends: sends(spec.WrongCredentials), Executions: fullOrQuick(2, 1),
 	},
 	Run: func(t *T) (rejections []*Exchange) {
@@ -146,8 +157,9 @@ var scopeCredentials = &Check{
 }
 
 var scopeAccount = &Check{
-	ID:   "scope.account",
-	Plan: Plan{Needs: needs(hasCaller("--same-account", history.SameAccount)), Executions: finishedKey(3)},
+	ID:       "scope.account",
+	Plan:     Plan{Needs: needs(hasCaller("--same-account", history.SameAccount)), Executions: finishedKey(3)},
+	Explains: []trial.Explanation{explains(history.AnySymptom, "scope.new-token")},
 	Run: func(t *T) {
 		b := borrow(t, "--same-account", as(history.SameAccount))
 		switch t.Contract.Scope {
@@ -163,6 +175,56 @@ var scopeAccount = &Check{
 				witness.Unknown: "one credential, but block the others",
 			}[b.first.Relation(b.borrowed)])
 		}
+	},
+}
+
+var scopeNewToken = &Check{
+	ID: "scope.new-token", Quick: true, Turn: trial.Alone, // a new token may end the old one
+	Plan: Plan{
+		Needs: needs(
+			unless("the contract ties keys to one credential", "", func(t *Target) bool {
+				return t.Contract.Scope != spec.PerCredential
+			}),
+			given("--token-cmd", func(t *Target) bool { return t.Given.Token != nil }),
+		),
+		Executions: finishedKey(0),
+	},
+	Run: func(t *T) {
+		t.RequireIdentity()
+		first := t.FinishedKey()
+		if !t.RenewToken(first) {
+			t.Sleep(time.Second) // a token may differ only in the second of its issue
+			if !t.RenewToken(first) {
+				t.Skip("--token-cmd gives the same token each time")
+			}
+		}
+		t.Expect(t.Send(first.Retry())).To(BeReplayOf(first))
+	},
+}
+
+var scopeParents = &Check{
+	ID: "scope.parents", Quick: true,
+	Plan: Plan{
+		Needs: needs(unless("the sample acts on nothing that a set-up made", "", func(t *Target) bool {
+			return t.HasSetup() && len(t.Sample.References()) > 0
+		})),
+		Executions: finishedKey(2), Sends: sends(spec.ChangedRequests),
+	},
+	Run: func(t *T) {
+		const expected = "a refusal, or an execution on the other parent"
+		t.RequireWitness()
+		first, other := t.FinishedKey(), t.NewCall(t.Sample)
+		x := t.Send(first.Retry().OnParentOf(other))
+		t.Expect(x).To(NotShare(first, expected))
+		t.Expect(x).To(NotCrash(expected))
+		switch {
+		case x.Refused() || first.OtherExecution(x):
+		case t.API().UsedParent == nil:
+			t.Lacks("--identity", "the answers do not name their execution")
+		case t.Send(other).Succeeded():
+			t.Expect(x).To(Show(expected, func(x *Exchange) string { return x.String() + ", which left that parent unused" }))
+		}
+		t.Expect(t.Send(first.Retry())).To(BeReplayOf(first))
 	},
 }
 

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 
@@ -22,9 +21,8 @@ import (
 type Cleaner struct {
 	client *client.Client
 	rule   *target.CleanupRule
-	// idPlace is what {id} stands for, and first is an execution that is known to have created something.
+	// idPlace is what {id} stands for.
 	idPlace spec.Identity
-	first   *history.Exchange
 	// doubt is why nothing may be removed. Vet lifts it.
 	doubt error
 
@@ -48,21 +46,32 @@ func New(c *client.Client) *Cleaner {
 
 // Vet tries the rule on the answers to two keys. Nothing is removed unless it leads to two different things.
 func (c *Cleaner) Vet(first, second *history.Exchange) (err error) {
+	defer func() { c.doubt = err }()
+	for _, rule := range c.client.Target.ParentCleanups {
+		one, err := c.parentAddress(rule, first.Parent)
+		other, otherErr := c.parentAddress(rule, second.Parent)
+		if err = cmp.Or(err, otherErr, requireDifferent(one, other)); err != nil {
+			return err
+		}
+	}
 	if c.rule == nil {
 		return nil
 	}
-	defer func() { c.doubt = err }()
-	if c.first = first; strings.Contains(c.rule.Template, "{id}") {
+	if strings.Contains(c.rule.Template, "{id}") {
 		if c.idPlace, err = findID(c.client.Target, first, second); err != nil {
 			return err
 		}
 	}
 	one, err := c.address(first)
 	other, otherErr := c.address(second)
-	if err = cmp.Or(err, otherErr); err == nil && one.String() == other.String() {
+	return cmp.Or(err, otherErr, requireDifferent(one, other))
+}
+
+func requireDifferent(one, other *url.URL) error {
+	if one != nil && other != nil && one.String() == other.String() {
 		return errors.New("two keys lead to the same address, so the thing there may be older than the run")
 	}
-	return err
+	return nil
 }
 
 // Remove removes what one exchange created.
@@ -71,7 +80,7 @@ func (c *Cleaner) Remove(s *client.Sender, x *history.Exchange) error {
 	if err != nil {
 		return err
 	}
-	_, err = c.remove(s, x.Caller, address)
+	_, err = c.remove(s, c.requestFor(x, address))
 	return err
 }
 
@@ -96,10 +105,15 @@ func (c *Cleaner) ownAddress(x *history.Exchange) (*url.URL, error) {
 	return c.address(x)
 }
 
+func (c *Cleaner) requestFor(x *history.Exchange, address *url.URL) client.Side {
+	return client.Side{Method: c.rule.Method, URL: address, Caller: x.Caller, Parent: x.Parent}
+}
+
 // remove makes one request, unless that has been done, and reports whether the target knew of no such thing.
-func (c *Cleaner) remove(s *client.Sender, owner history.Caller, address *url.URL) (notFound bool, err error) {
+func (c *Cleaner) remove(s *client.Sender, request client.Side) (notFound bool, err error) {
+	it := thing{request.Caller, request.URL.String()}
 	c.mu.Lock()
-	isDone := c.removed[thing{owner, address.String()}]
+	isDone := c.removed[it]
 	c.mu.Unlock()
 	if isDone {
 		return false, nil
@@ -110,7 +124,7 @@ func (c *Cleaner) remove(s *client.Sender, owner history.Caller, address *url.UR
 			pause, _ := x.RetryAfter()
 			_ = s.Sleep(min(max(pause, client.LongPause/4), s.Target.Config.MaxWait)) // Fetch reports the interruption
 		}
-		if x, err = s.Fetch(client.Side{Method: c.rule.Method, URL: address, Caller: owner}); err != nil {
+		if x, err = s.Fetch(request); err != nil {
 			return false, err
 		}
 	}
@@ -122,40 +136,48 @@ func (c *Cleaner) remove(s *client.Sender, owner history.Caller, address *url.UR
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.removed[thing{owner, address.String()}] = true
+	c.removed[it] = true
 	return false, nil
 }
 
-// RemoveAll removes what the run created, and lists what remains.
+// RemoveAll removes what the run created, the parents last, and lists what remains.
 func (c *Cleaner) RemoveAll(s *client.Sender) (removed int, remaining []string) {
-	if c.rule == nil {
-		return 0, nil
-	}
 	var notFound []string
-	for _, x := range c.creations(s) {
-		address, err := c.ownAddress(x)
+	try := func(name string, request client.Side, err error) {
 		isGone := false
 		if err == nil {
-			isGone, err = c.remove(s, x.Caller, address)
+			isGone, err = c.remove(s, request)
 		}
-		if err == nil {
-			continue
-		}
-		name := cmp.Or(x.Marks.String(), "what the key "+x.Key+" may have created")
 		if line := s.Target.Line(fmt.Sprintf("%s: %v", name, err)); isGone {
 			notFound = append(notFound, line)
-		} else if !slices.Contains(remaining, line) {
+		} else if err != nil {
 			remaining = append(remaining, line)
 		}
 	}
-	if len(c.removed) == 0 { // a rule that found nothing at all is more likely wrong
+	for _, x := range c.creations(s) {
+		address, err := c.ownAddress(x)
+		try(cmp.Or(x.Marks.String(), "what the key "+x.Key+" may have created"), c.requestFor(x, address), err)
+	}
+	for _, parent := range c.client.Parents() {
+		for _, rule := range s.Target.ParentCleanups {
+			// A set-up that broke off may have made nothing for this rule.
+			if address, err := c.parentAddress(rule, parent); err == nil && !c.client.Ledger.IsSaved(parent.ID) {
+				try(address.Path, client.Side{Method: rule.Method, URL: address, Caller: parent.Owner, Parent: parent}, c.doubt)
+			}
+		}
+	}
+	// A rule that found nothing at all is more likely wrong, unless the operation itself deletes.
+	if len(c.removed) == 0 && s.Target.Sample.Method != http.MethodDelete {
 		remaining = append(remaining, notFound...)
 	}
-	return len(c.removed), remaining
+	return len(c.removed), history.Unique(remaining)
 }
 
 // creations returns an exchange for each thing that may have been created.
 func (c *Cleaner) creations(s *client.Sender) (all []*history.Exchange) {
+	if c.rule == nil {
+		return nil
+	}
 	for _, ofKey := range c.client.Ledger.Creations() {
 		successes, lost := history.Where(ofKey, (*history.Exchange).Succeeded), ofKey[0]
 		if len(successes) > 0 || lost.Answered() && !lost.GatewayError() {

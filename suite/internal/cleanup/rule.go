@@ -11,6 +11,7 @@ import (
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite/internal/history"
 	"github.com/idemspec/idemspec/suite/internal/lexicon"
+	"github.com/idemspec/idemspec/suite/internal/payload"
 	"github.com/idemspec/idemspec/suite/internal/target"
 	"github.com/idemspec/idemspec/suite/internal/witness"
 )
@@ -23,7 +24,8 @@ func valueAt(x *history.Exchange, place spec.Identity) string {
 	if name, inHeader := place.Header(); inHeader {
 		value = x.Header.Get(name)
 	}
-	if i := slices.IndexFunc(x.Marks, func(m witness.Mark) bool { return m.Place == place && !m.IsDigest() }); value == "" && i >= 0 {
+	i := slices.IndexFunc(x.Marks, func(m witness.Mark) bool { return m.Place == place && !m.IsDigest() })
+	if value == "" && i >= 0 {
 		return x.Marks[i].Value
 	}
 	return value
@@ -95,7 +97,8 @@ func couldMean(x *history.Exchange, place spec.Identity, collection string) bool
 	if place == locationPlace {
 		owner = lexicon.Words(path.Base(path.Dir(x.Header.Get("Location"))))
 	}
-	return owner == "" || slices.Contains([]string{owner, owner + "s", owner + "es", strings.TrimSuffix(owner, "y") + "ies"}, collection)
+	plurals := []string{owner, owner + "s", owner + "es", strings.TrimSuffix(owner, "y") + "ies"}
+	return owner == "" || slices.Contains(plurals, collection)
 }
 
 // address returns the URL that removes what an exchange created.
@@ -118,7 +121,19 @@ func (c *Cleaner) address(x *history.Exchange) (*url.URL, error) {
 	if missing != "" {
 		return nil, errors.New("its answer has no " + missing)
 	}
-	address, err := target.Resolve("its address", x.Outgoing.URL, filled)
+	return c.resolve(filled, x.Outgoing.URL, x.Parent)
+}
+
+func (c *Cleaner) parentAddress(rule *target.CleanupRule, parent *history.Parent) (*url.URL, error) {
+	return c.resolve(rule.Template, c.client.Target.Sample.URL(), parent)
+}
+
+func (c *Cleaner) resolve(reference string, base *url.URL, parent *history.Parent) (*url.URL, error) {
+	reference, err := payload.Lookup(parent.Lookup).Resolve(reference, payload.InURL)
+	if err != nil {
+		return nil, err
+	}
+	address, err := target.Resolve("its address", base, reference)
 	if err == nil && !c.client.Target.Names(address) {
 		err = errors.New("its address is on a host that was not named")
 	}

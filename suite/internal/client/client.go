@@ -51,6 +51,7 @@ type Client struct {
 
 	shared      *Shared
 	token       token
+	parents     parents
 	network     network
 	connections *semaphore.Weighted
 	halted      atomic.Pointer[error]
@@ -70,10 +71,13 @@ type Timing struct {
 // New returns a client for a target.
 func New(t *target.Target, shared *Shared) *Client {
 	return &Client{
-		Target: t, API: &history.API{Contract: &t.Contract, Redactor: shared.Redactor},
+		Target: t,
+		API: &history.API{
+			Contract: &t.Contract, Redactor: shared.Redactor, GraphQL: t.Policy.GraphQL, IsSigned: t.Given.Sign != nil,
+		},
 		Ledger: &Ledger{budget: shared.Budget, keys: map[string]*keyRecord{}},
 		shared: shared, token: token{fetch: t.Given.Token, redactor: shared.Redactor},
-		connections: semaphore.NewWeighted(connectionLimit),
+		parents: parents{byID: map[string]*history.Parent{}}, connections: semaphore.NewWeighted(connectionLimit),
 	}
 }
 

@@ -144,7 +144,8 @@ func (l *Ledger) SharesWithOtherKey(x *history.Exchange) bool {
 	defer l.mu.Unlock()
 	return slices.ContainsFunc(l.inOrder, func(key *keyRecord) bool {
 		return key != own && slices.ContainsFunc(key.executions, func(other *history.Exchange) bool {
-			isAlike := other.Caller == x.Caller && other.Request.URL().String() == x.Request.URL().String()
+			isAlike := other.Caller == x.Caller && other.Request.URL().String() == x.Request.URL().String() &&
+				other.SharedParent == "" && x.SharedParent == ""
 			return isAlike && other.Key != x.Key && slices.ContainsFunc(own.executions, other.SameExecution)
 		})
 	})
@@ -172,7 +173,8 @@ func (l *Ledger) Creations() (all [][]*history.Exchange) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, key := range l.inOrder {
-		creations := history.Where(append([]*history.Exchange{key.inherited}, key.executions...), func(x *history.Exchange) bool {
+		executions := append([]*history.Exchange{key.inherited}, key.executions...)
+		creations := history.Where(executions, func(x *history.Exchange) bool {
 			return x != nil && !key.saved && (!x.Fails || x.Succeeded())
 		})
 		if len(creations) > 0 {
@@ -180,4 +182,12 @@ func (l *Ledger) Creations() (all [][]*history.Exchange) {
 		}
 	}
 	return all
+}
+
+// IsSaved reports whether a later run needs what was made for a key.
+func (l *Ledger) IsSaved(slot string) bool {
+	key := l.record(slot)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return key.saved
 }

@@ -87,7 +87,7 @@ func (c *Client) mayMeanExpiredToken(x *history.Exchange) bool {
 }
 
 func (c *Client) gatewayTriesFor(x *history.Exchange) int {
-	if x.Request != nil && x.Status != http.StatusServiceUnavailable && c.Ledger.state(x.Slot()).completed == nil {
+	if x.Slot() != "" && x.Status != http.StatusServiceUnavailable && c.Ledger.state(x.Slot()).completed == nil {
 		return costlyGatewayTries
 	}
 	return gatewayTries

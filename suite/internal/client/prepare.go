@@ -1,16 +1,17 @@
 package client
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite/internal/history"
-	"github.com/idemspec/idemspec/suite/internal/payload"
 	"github.com/idemspec/idemspec/suite/internal/target"
 	"github.com/idemspec/idemspec/suite/internal/wire"
 )
@@ -46,30 +47,23 @@ func (c *Client) permit(calls []history.Call) error {
 	return nil
 }
 
-// prepare builds a call's request: with its key, its unique values and its caller's credentials.
-func (s *Sender) prepare(call history.Call) (*history.Exchange, error) {
-	request, key := call.Request, s.Target.Contract.Key
-	header := request.Header.Clone()
+// prepare builds a call's request: with its parent, its key, its unique values and its caller's credentials.
+func (s *Sender) prepare(call history.Call) (x *history.Exchange, err error) {
+	request, parent, source := call.Request, s.parents.of(call), call.Slot()
+	if parent != nil {
+		if request, err = request.Resolve(parent.Lookup); err != nil {
+			return nil, s.GiveUp("%w", err)
+		}
+		source = parent.ID
+	}
+	request, header := s.Target.Keys.Put(request, call.Key, call.Keyless)
 	maps.Copy(header, call.ExtraHeader)
-	switch spelt := s.Target.Keys.Spell(call.Key); {
-	case call.Keyless && key.In != spec.InHeader:
-		request = request.WithoutNamed(key.Name)
-	case call.Keyless:
-	case key.In == spec.InHeader:
-		header.Set(key.Name, spelt)
-	case key.In == spec.InQuery:
-		request = request.With(payload.Query, key.Name, spelt)
-	case request.Has(payload.Body):
-		request = request.With(payload.Body, key.Name, spelt)
+	address, body := request.Encode(source, header)
+	x, err = s.signIn(call, wire.Request{Method: request.Method, URL: address, Header: header, Body: body, Cut: call.Cut})
+	if err == nil {
+		x.Parent = parent
 	}
-	address, body := request.URL(), request.Body()
-	if request.HasUniques() {
-		fill := func(text string) string { return request.Fill(text, call.Slot()) }
-		address, _ = url.Parse(fill(address.String())) // one valid segment takes another's place
-		body = []byte(fill(string(body)))
-		replaceIn(header, fill)
-	}
-	return s.signIn(call, wire.Request{Method: request.Method, URL: address, Header: header, Body: body, Cut: call.Cut})
+	return x, err
 }
 
 // signIn turns the owner's credentials in a request into those of the call's caller.
@@ -78,10 +72,19 @@ func (s *Sender) signIn(call history.Call, outgoing wire.Request) (*history.Exch
 	if err != nil {
 		return nil, s.GiveUp("%w", err)
 	}
-	replaceIn(outgoing.Header, func(value string) string {
-		return strings.ReplaceAll(value, target.TokenPlaceholder, token)
-	})
+	for _, values := range outgoing.Header {
+		for i := range values {
+			values[i] = strings.ReplaceAll(values[i], target.TokenPlaceholder, token)
+		}
+	}
 	s.Target.SignIn(call.Caller, outgoing.URL, outgoing.Header)
+	signed := &http.Request{
+		Method: outgoing.Method, URL: outgoing.URL, Host: cmp.Or(outgoing.Header.Get("Host"), outgoing.URL.Host),
+		Header: outgoing.Header, Body: io.NopCloser(bytes.NewReader(outgoing.Body)), ContentLength: int64(len(outgoing.Body)),
+	}
+	if err := s.Target.Sign(call.Caller, signed.WithContext(s.Context), outgoing.Body); err != nil {
+		return nil, s.GiveUp("%w", err)
+	}
 	x := s.newExchange(call, outgoing)
 	x.Token = token
 	return x, nil
@@ -90,12 +93,4 @@ func (s *Sender) signIn(call history.Call, outgoing wire.Request) (*history.Exch
 func (c *Client) newExchange(call history.Call, outgoing wire.Request) *history.Exchange {
 	outgoing.Timeout, outgoing.Patience = c.Target.Config.Timeout, call.Patience
 	return &history.Exchange{Call: call, API: c.API, Outgoing: outgoing}
-}
-
-func replaceIn(header http.Header, change func(string) string) {
-	for _, values := range header {
-		for i := range values {
-			values[i] = change(values[i])
-		}
-	}
 }

@@ -122,7 +122,8 @@ func (c *Client) willNotChange(x *history.Exchange, polled time.Duration) bool {
 		return polled > acceptedPatience+c.Timing.Whole
 	}
 	// Some servers call a busy key a conflict, so that is believed only when the work must be over.
-	isLasting := x.SaysConflict() || slices.Contains([]int{http.StatusNotFound, http.StatusForbidden}, x.Status)
+	isLasting := x.SaysConflict() || x.Resembles(c.API.UsedParent) ||
+		slices.Contains([]int{http.StatusNotFound, http.StatusForbidden}, x.Status)
 	return x.Status == http.StatusGone || isLasting && polled > 2*LongPause+2*c.Timing.Whole
 }
 

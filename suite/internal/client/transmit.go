@@ -31,6 +31,11 @@ func (s *Sender) Together(release Release, calls ...history.Call) ([]*history.Ex
 	if err := s.permit(calls); err != nil {
 		return nil, err
 	}
+	for _, call := range calls {
+		if err := s.SetUp(call); err != nil {
+			return nil, err
+		}
+	}
 	held, err := s.shared.Budget.hold(len(calls), min(len(calls), 2), s.verify)
 	if err != nil {
 		return nil, err
@@ -129,6 +134,9 @@ func (s *Sender) dispatch(needsCleanup bool, exchanges ...*history.Exchange) err
 	}
 	all.Wait()
 	for _, x := range exchanges {
+		if x.Slot() != "" {
+			x.ReadErrorInSuccess()
+		}
 		isPlain := x.Request == nil || x.Request == s.Target.Sample && len(x.Key) == s.Target.Keys.UsualLength
 		s.network.note(x, isPlain && !x.ExpectsTrouble(), isLimited)
 		if retryAfter, _ := x.RetryAfter(); s.slowsRun(x) {

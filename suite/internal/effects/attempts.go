@@ -33,6 +33,7 @@ func (m *Meter) measureAttempts(s *client.Sender, attempt Attempt, rest time.Dur
 	}
 	var x *history.Exchange
 	for n := 0; n < client.Tries && !effect.Off(); n++ {
+		setUpsBefore := s.SetUps()
 		if x, err = attempt(x); err != nil {
 			return nil, err
 		}
@@ -46,7 +47,7 @@ func (m *Meter) measureAttempts(s *client.Sender, attempt Attempt, rest time.Dur
 			return nil, err
 		}
 		for i, g := range m.usable() {
-			if g.steps(after[i]-before[i]) > 0 {
+			if g.lessSetUps(after[i]-before[i], s.SetUps()-setUpsBefore) > 0 {
 				effect[i].Moved++
 			}
 		}

@@ -17,14 +17,16 @@ const (
 // A gauge is an observer, with what has been learnt of it.
 type gauge struct {
 	Observer
-	// start is its value before the first execution, and latest its last reading.
-	start  float64
-	latest Reading
+	// start is its value before the first execution, by when there had been setUpsAtStart. latest is its last reading.
+	start         float64
+	setUpsAtStart int
+	latest        Reading
 	// movements are those of the calibration's executions.
 	movements []float64
-	// step and slowStep are how far one execution of each sample moves it. A balance has negative ones.
-	step, slowStep float64
-	lag            time.Duration
+	// step and slowStep are how far one execution of each sample moves it, and setupStep how far a set-up does. A
+	// balance has negative ones.
+	step, slowStep, setupStep float64
+	lag                       time.Duration
 	// noisy is set once it has moved while the suite did nothing.
 	noisy bool
 	// doubt says why it cannot be used, if it cannot.
@@ -35,6 +37,11 @@ func (g *gauge) hold() time.Duration { return leastHold + g.lag + min(g.lag, cli
 
 // steps converts a movement to executions of the main sample, and drops floating-point dust.
 func (g *gauge) steps(movement float64) float64 { return math.Round(movement/g.step*1e6) / 1e6 }
+
+// lessSetUps takes from a movement what so many set-ups have added, and converts the rest to steps.
+func (g *gauge) lessSetUps(movement float64, setUps int) float64 {
+	return g.steps(movement - float64(setUps)*g.setupStep)
+}
 
 func (g *gauge) read(s *client.Sender) (value float64, err error) {
 	g.latest, err = g.Read(s)

@@ -92,7 +92,7 @@ func (m *Meter) each(do func(i int, g *gauge) error) error {
 func (m *Meter) Learn(s *client.Sender, execute func() error) error {
 	return m.follow(s, execute, func(g *gauge, before, movement float64) {
 		if g.movements = append(g.movements, movement); len(g.movements) == 1 {
-			g.start = before
+			g.start, g.setUpsAtStart = before, s.SetUps()
 		}
 	})
 }
@@ -100,6 +100,30 @@ func (m *Meter) Learn(s *client.Sender, execute func() error) error {
 // LearnSlow is like Learn, for the slow sample.
 func (m *Meter) LearnSlow(s *client.Sender, execute func() error) error {
 	return m.follow(s, execute, func(g *gauge, _, movement float64) { g.slowStep = movement })
+}
+
+// LearnSetup makes a parent that no key uses, and notes how far that moves each observer.
+func (m *Meter) LearnSetup(s *client.Sender) error {
+	if !m.Counts() || !s.Target.HasSetup() {
+		return nil
+	}
+	before, err := m.Read(s)
+	if err = cmp.Or(err, m.SetUp(s, s.NewCall(s.Target.Sample))); err != nil {
+		return err
+	}
+	return m.each(func(i int, g *gauge) error {
+		after, err := g.read(s)
+		g.setupStep = after - before[i]
+		return err
+	})
+}
+
+// SetUp makes a call's parent, and waits until that has shown.
+func (m *Meter) SetUp(s *client.Sender, call history.Call) error {
+	if err := s.SetUp(call); err != nil || !s.Target.HasSetup() {
+		return err
+	}
+	return s.Sleep(m.Hold())
 }
 
 func (m *Meter) follow(s *client.Sender, execute func() error, note func(g *gauge, before, movement float64)) error {
@@ -144,7 +168,7 @@ func bookAll(s *client.Sender, gauges []*gauge, hold time.Duration) {
 	_ = s.Sleep(hold) // whoever sends next meets the error
 	for _, g := range gauges {
 		if reading, err := g.Read(s); err == nil {
-			s.Ledger.BookAtLeast(int(math.Ceil(g.steps(reading.Value - g.start))))
+			s.Ledger.BookAtLeast(int(math.Ceil(g.lessSetUps(reading.Value-g.start, s.SetUps()-g.setUpsAtStart))))
 		}
 	}
 }
@@ -154,7 +178,7 @@ type Act func() ([]*history.Exchange, error)
 
 // Measure counts what an act does, once. A count that is off may be the doing of other traffic.
 func (m *Meter) Measure(s *client.Sender, act Act) (history.Effect, error) {
-	since := s.Requests()
+	since, setUpsBefore := s.Requests(), s.SetUps()
 	before, err := m.Read(s)
 	if err != nil {
 		return nil, err
@@ -163,16 +187,16 @@ func (m *Meter) Measure(s *client.Sender, act Act) (history.Effect, error) {
 	if err != nil {
 		return nil, err
 	}
-	effect := make(history.Effect, len(before))
+	effect, setUps := make(history.Effect, len(before)), s.SetUps()-setUpsBefore
 	err = m.each(func(i int, g *gauge) error {
 		count := g.due(s, exchanges, since)
 		_, err := g.await(s, client.LongPause+4*g.lag, func(value float64) bool {
-			return g.steps(value-before[i]) >= count.Least
+			return g.lessSetUps(value-before[i], setUps) >= count.Least
 		})
 		// Effects that were due have shown by now, and so have any others, but for those of the last moment.
 		err = cmp.Or(err, s.Sleep(g.hold()))
 		after, readErr := g.read(s)
-		count.Moved = g.steps(after - before[i])
+		count.Moved = g.lessSetUps(after-before[i], setUps)
 		effect[i] = count
 		return cmp.Or(err, readErr)
 	})

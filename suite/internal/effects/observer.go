@@ -11,12 +11,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-openapi/jsonpointer"
 	"github.com/tidwall/gjson"
 
 	"github.com/idemspec/idemspec/suite/internal/client"
 	"github.com/idemspec/idemspec/suite/internal/history"
 	"github.com/idemspec/idemspec/suite/internal/target"
+	"github.com/idemspec/idemspec/suite/internal/witness"
 	"github.com/idemspec/idemspec/suite/settings"
 )
 
@@ -73,10 +73,7 @@ func (c urlCounter) Read(s *client.Sender) (Reading, error) {
 		text = x.Header.Get(name)
 		text = text[strings.LastIndex(text, "/")+1:] // a Content-Range ends with the total
 	} else {
-		value := gjson.ParseBytes(x.Body)
-		for _, name := range strings.Split(c.address.Fragment, "/")[1:] {
-			value = value.Get(gjson.Escape(jsonpointer.Unescape(name)))
-		}
+		value := witness.At(x.Body, c.address.Fragment)
 		if text = value.String(); value.IsArray() {
 			length := value.Get("#").Num
 			return Reading{length, seemsPaged(x, int(length))}, nil

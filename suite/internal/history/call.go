@@ -32,8 +32,10 @@ type Call struct {
 	// Keyless leaves the key out.
 	Keyless bool
 	// Salt, if set, takes the key's place in the ledger and as the source of the request's unique values.
-	Salt   string
-	Caller Caller
+	Salt string
+	// SharedParent, if set, is the owner's parent that the call acts on, in place of one that is made for it.
+	SharedParent string
+	Caller       Caller
 	// ExtraHeader is added to the request's own.
 	ExtraHeader http.Header
 
@@ -65,7 +67,10 @@ func WithEmptyKey(request *payload.Request) Call {
 
 // Retry returns the call as a client would repeat it.
 func (c Call) Retry() Call {
-	return Call{Request: c.Request, Key: c.Key, Keyless: c.Keyless, Salt: c.Salt, Caller: c.Caller, Fails: c.Fails}
+	return Call{
+		Request: c.Request, Key: c.Key, Keyless: c.Keyless, Salt: c.Salt, SharedParent: c.SharedParent,
+		Caller: c.Caller, Fails: c.Fails,
+	}
 }
 
 // With returns a retry that has another request under the same key.
@@ -85,9 +90,23 @@ func (c Call) By(caller Caller) Call {
 // WithNewValues returns the call with new unique values, for a key that is expected to execute a second time.
 func (c Call) WithNewValues() Call {
 	if c.Request.HasUniques() || c.Key == "" {
-		c.Salt = uuid.NewString()
+		c.Salt, c.SharedParent = uuid.NewString(), ""
 	}
 	return c
+}
+
+// OnParentOf returns the call, acting on what the set-up made for another. Without a set-up, that changes nothing.
+func (c Call) OnParentOf(other Call) Call {
+	c.SharedParent, _ = other.ParentID()
+	return c
+}
+
+// ParentID is the same for all the calls that act on one parent, which belongs to the owner or the other tenant.
+func (c Call) ParentID() (id string, owner Caller) {
+	if c.SharedParent == "" && c.Caller == OtherTenant {
+		return c.Slot() + " of " + string(OtherTenant), OtherTenant
+	}
+	return cmp.Or(c.SharedParent, c.Slot()), Owner
 }
 
 // Slot is the same for all the calls that should share one execution.

@@ -13,12 +13,14 @@ import (
 
 // String tells the answer in one line.
 func (x *Exchange) String() string {
-	status := strings.TrimSpace(fmt.Sprint(x.Status, " ", http.StatusText(x.Status)))
+	status := strings.TrimSpace(fmt.Sprint(x.SentStatus(), " ", http.StatusText(x.SentStatus())))
 	switch {
 	case !x.Answered():
 		return "no answer: " + x.Err.Error() + x.cure()
 	case x.Succeeded() && len(x.Marks) > 0:
 		return fmt.Sprintf("%s, execution %s", status, x.Marks)
+	case x.SuccessStatus != 0:
+		return status + " with an error: " + x.Excerpt()
 	case x.MediaType() == "text/html":
 		return status + " with an HTML page"
 	case x.Status/100 == 3:

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -25,6 +26,10 @@ type Exchange struct {
 	Marks witness.Marks
 	// Token is the credential from Target.Token that was used.
 	Token string
+	// Parent is nil without a set-up.
+	Parent *Parent
+	// SuccessStatus is the status of success that an error came with, if one did. Status is then what the error means.
+	SuccessStatus int
 
 	// Opener is the first request that may have reached this one's key. It is nil if none has yet.
 	Opener *Exchange
@@ -105,4 +110,12 @@ func ExpiryMargin(ttl time.Duration) time.Duration { return max(ttl/100, min(ttl
 func (x *Exchange) Latency() time.Duration { return x.FirstByte.Sub(x.Sent) }
 
 // Echoes returns the values that only this key's requests have, and that an answer may repeat.
-func (x *Exchange) Echoes() []string { return append(payload.Uniques(x.Slot()), x.Key) }
+func (x *Exchange) Echoes() []string {
+	if x.Parent != nil {
+		return append(payload.Uniques(x.Parent.ID), x.Key)
+	}
+	return append(payload.Uniques(x.Slot()), x.Key)
+}
+
+// SentStatus is the status as it came.
+func (x *Exchange) SentStatus() int { return cmp.Or(x.SuccessStatus, x.Status) }

@@ -20,8 +20,17 @@ type API struct {
 	// A 202 may name a ticket and not the work. These say that the ids in two of them can be compared, and
 	// that the id in one can be compared with that in the final answer.
 	AcceptedNamesWork, AcceptedMatchesFinal bool
-	// RetriesAreFree is set once a counter has shown that a retry executes nothing.
+	// RetriesAreFree is set once a counter, or a parent that works only once, has shown that a retry executes nothing.
 	RetriesAreFree bool
+	// GraphQL and IsSigned tell of the requests.
+	GraphQL, IsSigned bool
+
+	// UsedParent is the refusal that a new key got on a parent that was used, if the operation works once for each.
+	// HidesRaces is set if answers then name no more than the parent, so that two executions at once look like one.
+	UsedParent *Exchange
+	HidesRaces bool
+	// KeysShareParent is set if such a key got the parent's first result instead.
+	KeysShareParent bool
 }
 
 // Relation says whether two successes came from one execution. An answer that was cut may still name its own.
@@ -82,10 +91,14 @@ func (x *Exchange) Continues(earlier *Exchange) bool {
 		return relation == witness.Same
 	}
 	isRetry := earlier.Caller == x.Caller && earlier.Outgoing.URL.Path == x.Outgoing.URL.Path && !x.KeyExpired()
-	if x.MarkedReplay() || isRetry && (earlier.MarkedReplay() || x.Pending() || earlier.Accepted()) {
+	// A 503 is nearly always given before the work, so it adds no execution to a key that has one.
+	oneIs503 := x.Status == http.StatusServiceUnavailable || earlier.Status == http.StatusServiceUnavailable
+	isSameWork := earlier.MarkedReplay() || x.Pending() || earlier.Accepted() || oneIs503 && !x.Fails
+	if x.MarkedReplay() || isRetry && isSameWork {
 		return true
 	}
-	return isRetry && x.API.RetriesAreFree && earlier.Succeeded() && x.Succeeded() && x.Race == 0
+	isFree := x.API.RetriesAreFree && (x.Race == 0 || x.API.HidesRaces)
+	return isRetry && isFree && earlier.Succeeded() && x.Succeeded()
 }
 
 // BySlot groups exchanges by their key, in the order of each key's first.

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"net/http"
 	"path"
 	"regexp"
@@ -42,8 +43,11 @@ func (x *Exchange) Documented() bool {
 
 // Resembles reports whether two errors are the same one, but for their times and ids. The other may be nil.
 func (x *Exchange) Resembles(other *Exchange) bool {
-	return other != nil && x.Status == other.Status &&
-		witness.Gist(x.Response, x.Echoes()) == witness.Gist(other.Response, other.Echoes())
+	return other != nil && x.Status == other.Status && x.gist() == other.gist()
+}
+
+func (x *Exchange) gist() string {
+	return witness.Gist(x.Response, append(x.Echoes(), cmp.Or(x.Parent, &Parent{}).Used...))
 }
 
 // SaysBusy reports whether an answer says, in the contract's words or its own, that the key is in flight.

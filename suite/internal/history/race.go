@@ -70,3 +70,13 @@ func Jitter(replays []*Exchange) time.Duration {
 	// Of n even draws, the first and the last but one span (n-2)/(n+1) of the range.
 	return (latencies[n-2] - latencies[0]) * time.Duration(n+1) / time.Duration(n-2)
 }
+
+// ShowsOneExecution reports whether a race's answers rule out a second execution without naming any: every other
+// racer was refused, was marked as a replay, came after the first answer, or was answered too fast for the work.
+func (r Race) ShowsOneExecution(work time.Duration) bool {
+	successes := Where(r.Racers, (*Exchange).Succeeded)
+	return HowMany(successes, func(x *Exchange) bool {
+		cameAfter := slices.ContainsFunc(successes, func(other *Exchange) bool { return other.FirstByte.Before(x.Sent) })
+		return !x.MarkedReplay() && !cameAfter && x.Latency() >= work/2
+	}) <= 1
+}

@@ -44,6 +44,11 @@ func NotCrash(expected string) Explainer {
 	return Satisfy(expected, func(x *exchange) bool { return !x.Crashed() })
 }
 
+// NotConflict matches any answer but a refusal that names a reused key.
+func NotConflict(expected string) Explainer {
+	return Satisfy(expected, func(x *exchange) bool { return !x.SaysConflict() })
+}
+
 // BeResult matches the answer of a key that has settled.
 func BeResult() Explainer {
 	return New("a result", func(x *exchange) *history.Finding {
@@ -54,6 +59,11 @@ func BeResult() Explainer {
 		finding := history.Unexpected(x)
 		if waited := x.KeyAge(x.Done); waited > time.Second {
 			finding.Got += fmt.Sprintf(", %s after the key's first use", history.Roughly(waited))
+		}
+		if x.Resembles(x.API.UsedParent) {
+			finding.Got += "; a new key is told the same, so the state is checked before the key"
+		} else if x.SaysConflict() && x.API.IsSigned {
+			finding.Got += "; the retry differs only in its signature, which the fingerprint must leave out"
 		}
 		return finding
 	})
@@ -66,7 +76,7 @@ func HaveStatus(statuses ...int) Explainer {
 		words = append(words, strconv.Itoa(status))
 	}
 	expected := "status " + strings.Join(words, " or ")
-	return Satisfy(expected, func(x *exchange) bool { return slices.Contains(statuses, x.Status) })
+	return Satisfy(expected, func(x *exchange) bool { return slices.Contains(statuses, x.SentStatus()) })
 }
 
 // HaveHeader matches an answer with a header of that value, or with none if the value is "".

@@ -79,7 +79,8 @@ func AgreeInTheEnd() Explainer {
 		for _, retry := range retries {
 			ids = append(ids, retry.Marks.String())
 		}
-		return history.Saw(x, history.ForgotKey, "answers that go back and forth: %s", history.List(5, ids[max(len(ids)-5, 0):]))
+		latest := history.List(5, ids[max(len(ids)-5, 0):])
+		return history.Saw(x, history.ForgotKey, "answers that go back and forth: %s", latest)
 	})
 }
 
@@ -110,7 +111,8 @@ func ExecuteOnlyAs(first *exchange) Explainer {
 		}
 		finding, key := history.SecondExecution(first, executions[1]), first.API.Contract.Key
 		if finding.Got += " after " + first.Marks.String(); len(executions) > len(retries) {
-			finding.Got = fmt.Sprintf("%d, one for each request: the key in the %s %s is ignored", len(executions), key.In, key.Name)
+			finding.Got = fmt.Sprintf("%d, one for each request: the key in the %s %s is ignored",
+				len(executions), key.In, key.Name)
 		}
 		return finding
 	})

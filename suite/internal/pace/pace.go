@@ -100,7 +100,7 @@ func (p *Pacer) SlowDown(sent time.Time, retryAfter time.Duration) {
 	p.slowed, p.least = time.Now(), cmp.Or(p.least, firstInterval/4)
 }
 
-// SpeedUp narrows the spacing a little, because a request was admitted. So a few early 429s do not set the pace for good.
+// SpeedUp narrows the spacing a little after a request was admitted, so that a few early 429s do not last for good.
 func (p *Pacer) SpeedUp() {
 	p.mu.Lock()
 	defer p.mu.Unlock()

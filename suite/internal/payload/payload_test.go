@@ -78,8 +78,11 @@ var _ = Describe("Changing a sample", func() {
 
 	It("gives each key its own unique values, and a retry the same", func() {
 		request := parse(`{"a":"{{unique}}","b":"{{uuid}}","c":{{number}}}`)
-		body := string(request.Body())
-		Expect(request.Fill(body, "k1")).To(And(Equal(request.Fill(body, "k1")), Not(Equal(request.Fill(body, "k2"))), Satisfy(func(text string) bool { return json.Valid([]byte(text)) })))
+		under := func(key string) []byte {
+			_, body := request.Encode(key, nil)
+			return body
+		}
+		Expect(under("k1")).To(And(Equal(under("k1")), Not(Equal(under("k2"))), Satisfy(json.Valid)))
 	})
 
 	It("names what is wrong with a body", func() {

@@ -16,6 +16,8 @@ type Policy struct {
 	spec.Compare
 	// KeyField is the query parameter or body member that holds the key, if one does.
 	KeyField string
+	// GraphQL keeps all but the variables.
+	GraphQL bool
 }
 
 // permitted returns the other values that a field may take: the harmless ones, which a target may execute, and
@@ -53,7 +55,8 @@ func (p Policy) Varies(field Field) bool { return field.Among(p.Vary) }
 
 // keeps reports whether a field stays as it is, whatever else is allowed.
 func (p Policy) keeps(field Field) bool {
-	return field.Among(p.Keep) || field.Name == p.KeyField && p.KeyField != "" || hasStandIn(field.Value)
+	holdsKey := field.Name == p.KeyField && p.KeyField != ""
+	return field.Among(p.Keep) || holdsKey || hasStandIn(field.Value) || p.GraphQL && !field.isVariable()
 }
 
 // Compared returns the fields of a request that a server must compare: its own, and the absent ones
@@ -77,7 +80,8 @@ var (
 		`|amount_(value|to_capture)|qty|quantity|units|copies|seats|nights|width|height|weight|scale_factor|ms`)
 	// deductionName finds amounts that cost more when they are lowered.
 	deductionName = lexicon.AnyWord(`discounts?|coupons?|rebate|voucher|credits?|off|min|minimum|received|paid`)
-	freeTextName  = lexicon.LastWord(`notes?|description|comments?|memo|message|text|html|markdown|remarks?|summary|prompt`)
+	freeTextName  = lexicon.LastWord(`notes?|description|comments?|memo|message|text|html|markdown|remarks?|summary` +
+		`|prompt`)
 
 	// partyName finds fields that name someone, even with a plain word.
 	partyName = lexicon.LastWord(`ids?|uuid|guid|account|customer|user|username|owner|merchant|recipient|payee|payer` +

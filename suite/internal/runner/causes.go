@@ -40,7 +40,8 @@ func attribute(judgements []*judgement) {
 		}
 	}
 	// A check that stood back for another's failure has no excuse if there was none.
-	for _, j := range history.Where(judgements, func(j *judgement) bool { return j.CausedBy != "" && !rootOf(j).Broken() }) {
+	hasNoExcuse := func(j *judgement) bool { return j.CausedBy != "" && !rootOf(j).Broken() }
+	for _, j := range history.Where(judgements, hasNoExcuse) {
 		j.Status, j.CausedBy = report.Inconclusive, ""
 	}
 	slices.SortStableFunc(rules, func(a, b rule) int { return b.Rank - a.Rank })
@@ -66,5 +67,6 @@ func (r rule) explains(j *judgement) bool {
 
 // couldExplain reports whether a failure of one check could account for one of another.
 func couldExplain(cause *trial.Check, id string) bool {
-	return cause.ID != id && slices.ContainsFunc(cause.Explains, func(e trial.Explanation) bool { return matchesAny(id, e.Of) })
+	namesIt := func(e trial.Explanation) bool { return matchesAny(id, e.Of) }
+	return cause.ID != id && slices.ContainsFunc(cause.Explains, namesIt)
 }

@@ -90,7 +90,9 @@ func (r *Run) listStale(found *report.Report) {
 		named := history.Where(found.Results, func(result report.Result) bool {
 			return entry.Names(r.redactor, result.ID, result.Operation)
 		})
-		hasTarget := slices.ContainsFunc(found.Targets, func(t report.TargetReport) bool { return entry.HoldsFor(r.redactor, t.Name) })
+		hasTarget := slices.ContainsFunc(found.Targets, func(t report.TargetReport) bool {
+			return entry.HoldsFor(r.redactor, t.Name)
+		})
 		known.Reason = r.operations[0].target.Line(known.Reason)
 		switch {
 		case !hasMatch(all, known.ID) || !hasTarget:

@@ -78,7 +78,8 @@ func (j *judgement) endEarly(err error) {
 func (o *operation) explain(j *judgement, findings []trial.Finding) {
 	line := o.target.Line
 	for _, f := range findings {
-		j.Findings = append(j.Findings, report.Finding{Subject: line(f.Subject), Expected: line(f.Expected), Got: line(f.Got)})
+		shown := report.Finding{Subject: line(f.Subject), Expected: line(f.Expected), Got: line(f.Got)}
+		j.Findings = append(j.Findings, shown)
 	}
 	command := o.run.redactor.Own(cmp.Or(o.target.Given.Command, o.run.config.Command, "idemspec check …"))
 	j.Findings, j.Usually = history.Unique(j.Findings), j.check.Requirement().Usually
@@ -121,7 +122,8 @@ func evidence(j *judgement, outcome trial.Outcome) []*history.Exchange {
 	}
 	kept = kept[:min(len(kept), shownExchanges/2)]
 	latest := shown[len(shown)-shownExchanges+len(kept):]
-	return history.Where(shown, func(x *history.Exchange) bool { return slices.Contains(kept, x) || slices.Contains(latest, x) })
+	kept = append(kept, latest...)
+	return history.Where(shown, func(x *history.Exchange) bool { return slices.Contains(kept, x) })
 }
 
 func (o *operation) show(x *history.Exchange, withBodies bool) report.Exchange {
@@ -130,7 +132,7 @@ func (o *operation) show(x *history.Exchange, withBodies bool) report.Exchange {
 		Number: x.Number, Race: x.Race, Key: redactor.Excerpt(x.Key, shownKey),
 		SentMS: milliseconds(x.Sent.Sub(o.run.started)), DoneMS: milliseconds(x.Done.Sub(o.run.started)),
 		Method: sent.Method, URL: o.target.Line(sent.URL.String()), RequestHeader: redactor.Header(sent.Header),
-		Status: x.Status, ResponseHeader: redactor.Header(x.Header), Cut: x.Cut.String(),
+		Status: x.SentStatus(), ResponseHeader: redactor.Header(x.Header), Cut: x.Cut.String(),
 	}
 	if withBodies {
 		shown.RequestBody = redactor.Body(sent.Body, int64(len(sent.Body)), shownBody)

@@ -31,7 +31,8 @@ func (r *Run) Observe(ctx context.Context) (*report.Observation, error) {
 	}
 	passed := func(id string) bool { return o.judgements[id] != nil && o.judgements[id].Status == report.Pass }
 	// What an early end leaves unobserved stays unstated.
-	o.session.Run(ctx, &trial.Check{ID: results[0].ID, Run: func(t *trial.T) { checks.Observe(t, passed, &seen.Contract) }})
-	seen.Executions = o.session.Client.Ledger.Executions()
+	observe := func(t *trial.T) { checks.Observe(t, passed, &seen.Contract) }
+	o.session.Run(ctx, &trial.Check{ID: results[0].ID, Run: observe})
+	seen.Executions = o.session.Client.Executions()
 	return seen, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/idemspec/idemspec/suite/internal/effects"
 	"github.com/idemspec/idemspec/suite/internal/history"
 	"github.com/idemspec/idemspec/suite/internal/payload"
+	"github.com/idemspec/idemspec/suite/internal/target"
 	"github.com/idemspec/idemspec/suite/internal/trial"
 	"github.com/idemspec/idemspec/suite/report"
 )
@@ -34,6 +35,10 @@ func (o *operation) plan() report.TargetPlan {
 			shown.Checks = append(shown.Checks, check.ID)
 		}
 	}
+	if t.HasSetup() {
+		action := fmt.Sprintf("set up each of up to %d keys with %s", o.plannedParents(), target.Describe(t.Setup))
+		shown.Actions = []string{t.Line(action)}
+	}
 	for _, plan := range o.plans() {
 		if plan.Action != nil {
 			shown.Actions = append(shown.Actions, t.Line(plan.Action(t)))
@@ -50,8 +55,10 @@ func (o *operation) plan() report.TargetPlan {
 			shown.Changes = append(shown.Changes, o.showChanges(plan.Changes(t))...)
 		}
 	}
-	if t.Cleanup != nil {
-		shown.Actions = append(shown.Actions, t.Line("remove each thing created, with "+t.Cleanup.Method+" "+t.Cleanup.Template))
+	for _, rule := range append([]*target.CleanupRule{t.Cleanup}, t.ParentCleanups...) {
+		if rule != nil {
+			shown.Actions = append(shown.Actions, t.Line("remove each thing created, with "+rule.Method+" "+rule.Template))
+		}
 	}
 	shown.Actions, shown.Probes = history.Unique(shown.Actions), history.Unique(shown.Probes)
 	shown.Changes = history.Unique(shown.Changes)
@@ -78,11 +85,27 @@ func (o *operation) showChanges(changes []payload.Change) (shown []report.Change
 
 // plannedExecutions is how many executions a correct target sees at most, if nothing disturbs the run.
 func (o *operation) plannedExecutions() int {
+	return o.plannedKeys() + o.plannedParents()*history.HowMany(o.target.Setup, target.Step.Executes)
+}
+
+func (o *operation) plannedParents() int {
+	parents := o.plannedKeys()
+	for _, plan := range o.plans() {
+		parents += plan.SpareParents
+	}
+	return parents
+}
+
+// plannedKeys is how many executions of the operation itself are among those.
+func (o *operation) plannedKeys() int {
 	plans := o.plans()
 	if len(plans) == 0 {
 		return 0
 	}
 	total, floor := 2, 0 // the calibration's keys
+	if o.target.HasSetup() {
+		total += 2 // and those on the first one's parent
+	}
 	if o.target.Slow != nil && slices.ContainsFunc(plans, func(plan *trial.Plan) bool { return plan.Timed }) {
 		total++
 	}

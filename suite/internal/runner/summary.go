@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ func (o *operation) summary(results []report.Result) report.TargetReport {
 	summary := report.TargetReport{
 		Name: t.Name, Method: t.Sample.Method, URL: t.Line(t.Sample.URL().String()), Profile: t.Profile(),
 		Witness:    t.Line(strings.TrimPrefix(strings.Join(witnesses, ", and "), ", and ")),
-		Executions: c.Ledger.Executions(), CleanedUp: o.removed, Remaining: o.remaining,
+		Executions: c.Executions(), CleanedUp: o.removed, Remaining: o.remaining,
 		UntestedFields: o.untestedFields(),
 	}
 	for _, note := range o.notes() {
@@ -41,6 +42,14 @@ func (o *operation) notes() (notes []string) {
 	case len(meter.Doubts()) > 0 || len(meter.Describe()) == 0:
 		doubt := cmp.Or(meter.Doubts().Doubt(), "the counter was never calibrated")
 		notes = append(notes, "hidden effects were not fully checked: "+doubt)
+	}
+	if j := o.judgements["concurrency.whole-execution"]; j != nil && j.Status == report.Pass && o.target.Slow == nil {
+		notes = append(notes, fmt.Sprintf("a lock that ends during work of more than %s was not checked; needs --slow-data",
+			history.Roughly(o.session.Client.Timing.Work)))
+	}
+	if made := o.session.Client.SetUps(); made > 0 && len(o.target.ParentCleanups) == 0 && o.target.Cleanup != nil {
+		notes = append(notes, fmt.Sprintf("what the set-up made for %d keys remains; "+
+			"a further --cleanup with {{setup/id}} would remove it", made))
 	}
 	if blocked, is := errors.AsType[trial.Blocked](o.stopped); is {
 		notes = append(notes, "the run stopped early, to spare the target: "+blocked.By+" does not hold")

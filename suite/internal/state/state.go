@@ -12,6 +12,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/idemspec/idemspec/suite/internal/history"
+	"github.com/idemspec/idemspec/suite/internal/payload"
 	"github.com/idemspec/idemspec/suite/internal/witness"
 )
 
@@ -40,6 +42,36 @@ type Key struct {
 	Done     time.Time     `json:"done"`
 	Status   int           `json:"status"`
 	Identity witness.Marks `json:"identity"`
+	// Setup holds the values that its request took from the set-up.
+	Setup []Value `json:"setup,omitempty"`
+}
+
+// A Value is one from the answer of a step.
+type Value struct {
+	Step      string `json:"step"`
+	Pointer   string `json:"pointer"`
+	Text      string `json:"value"`
+	IsLiteral bool   `json:"literal,omitempty"`
+}
+
+// ValuesOf returns what a parent has for some references.
+func ValuesOf(parent *history.Parent, references []payload.Reference) (values []Value) {
+	for _, reference := range references {
+		if value, err := parent.Lookup(reference); err == nil {
+			values = append(values, Value{reference.Step, reference.Pointer, value.Text, value.IsLiteral})
+		}
+	}
+	return values
+}
+
+// Parent returns what the set-up made for the key, as far as the file knows it.
+func (k Key) Parent() *history.Parent {
+	parent := &history.Parent{ID: k.Value}
+	for _, v := range k.Setup {
+		leaf := witness.Leaf{Pointer: v.Pointer, Value: v.Text, IsText: !v.IsLiteral}
+		parent.Answers = append(parent.Answers, history.StepAnswer{Step: v.Step, Leaves: []witness.Leaf{leaf}})
+	}
+	return parent
 }
 
 // Load reads a state file, which need not exist yet. With no name, it returns an empty one.

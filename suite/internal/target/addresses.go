@@ -106,7 +106,8 @@ func (t *Target) sampleFor(flag string) *payload.Request {
 		return nil
 	}
 	address, endpoint := *t.address(flag), t.Sample.URL()
-	if isBase := t.Given.Operation != nil && address.Path == t.base().Path; isBase || strings.Trim(address.Path, "/") == "" {
+	isBase := t.Given.Operation != nil && address.Path == t.base().Path
+	if isBase || strings.Trim(address.Path, "/") == "" {
 		address.Path, address.RawPath = endpoint.Path, endpoint.RawPath
 	}
 	address.RawQuery = cmp.Or(address.RawQuery, endpoint.RawQuery)

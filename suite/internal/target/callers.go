@@ -35,7 +35,7 @@ func (t *Target) readCallers() (err error) {
 	}
 	t.redactor.AddHeader(t.Credentials())
 	inQuery := slices.ContainsFunc(slices.Collect(maps.Keys(t.Sample.URL().Query())), redact.SecretName)
-	if inQuery || len(t.Credentials()) > 0 {
+	if inQuery || len(t.Credentials()) > 0 || t.Given.Sign != nil {
 		t.callers[history.Anonymous] = signIn{spoil: removed}
 		t.callers[history.Impostor] = signIn{spoil: func(credential string) string { return credential + "Wrong000" }}
 	}
@@ -108,3 +108,22 @@ func spoil(values map[string][]string, isCredential func(string) bool, change fu
 
 // CounterHeader returns the counters' own credentials, which are empty if they take the target's.
 func (t *Target) CounterHeader() http.Header { return t.counterHeader }
+
+// Sign has the user's function sign a request that [Target.SignIn] has made the caller's.
+func (t *Target) Sign(caller history.Caller, request *http.Request, body []byte) error {
+	way, before := t.callers[caller], request.Header.Clone()
+	if t.Given.Sign == nil || way.spoil != nil && way.spoil("") == "" { // it signs in another way, or not at all
+		return nil
+	}
+	if err := t.Given.Sign(request, body); err != nil {
+		return fmt.Errorf("a request could not be signed: %w", err)
+	}
+	added, err := canonical(request.Header)
+	maps.DeleteFunc(added, func(name string, values []string) bool { return slices.Equal(values, before[name]) })
+	t.redactor.AddHeader(added)
+	if way.spoil != nil {
+		spoil(request.Header, func(name string) bool { return added[name] != nil }, way.spoil)
+	}
+	maps.Copy(request.Header, way.own)
+	return err
+}

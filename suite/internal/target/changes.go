@@ -148,7 +148,8 @@ func (t *Target) HarmlessChange() payload.Change {
 // ComparedFields lists the fields of the main sample that a target should compare.
 func (t *Target) ComparedFields() (labels []string) {
 	for _, field := range t.Policy.Compared(t.Sample) {
-		if isCredential := field.Part == payload.Query && redact.SecretName(field.Name); field.Part != payload.Path && !isCredential {
+		isCredential := field.Part == payload.Query && redact.SecretName(field.Name)
+		if field.Part != payload.Path && !isCredential {
 			labels = append(labels, field.Label())
 		}
 	}

@@ -2,9 +2,14 @@ package target
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/idemspec/idemspec/internal/declare"
+	"github.com/idemspec/idemspec/suite/internal/payload"
 )
 
 // A CleanupRule is the request that removes one thing.
@@ -26,19 +31,35 @@ func cleanupExample(rule string) string {
 	return CleanupPlaceholder.ReplaceAllString(words[len(words)-1], "x")
 }
 
-func (t *Target) readCleanup() error {
-	words := strings.Fields(t.Given.Cleanup)
-	if len(words) == 0 {
-		return nil
-	}
-	t.Cleanup = &CleanupRule{Method: http.MethodDelete, Template: words[len(words)-1]}
-	if len(words) == 2 {
-		t.Cleanup.Method = strings.ToUpper(words[0])
-	}
-	example := cleanupExample(t.Given.Cleanup)
-	if len(words) > 2 || example == t.Cleanup.Template || strings.ContainsAny(example, "{}") {
-		return errors.New("--cleanup is a method and a URL that holds {id}, {location} or {/json/pointer}, " +
-			"such as 'DELETE /orders/{id}'")
+func (t *Target) readCleanups() error {
+	for _, given := range declare.Addresses(t.Given)["--cleanup"] {
+		words := strings.Fields(given)
+		if len(words) == 0 {
+			continue
+		}
+		rule := &CleanupRule{Method: http.MethodDelete, Template: words[len(words)-1]}
+		if len(words) == 2 {
+			rule.Method = strings.ToUpper(words[0])
+		}
+		example, references := cleanupExample(given), payload.References(given)
+		switch {
+		case len(words) > 2 || strings.ContainsAny(example, "{}") || example == rule.Template && len(references) == 0:
+			return errors.New("--cleanup is a method and a URL that holds {id}, {location}, {/json/pointer} or " +
+				"{{setup/json/pointer}}, such as 'DELETE /orders/{id}'")
+		case example != rule.Template && t.Cleanup != nil:
+			return errors.New("--cleanup: only one rule may use the operation's answer; the others are for the set-up")
+		case example != rule.Template:
+			t.Cleanup = rule
+		case !t.creates(references[len(references)-1].Step):
+			return fmt.Errorf("--cleanup: %s comes from a step that only reads, so the run did not create it",
+				references[len(references)-1])
+		default:
+			t.ParentCleanups = append(t.ParentCleanups, rule)
+		}
 	}
 	return nil
+}
+
+func (t *Target) creates(stepName string) bool {
+	return slices.ContainsFunc(t.Setup, func(step Step) bool { return step.Name == stepName && step.Executes() })
 }

@@ -3,6 +3,7 @@ package target
 import (
 	"errors"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/spec"
+	"github.com/idemspec/idemspec/suite/internal/payload"
 )
 
 // Keys makes keys that a grammar admits. They never depend on the seed, so that no run meets another's.
@@ -118,4 +120,21 @@ func (k Keys) Spell(key string) string {
 		return `"` + structuredString.Replace(key) + `"`
 	}
 	return key
+}
+
+// Put returns a request and its header with a key in its place, or with none there.
+func (k Keys) Put(request *payload.Request, key string, keyless bool) (*payload.Request, http.Header) {
+	header := request.Header.Clone()
+	switch place, name := k.rules.In, k.rules.Name; {
+	case keyless && place != spec.InHeader:
+		request = request.WithoutNamed(name)
+	case keyless:
+	case place == spec.InHeader:
+		header.Set(name, k.Spell(key))
+	case place == spec.InQuery:
+		request = request.With(payload.Query, name, k.Spell(key))
+	case request.Has(payload.Body):
+		request = request.With(payload.Body, name, k.Spell(key))
+	}
+	return request, header
 }

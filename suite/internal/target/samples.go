@@ -40,7 +40,7 @@ func (t *Target) readSamples() error {
 		}
 		t.Samples = append(t.Samples, sample)
 	}
-	t.Sample = t.Samples[0]
+	t.Sample, t.Policy.GraphQL = t.Samples[0], t.Samples[0].IsGraphQL()
 	if key := t.Contract.Key; key.In == spec.InBody && !t.Sample.Has(payload.Body) {
 		return fmt.Errorf("the key travels in the body member %q: give a JSON object or a form with -d", key.Name)
 	}

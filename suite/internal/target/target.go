@@ -35,9 +35,15 @@ type Target struct {
 	OtherData, Failing, Slow, Oversized *payload.Request
 	OtherOperation, Replica             *payload.Request
 
+	Setup, Between []Step
+	// References lists those in the requests above, and in the rules of the clean-up.
+	References []payload.Reference
+
 	Counters []*url.URL
 	Clock    *url.URL
-	Cleanup  *CleanupRule
+	// Cleanup removes what an execution created, and may be nil. ParentCleanups remove what its set-up did.
+	Cleanup        *CleanupRule
+	ParentCleanups []*CleanupRule
 
 	// FieldChanges and LongValues are worked out once, since the plan and several checks ask for them.
 	FieldChanges func() []ChangeSet
@@ -55,7 +61,8 @@ type Target struct {
 func New(given settings.Target, config *settings.Config, redactor *redact.Redactor) (*Target, error) {
 	t := &Target{Given: given, Config: config, redactor: redactor, Close: func() {}}
 	for _, step := range []func() error{
-		t.locate, t.readContract, t.readSamples, t.readAddresses, t.readCallers, t.readCompanions, t.readCleanup,
+		t.putStandIns, t.locate, t.readContract, t.readSamples, t.readAddresses, t.readCallers, t.readCompanions,
+		t.readSteps, t.readCleanups,
 	} {
 		if err := step(); err != nil {
 			t.Close()

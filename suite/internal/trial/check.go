@@ -34,6 +34,8 @@ type Check struct {
 	CasesAreOneFault bool
 	// TestsEachField says that it sets out to change every field, so the report names those that stay untested.
 	TestsEachField bool
+	// OneKeyIsEnough lets it judge the first key and its retry, also where no second key works.
+	OneKeyIsEnough bool
 	// ShowsRace puts a race into the report even if the check passes.
 	ShowsRace bool
 
@@ -68,6 +70,8 @@ const (
 	Alone
 	// AfterAll is for a check that spoils the target for others, as by moving its clock.
 	AfterAll
+	// Last is for a check after which the sample may no longer work.
+	Last
 )
 
 // An Explanation says which failures follow from a check's own.
@@ -88,6 +92,8 @@ type Plan struct {
 	Uses, MayUse []Shared
 	// Executions is how many it causes at most, beside those of its experiments.
 	Executions func(*target.Target) int
+	// SpareParents is how many parents it needs beyond one for each execution.
+	SpareParents int
 	// FillsRunTo is the number of executions up to which it adds its own, if the run has fewer.
 	FillsRunTo int
 	// Changes lists the values that it sends in place of the sample's.

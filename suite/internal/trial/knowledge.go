@@ -43,10 +43,19 @@ func (t *T) Witness() witness.Witness { return t.sender.API.Witness }
 // Counts reports whether there is a counter that can be trusted.
 func (t *T) Counts() bool { return t.session.Meter.Counts() }
 
-// RequireWitness ends a trial that could not see a second execution, in the answers or on a counter.
+// API is what is known of the target's answers.
+func (t *T) API() *history.API { return t.sender.API }
+
+// SeesExecutions reports whether a second execution would show: in the answers, on a counter, or as the refusal of
+// a parent that works only once.
+func (t *T) SeesExecutions() bool {
+	return len(t.Witness()) > 0 || t.Counts() || t.API().UsedParent != nil
+}
+
+// RequireWitness ends a trial that could not see a second execution.
 func (t *T) RequireWitness() {
 	stopOn(t.sender.Err())
-	if len(t.Witness()) == 0 && !t.Counts() {
+	if !t.SeesExecutions() {
 		t.NoWitness()
 	}
 }
@@ -69,6 +78,7 @@ func (t *T) Count(act func() []*history.Exchange) history.Effect {
 	if !t.Counts() {
 		return t.session.Meter.Doubts()
 	}
+	stopOn(t.session.Meter.AwaitLag(t.sender))
 	return must(t.session.Meter.Count(t.sender, func() ([]*history.Exchange, error) { return act(), nil }))
 }
 
@@ -92,7 +102,7 @@ func (t *T) RequireExactCount(effect history.Effect) {
 
 // ExpectNoExcess judges a count beside the answers' own evidence, or in its place if they have none.
 func (t *T) ExpectNoExcess(effect history.Effect) {
-	if len(t.Witness()) == 0 {
+	if len(t.Witness()) == 0 && t.API().UsedParent == nil {
 		t.RequireExactCount(effect)
 	}
 	t.Expect(effect).To(match.HaveNoExcess())
@@ -112,6 +122,10 @@ func (t *T) Inherit(key state.Key) *history.Exchange {
 		Response: &wire.Response{Status: key.Status, Header: http.Header{}, Sent: key.Sent, Done: key.Done, Connected: true},
 	}
 	t.sender.API.Redactor.Allow(key.Identity.IDs()...)
+	if t.HasSetup() {
+		first.Parent = key.Parent()
+		t.sender.InheritParent(first.Parent)
+	}
 	t.sender.Ledger.Inherit(first)
 	return first
 }

@@ -18,6 +18,12 @@ import (
 // NewCall returns a call with a new key.
 func (t *T) NewCall(request *payload.Request) history.Call { return t.sender.NewCall(request) }
 
+// SetUp makes a call's parent now, and not when the call is first sent.
+func (t *T) SetUp(call history.Call) history.Call {
+	stopOn(t.sender.SetUp(call))
+	return call
+}
+
 // SendOnce returns the first answer, whatever it says.
 func (t *T) SendOnce(call history.Call) *history.Exchange { return must(t.sender.Once(call)) }
 
@@ -44,7 +50,12 @@ func (t *T) RetryUntil(call history.Call, isResult client.Condition) *history.Ex
 
 // Execute sends a request under a new key, and ends the trial unless that succeeds.
 func (t *T) Execute(request *payload.Request) *history.Exchange {
-	x := t.Send(t.NewCall(request))
+	return t.ExecuteCall(t.NewCall(request))
+}
+
+// ExecuteCall is like Execute, for a call that has its new key.
+func (t *T) ExecuteCall(call history.Call) *history.Exchange {
+	x := t.Send(call)
 	switch {
 	case x.Succeeded():
 	case x.Status == http.StatusPaymentRequired:
@@ -146,3 +157,21 @@ func (t *T) IsAging(x *history.Exchange) bool { return t.sender.IsAging(x) }
 
 // Restart restarts the target, and sends a call as soon as that is up again.
 func (t *T) Restart(call history.Call) *history.Exchange { return must(t.sender.Restart(call)) }
+
+// ChangeWorld runs the steps of --between, after an execution.
+func (t *T) ChangeWorld(first *history.Exchange) {
+	if err := t.sender.ChangeWorld(first); err != nil {
+		t.Undecided("%v", err) // a second try might find the world changed already
+	}
+}
+
+// Remove deletes what an execution created, by the rule of --cleanup.
+func (t *T) Remove(x *history.Exchange) {
+	if err := t.session.Cleaner.Remove(t.sender, x); err != nil {
+		stopOn(t.sender.Err())
+		t.TryLater("--cleanup did not remove %s: %v", x.Marks, err)
+	}
+}
+
+// RenewToken asks for another token than an exchange's, and reports whether one came.
+func (t *T) RenewToken(x *history.Exchange) bool { return must(t.sender.RenewToken(x.Token)) }

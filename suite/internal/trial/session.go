@@ -44,8 +44,10 @@ func (s *Session) Calibrate(ctx context.Context, timesWork bool, goesOn func(fau
 	}
 	result, err := calibration.Run(s.Client.NewSender(ctx), s.Meter, timesWork)
 	s.calibration, s.calibrationErr = result, err
-	if result.Fault != "" && err == nil && !goesOn(result.Fault) {
-		_ = s.Client.Halt(Blocked{result.Fault})
+	if result.Fault != "" && !goesOn(result.Fault) {
+		if blocked := s.Client.Halt(Blocked{result.Fault}); err != nil {
+			s.calibrationErr = blocked
+		}
 	}
 	if result.First != nil && result.Second != nil {
 		if doubt := s.Cleaner.Vet(result.First, result.Second); doubt != nil {
@@ -100,10 +102,14 @@ func (t *T) require(plan *Plan) {
 	if lack := plan.Unmet(t.Target); lack != nil {
 		stopOn(lack)
 	}
-	if err := t.session.calibrationErr; err != nil {
-		t.Calibration()
-		stopOn(errors.New(err.Error())) // whatever kind it was, a second try would not help
+	err := t.session.calibrationErr
+	if err == nil || t.check.OneKeyIsEnough && len(t.Calibration().Retries) > 0 && t.SpareKey() == nil {
+		return
 	}
+	if t.Calibration(); IsTemporary(err) {
+		err = errors.New(err.Error()) // a second try would not help
+	}
+	stopOn(err)
 }
 
 func (t *T) conclude(err error) Outcome {

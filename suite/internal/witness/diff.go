@@ -35,8 +35,10 @@ type Difference struct {
 }
 
 var (
-	markerName = lexicon.AnyWord(`replay|replayed|idempotent|idempotency|cached|duplicate|deduplicated|repeat|repeated|retry|retried|existing|already|new`)
-	stateName  = lexicon.LastWord(`status|state|phase|stage|progress|attempts?|message|version|revision|balance|remaining|count`)
+	markerName = lexicon.AnyWord(`replay|replayed|idempotent|idempotency|cached|duplicate|deduplicated|repeat` +
+		`|repeated|retry|retried|existing|already|new`)
+	stateName = lexicon.LastWord(`status|state|phase|stage|progress|attempts?|message|version|revision|balance` +
+		`|remaining|count`)
 )
 
 // Differences compares a replay with the first answer. Other is the answer that another key got for the same

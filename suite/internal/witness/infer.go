@@ -29,19 +29,33 @@ type candidate struct {
 }
 
 var (
-	resourceName  = lexicon.LastWord(`(order|payment|charge|refund|transfer|payout|task|job|resource|entity|object|document|file|receipt|invoice|booking)_id`)
+	resourceName = lexicon.LastWord(`(order|payment|charge|refund|transfer|payout|task|job|resource|entity|object` +
+		`|document|file|receipt|invoice|booking)_id`)
 	referenceName = lexicon.LastWord(`number|no|ref|reference|receipt|code|confirmation|tracking`)
-	perAnswerName = lexicon.AnyWord(`token|signature|sig|secret|salt|random|rand|url|link|links|href|etag|hash|meta|debug|server|node|host|instance|worker|replica|region|process|thread|call`)
+	perAnswerName = lexicon.AnyWord(`token|signature|sig|secret|salt|random|rand|url|link|links|href|etag|hash|meta` +
+		`|debug|server|node|host|instance|worker|replica|region|process|thread|call`)
 )
 
+// An EchoTest reports whether what two answers have in one place only repeats what their requests brought.
+type EchoTest func(inFirst, inSecond string) bool
+
+// Repeating is the test for some values that only the first request had.
+func Repeating(echoes ...string) EchoTest {
+	return func(inFirst, _ string) bool {
+		return slices.ContainsFunc(echoes, func(echo string) bool {
+			return echo != "" && strings.Contains(strings.ToLower(inFirst), strings.ToLower(echo))
+		})
+	}
+}
+
 // Infer finds where the answers a and b, which two fresh keys got, name their executions. The retry of a
-// may be nil. Echoes are the values that only a's request had: what repeats them proves nothing.
-func Infer(a, b, retry *wire.Response, echoes []string) Witness {
+// may be nil.
+func Infer(a, b, retry *wire.Response, isEcho EchoTest) Witness {
 	var sure, unkept, shaped, held Witness
 	for _, c := range candidates(a) {
 		place := Witness{c.place}
-		first := place.Read(a)
-		if first.Compare(place.Read(b)) != Different || repeatsAny(first.String(), echoes) {
+		first, second := place.Read(a), place.Read(b)
+		if first.Compare(second) != Different || isEcho(first.String(), second.String()) {
 			continue
 		}
 		inRetry := Unknown
@@ -99,7 +113,8 @@ func candidates(answer *wire.Response) []candidate {
 		}
 	}
 	// An HTML page is more often a login form or an error, with a token of its own, than a result.
-	if bare := len(leaves) == 1 && leaves[0].Pointer == ""; (len(leaves) == 0 || bare) && answer.MediaType() != "text/html" {
+	isBare := len(leaves) == 0 || len(leaves) == 1 && leaves[0].Pointer == ""
+	if isBare && answer.MediaType() != "text/html" {
 		all = append(all, candidate{place: spec.BodyIdentity, rank: fileBytes})
 	}
 	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Or(a.rank-b.rank, a.depth-b.depth) })
@@ -138,11 +153,4 @@ func (l Leaf) incidental() bool {
 	}
 	// {"request": {"id": …}} is a request id too.
 	return len(l.path) > 1 && lexicon.Trace(lexicon.Words(l.path[len(l.path)-2])) && lexicon.IDName(l.Name())
-}
-
-func repeatsAny(value string, echoes []string) bool {
-	value = strings.ToLower(value)
-	return slices.ContainsFunc(echoes, func(echo string) bool {
-		return echo != "" && strings.Contains(value, strings.ToLower(echo))
-	})
 }

@@ -31,6 +31,11 @@ type Leaf struct {
 // Name returns the words of the leaf's own name.
 func (l Leaf) Name() string { return lexicon.Leaf(l.path) }
 
+// IsSingle reports whether the leaf is a text, a number or a switch.
+func (l Leaf) IsSingle() bool {
+	return l.IsText || l.Value != "null" && !strings.ContainsAny(l.Value, "[{")
+}
+
 // Leaves returns the values of a JSON or XML body in order, or nil for any other body.
 func Leaves(body []byte) []Leaf {
 	body = bytes.TrimSpace(body)
@@ -117,4 +122,13 @@ func Echo(body []byte, name, value string) (Leaf, bool) {
 		}
 	}
 	return Leaf{}, false
+}
+
+// At returns the JSON value at a pointer.
+func At(body []byte, pointer string) gjson.Result {
+	value := gjson.ParseBytes(body)
+	for _, name := range strings.Split(pointer, "/")[1:] {
+		value = value.Get(gjson.Escape(jsonpointer.Unescape(name)))
+	}
+	return value
 }

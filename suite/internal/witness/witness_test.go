@@ -26,7 +26,7 @@ func answer(text string) *wire.Response {
 
 var _ = DescribeTable("Inferring a witness",
 	func(first, second, retry, place string) {
-		Expect(witness.Infer(answer(first), answer(second), answer(retry), []string{"key-a"}).String()).To(Equal(place))
+		Expect(witness.Infer(answer(first), answer(second), answer(retry), witness.Repeating("key-a")).String()).To(Equal(place))
 	},
 	Entry("takes an id, even if the retry has another", `{"id":1}`, `{"id":2}`, `{"id":3}`, "/id in the body"),
 	Entry("looks past a constant id", `{"id":"v1","data":[{"id":1}]}`, `{"id":"v1","data":[{"id":2}]}`, `{}`, "/data/0/id in the body"),
@@ -72,7 +72,7 @@ var _ = It("tells a mangled file from another one", func() {
 
 var _ = It("shows no secret of the target's, as an identity or as a difference", func() {
 	first, second := answer(`{"access_token":"first-s3cret"}`), answer(`{"access_token":"second-s3cret"}`)
-	marks := witness.Infer(first, second, first, nil).Read(first)
+	marks := witness.Infer(first, second, first, witness.Repeating()).Read(first)
 	Expect(marks).To(ConsistOf(HaveField("Value", HavePrefix("sha256:"))))
 	Expect(witness.Differences(first, second, second)).To(ConsistOf(HaveField("Text", "/access_token is another")))
 })

@@ -1,0 +1,129 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/idemspec/idemspec/spec"
+	"github.com/idemspec/idemspec/suite/internal/history"
+	"github.com/idemspec/idemspec/suite/internal/payload"
+	"github.com/idemspec/idemspec/suite/settings"
+)
+
+const (
+	// DefaultStep is the name of a step that was given none.
+	DefaultStep = "setup"
+	// ResultStep is the name under which the steps of --between see the answer that they follow.
+	ResultStep = "result"
+	// maxSteps is far above the depth of any API's paths.
+	maxSteps = 32
+)
+
+// A Step is a request that is made around those of the operation, or a function in its place.
+type Step struct {
+	// Name is that of its answer, and Label is what messages call it.
+	Name, Label string
+	Request     *payload.Request
+	Keys        Keys
+	Func        func(ctx context.Context, forOtherTenant bool) ([]byte, error)
+}
+
+// Executes reports whether the step may change something.
+func (s Step) Executes() bool { return s.Func != nil || s.Request.Method != http.MethodGet }
+
+// HasSetup reports whether each key acts on a parent of its own.
+func (t *Target) HasSetup() bool { return len(t.Setup) > 0 }
+
+func (t *Target) readSteps() (err error) {
+	if t.Setup, err = t.stepsOf("--setup", t.Given.Setup, nil); err != nil {
+		return err
+	}
+	if t.Between, err = t.stepsOf("--between", t.Given.Between, append(t.Setup, Step{Name: ResultStep})); err != nil {
+		return err
+	}
+	if references := payload.References(fmt.Sprint(t.Counters)); len(references) > 0 {
+		return fmt.Errorf("--counter: %s differs from key to key; name a counter of all of them", references[0])
+	}
+	for _, request := range slices.Concat(t.Samples, []*payload.Request{
+		t.OtherData, t.Failing, t.Slow, t.Oversized, t.OtherOperation,
+	}) {
+		if request != nil && (request.HasUniques() || request == t.OtherOperation) {
+			t.References = append(t.References, request.References()...)
+		}
+	}
+	t.References = history.Unique(append(t.References, payload.References(fmt.Sprint(t.addresses["--cleanup"]))...))
+	return requireSteps(t.Setup, t.References)
+}
+
+func requireSteps(steps []Step, references []payload.Reference) error {
+	for _, reference := range references {
+		if !slices.ContainsFunc(steps, func(step Step) bool { return step.Name == reference.Step }) {
+			return fmt.Errorf("%s names no earlier step; give one with --setup 'METHOD URL BODY'", reference)
+		}
+	}
+	return nil
+}
+
+func (t *Target) stepsOf(flag string, given []settings.Step, earlier []Step) (steps []Step, err error) {
+	for _, g := range given {
+		step := Step{Name: cmp.Or(g.Name, DefaultStep), Func: g.Func}
+		if step.Label = "the command or function " + strconv.Quote(step.Name); g.Func == nil {
+			if err = t.readRequest(g, &step); err == nil {
+				err = requireSteps(slices.Concat(earlier, steps), step.Request.References())
+			}
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", flag, err)
+		}
+		steps = append(steps, step)
+	}
+	return steps, nil
+}
+
+// readRequest reads a step as if it were a target of its own, which has none of this one's credentials.
+func (t *Target) readRequest(g settings.Step, step *Step) error {
+	own := &Target{Config: t.Config, Given: settings.Target{
+		Method: g.Method, URL: t.base().String(), Header: g.Header, Body: g.Body, Operation: g.Operation, Params: g.Params,
+	}}
+	if g.Operation == nil {
+		address, err := Resolve("its URL", t.Sample.URL(), g.URL)
+		if err != nil || g.URL == "" {
+			return cmp.Or(err, errors.New("a step needs a URL"))
+		}
+		contract := spec.Contract{Key: t.Contract.Key}
+		own.Given.URL, own.Given.Contract = address.String(), &contract
+	}
+	if err := own.readContract(); err != nil {
+		return err
+	}
+	drafts, err := own.drafts()
+	if err != nil {
+		return err
+	}
+	if step.Request, err = own.parse(drafts[0]); err != nil {
+		return err
+	}
+	// The sample's own values of these reach the step as its credentials do.
+	for _, name := range []string{"User-Agent", "Accept"} {
+		if g.Header.Get(name) == "" {
+			step.Request.Header.Del(name)
+		}
+	}
+	step.Keys, step.Label = own.Keys, step.Request.Method+" "+payload.Shown(step.Request.URL().Path)
+	return nil
+}
+
+// Describe words some steps.
+func Describe(steps []Step) string {
+	var labels []string
+	for _, step := range steps {
+		labels = append(labels, step.Label)
+	}
+	return strings.Join(labels, ", then ")
+}
