@@ -22,7 +22,8 @@ func withDefaults(c spec.Contract, errors *problem.Shape) spec.Contract {
 	}
 	c.Key.Invalid = problem.Fill(c.Key.Invalid, errors.Answer(problem.InvalidKey))
 	c.Key.Missing = cmp.Or(c.Key.Missing, spec.MissingExecutes)
-	c.Key.Rejection = problem.Fill(c.Key.Rejection, problem.Answer(http.StatusBadRequest, "idempotency_key_missing"))
+	c.Key.Rejection = problem.Fill(c.Key.Rejection,
+		spec.Answer{Status: errors.Answer(problem.InvalidKey).Status, Code: "idempotency_key_missing"})
 	c.Scope = cmp.Or(c.Scope, spec.PerAccount)
 	c.Conflict = problem.Fill(c.Conflict, problem.Answer(http.StatusUnprocessableEntity, "idempotency_conflict"))
 

@@ -79,7 +79,7 @@ func (s *Server) outcomeOf(r *seam.Request, claimed store.Record, objects store.
 		if c.route.executor.Failed != nil {
 			outcome.Objects = c.route.executor.Failed(call)
 		}
-	} else {
+	} else if !failed(outcome.Response) {
 		outcome.Charge = r.Work.Cost
 	}
 	outcome.Limits = c.route.settings.Limits(s.config.Storage)
@@ -104,5 +104,6 @@ func (s *Server) executorCall(r *seam.Request, claimed store.Record) *executor.C
 	return &executor.Call{
 		Request: r, ID: claimed.Execution, Now: claimed.Started, Store: s.steps.Store, Plan: c.plan,
 		Owner: c.owner(r.Account), Collection: c.route.settings.Collection, Oversized: c.mark.Oversized,
+		Responder: c.responder,
 	}
 }

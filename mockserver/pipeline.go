@@ -4,17 +4,17 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"net/http"
 	"runtime/debug"
+	"strings"
 
 	"github.com/google/uuid"
 
-	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/accounts"
 	"github.com/idemspec/idemspec/mockserver/internal/executor"
+	"github.com/idemspec/idemspec/mockserver/internal/generic"
 	"github.com/idemspec/idemspec/mockserver/internal/observe"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/journal"
 	"github.com/idemspec/idemspec/mockserver/internal/problem"
@@ -31,6 +31,7 @@ type call struct {
 	plan      Plan
 	upload    request.Upload
 	mark      executor.Mark
+	responder *generic.Responder
 	cancelled <-chan struct{}
 
 	valid       bool
@@ -93,7 +94,7 @@ func (s *Server) fillEvent(r *seam.Request) {
 // serve takes a request through its steps. A refusal before the last step has not touched the key.
 func (s *Server) serve(r *seam.Request) *seam.Response {
 	steps := &s.steps
-	checks := [...]seam.Step{steps.Authenticate, steps.Limit, steps.Read, steps.Validate, steps.ReadKey, s.steer}
+	checks := [...]seam.Step{steps.Authenticate, steps.Limit, steps.Read, steps.Validate, steps.ReadKey, s.steer, choose}
 	for _, step := range checks {
 		if refusal := step(r); refusal != nil {
 			return refusal
@@ -169,13 +170,7 @@ func (s *Server) validate(r *seam.Request) *seam.Response {
 	if c.valid = err == nil; c.valid {
 		return nil
 	}
-	p, isProblem := errors.AsType[*problem.Problem](err)
-	if !isProblem {
-		p = problem.New(problem.Invalid, err.Error())
-	}
-	if violation, ok := errors.AsType[*schemas.Violation](err); ok {
-		p.Field = violation.Field()
-	}
+	p := problem.From(err)
 	// A key in the body is part of its schema, but the contract has its own answers about it.
 	if r.Contract != nil && r.Contract.Key.In == spec.InBody && p.Field == r.Contract.Key.Name {
 		if refusal := s.steps.ReadKey(r); refusal != nil {
@@ -183,6 +178,20 @@ func (s *Server) validate(r *seam.Request) *seam.Response {
 		}
 	}
 	return refusal(c.route, c.route.settings.Errors.Answer(p.Kind), p)
+}
+
+// choose picks the documented answer that a request accepts.
+func choose(r *seam.Request) *seam.Response {
+	c := callOf(r)
+	if c.route.settings.Executor != "" {
+		return nil
+	}
+	var err error
+	if c.responder, err = c.route.generic.Choose(0, "", strings.Join(r.HTTP.Header["Accept"], ",")); err != nil {
+		p := problem.From(err)
+		return refusal(c.route, c.route.settings.Errors.Answer(p.Kind), p)
+	}
+	return nil
 }
 
 var places = map[spec.Place]string{spec.InHeader: "header", spec.InQuery: "query parameter", spec.InBody: "body member"}
@@ -199,6 +208,7 @@ func readKey(r *seam.Request) *seam.Response {
 	switch {
 	case err != nil:
 		p := problem.InField(problem.InvalidKey, rules.Name, "the key is invalid: "+err.Error())
+		p.In = string(rules.In)
 		return refusal(c.route, rules.Invalid, p)
 	case sent:
 		r.Key, c.Event.Key = key, key
@@ -206,7 +216,8 @@ func readKey(r *seam.Request) *seam.Response {
 		r.Key = uuid.NewString()
 	case rules.Missing == spec.MissingRejected:
 		message := "This operation needs an idempotency key. Send a new UUID in the " + places[rules.In] + " " + rules.Name
-		return refusal(c.route, rules.Rejection, &problem.Problem{Field: rules.Name, Message: message + "."})
+		p := &problem.Problem{Field: rules.Name, In: string(rules.In), Message: message + "."}
+		return refusal(c.route, rules.Rejection, p)
 	}
 	return nil
 }

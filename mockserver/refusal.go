@@ -3,6 +3,7 @@ package mockserver
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"time"
@@ -13,9 +14,6 @@ import (
 	"github.com/idemspec/idemspec/mockserver/store"
 	"github.com/idemspec/idemspec/spec"
 )
-
-// maxMessage bounds a message, which may quote what a client sent.
-const maxMessage = 600
 
 func (s *Server) conflict(r *seam.Request) *seam.Response {
 	const message = "This key was used with another request. A new request needs a new key."
@@ -84,26 +82,17 @@ func refuse(r *seam.Request, answer spec.Answer, message string) *seam.Response 
 
 // refusal writes a problem in the shape that the settings state, or else the document's, or else that of RFC 9457.
 func refusal(rt *route, answer spec.Answer, p *problem.Problem) *seam.Response {
-	p = &problem.Problem{
-		Message: problem.Shorten(p.Message, maxMessage), Field: problem.Shorten(p.Field, maxMessage), Execution: p.Execution,
+	p = p.Shortened()
+	response := store.Response{Status: answer.Status[0], Header: http.Header{}}
+	shape := &rt.settings.Errors
+	if !shape.Stated() {
+		response.Header, response.Body = rt.generic.Refuse(answer, p)
+		shape = problem.Standard()
 	}
-	mediaType, body := rt.errorBody(answer, p)
-	return &seam.Response{
-		Response: store.Response{Status: answer.Status[0], Header: problem.Header(answer, mediaType), Body: body},
-		Outcome:  seam.Rejected, Message: p.Message,
+	mediaType := response.Header.Get("Content-Type")
+	if response.Body == nil {
+		mediaType, response.Body = shape.Render(answer, p)
 	}
-}
-
-func (rt *route) errorBody(answer spec.Answer, p *problem.Problem) (mediaType string, body []byte) {
-	if rt.settings.Errors.Stated() {
-		return rt.settings.Errors.Render(answer, p)
-	}
-	message := p.Message
-	if p.Execution != "" {
-		message += " Its id is " + p.Execution + "."
-	}
-	if mediaType, body, ok := rt.generic.Error(answer.Status[0], answer.Code, message, p.Field); ok {
-		return mediaType, body
-	}
-	return problem.Standard().Render(answer, p)
+	maps.Copy(response.Header, problem.Header(answer, mediaType))
+	return &seam.Response{Response: response, Outcome: seam.Rejected, Message: p.Message}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/idemspec/idemspec/mockserver/internal/fingerprint"
 	"github.com/idemspec/idemspec/mockserver/internal/generic"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/control"
+	"github.com/idemspec/idemspec/mockserver/internal/problem"
 	"github.com/idemspec/idemspec/mockserver/internal/request"
 	"github.com/idemspec/idemspec/mockserver/internal/router"
 	"github.com/idemspec/idemspec/mockserver/internal/settings"
@@ -126,6 +127,9 @@ func legacyNames(operation *spec.Operation, idsAtStart map[string]string) []stri
 }
 
 func (s *Server) prepare(rt *route) (err error) {
+	if !rt.settings.Errors.Stated() {
+		rt.settings.Errors.UseStatus(problem.InvalidStatus(rt.operation), problem.Invalid, problem.InvalidKey)
+	}
 	rt.executor = rt.settings.Executor.Executor(rt.generic)
 	if rt.marks, err = executor.Marks(rt.operation); err != nil || rt.operation.Contract == nil {
 		return err

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/getkin/kin-openapi/openapi3"
+
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/scenario"
 	"github.com/idemspec/idemspec/mockserver/internal/problem"
@@ -20,7 +22,7 @@ func (s *Server) steer(r *seam.Request) *seam.Response {
 	c.Event.Body = r.Raw
 	chosen, err := c.Steer(r.Path, r.Contract != nil)
 	if err != nil {
-		p := &problem.Problem{Field: scenario.Header, Message: err.Error()}
+		p := &problem.Problem{Field: scenario.Header, In: openapi3.ParameterInHeader, Message: err.Error()}
 		return refusal(c.route, c.route.settings.Errors.Answer(problem.Invalid), p)
 	}
 	if chosen.Drop == scenario.DropRequest {

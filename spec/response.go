@@ -20,10 +20,15 @@ type Response struct {
 	// Example is the first valid one, or else the first with its invalid members corrected. It is nil if there is none.
 	Example []byte
 	Headers openapi3.Headers
+	// MediaTypes lists all that the answer is declared in, JSON first. Examples has the names of those in this one.
+	MediaTypes, Examples []string
 }
 
 // Response returns the answer that is declared for a status, for its range, or by default.
-func (o *Operation) Response(status int) (Response, bool) {
+func (o *Operation) Response(status int) (Response, bool) { return o.ResponseAs(status, "", "") }
+
+// ResponseAs is [Operation.Response] in one of its MediaTypes, and with one of its Examples. Either may be empty.
+func (o *Operation) ResponseAs(status int, mediaType, example string) (Response, bool) {
 	declared := cmp.Or(o.OpenAPI.Responses.Status(status), o.OpenAPI.Responses.Default())
 	if declared == nil {
 		return Response{}, false
@@ -32,10 +37,18 @@ func (o *Operation) Response(status int) (Response, bool) {
 	if len(content) == 0 {
 		return response, true
 	}
-	mediaType := slices.MinFunc(slices.Sorted(maps.Keys(content)), byPreference)
-	response.Schema = openapi.SchemaOf(content[mediaType])
+	response.MediaTypes = slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(content))), byPreference)
+	if content[mediaType] == nil {
+		mediaType = response.MediaTypes[0]
+	}
+	body := content[mediaType]
+	response.Schema, response.Examples = openapi.SchemaOf(body), slices.Sorted(maps.Keys(body.Examples))
 	response.ContentType = openapi.Concrete(mediaType, response.Schema)
-	response.Example = exampleBody(response, o.document.Examples[content[mediaType]])
+	examples := o.document.Examples[body]
+	if i := slices.IndexFunc(examples, func(other openapi.Example) bool { return other.Name == example }); i >= 0 {
+		examples = examples[i : i+1]
+	}
+	response.Example = exampleBody(response, examples)
 	return response, true
 }
 

@@ -48,14 +48,13 @@ func (ps Parameters) Check(request *http.Request, query url.Values, path map[str
 		value, given, err := ps.read(p, request, query, path)
 		switch {
 		case err != nil:
-			err = &schemas.Violation{Path: []string{p.Name}, Reason: err.Error()}
 		case given:
-			err = schemas.Under(p.Name, schemas.Request.Check(p.Schema.Value, value))
+			err = schemas.Request.Check(p.Schema.Value, value)
 		case p.Required && !ps.IsCredential(p.In, p.Name):
-			err = fmt.Errorf("%s is required", p.Name)
+			err = errors.New("is required")
 		}
 		if err != nil {
-			return fmt.Errorf("the %s parameter %w", p.In, err)
+			return schemas.InParameter(p.In, p.Name, err)
 		}
 		if prefix := prefixOf(p, false); prefix != "" {
 			path[p.Name] = strings.TrimPrefix(path[p.Name], prefix)

@@ -24,6 +24,12 @@ var (
 	Response = Side{isResponse: true}
 )
 
+// Lenient returns the side with the allowances that a request has.
+func (s Side) Lenient() Side {
+	s.lenient = true
+	return s
+}
+
 // Omits reports whether a member does not travel in this direction.
 func (s Side) Omits(member *openapi3.Schema) bool {
 	if member = Flatten(member, nil); member == nil {
@@ -197,8 +203,13 @@ func (c *checker) conditional(schema *openapi3.Schema, value any) []*openapi3.Sc
 func (c *checker) choose(
 	schema *openapi3.Schema, alternatives openapi3.SchemaRefs, value any, onlyOne bool,
 ) (*openapi3.Schema, *Violation) {
-	if named := discriminated(schema, alternatives, value); named != nil {
+	if len(alternatives) == 0 {
+		return nil, nil
+	}
+	if named, v := discriminated(schema, alternatives, value); named != nil {
 		return named, c.apply(named, value)
+	} else if v != nil {
+		return alternatives[0].Value, v
 	}
 	var fitting, nearest *openapi3.Schema
 	var why *Violation
@@ -227,13 +238,4 @@ func (c *checker) areDistinct(one, other *openapi3.Schema, value any) bool {
 	ones, others := c.flatten(one, value).Required, c.flatten(other, value).Required
 	both := slices.Compact(slices.Sorted(slices.Values(slices.Concat(ones, others))))
 	return len(both) > max(len(ones), len(others))
-}
-
-func discriminated(schema *openapi3.Schema, alternatives openapi3.SchemaRefs, value any) *openapi3.Schema {
-	if schema.Discriminator == nil || len(alternatives) == 0 {
-		return nil
-	}
-	object, _ := value.(map[string]any)
-	name, _ := object[schema.Discriminator.PropertyName].(string)
-	return schema.Discriminator.Mapping[name].Value
 }

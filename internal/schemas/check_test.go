@@ -55,6 +55,7 @@ var _ = Describe("Checking a request", func() {
 	},
 		Entry(nil, `{properties: {a: {items: {properties: {b: {maximum: 5}}}}}}`, `{"a":[{},{"b":6}]}`,
 			"a.1.b must be at most 5"),
+		Entry(nil, pet, `{"kind":"fish"}`, `kind must be one of "cat", "Dog"`),
 		Entry(nil, `{additionalProperties: false}`, `{"z":1,"b":2,"k":3}`, "b is not a known field"),
 		Entry(nil, `{type: integer}`, `1.5`, "the value must be an integer"),
 		Entry(nil, `{type: integer, format: int32}`, `2147483648`, "the value does not fit in an int32"),

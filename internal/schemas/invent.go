@@ -21,8 +21,8 @@ const (
 
 // Invent makes up a small valid value for a field. Variants give different values where the schema allows.
 //
-// A request has only what is required. A response has the optional members near its top too, since
-// a front end will read them, but never goes round a cycle.
+// A request has only what is required, in plain values. A response has the optional members near its top too, since
+// a front end will show them, in values that look real. It never goes round a cycle.
 func (s Side) Invent(schema *openapi3.Schema, name string, variant int) (any, bool) {
 	for _, s.lenient = range []bool{false, true} {
 		m := inventor{side: s}
@@ -36,8 +36,9 @@ func (s Side) Invent(schema *openapi3.Schema, name string, variant int) (any, bo
 type inventor struct {
 	side Side
 	// path holds the schemas of the values that are being made, outermost first.
-	path []*openapi3.Schema
-	made int
+	path  []*openapi3.Schema
+	names []string
+	made  int
 }
 
 func (m *inventor) value(schema *openapi3.Schema, name string, variant int) (any, bool) {
@@ -48,8 +49,8 @@ func (m *inventor) value(schema *openapi3.Schema, name string, variant int) (any
 		if m.closesCycle(schema) && m.side.Accepts(schema, nil) {
 			return nil, true
 		}
-		m.path = append(m.path, schema)
-		defer func() { m.path = m.path[:len(m.path)-1] }()
+		m.path, m.names = append(m.path, schema), append(m.names, name)
+		defer func() { m.path, m.names = m.path[:len(m.path)-1], m.names[:len(m.names)-1] }()
 		for _, shape := range Shapes(schema) {
 			if value, ok := m.ofShape(schema, shape, name, variant); ok {
 				return value, true
@@ -143,6 +144,9 @@ func (m *inventor) fresh(schema, shape *openapi3.Schema, name string, variant in
 		candidates = inventNumbers(shape, name, variant)
 	case openapi3.TypeBoolean:
 		candidates = []any{variant%2 == 1, variant%2 == 0}
+	}
+	if m.side.isResponse {
+		candidates = append(m.fakeField(shape, name, variant).values(TypeFor(shape)), candidates...)
 	}
 	for _, candidate := range candidates {
 		if m.side.Accepts(schema, candidate) {
@@ -273,7 +277,7 @@ func (m *inventor) add(object map[string]any, shape *openapi3.Schema, name strin
 func isNullWhenNew(parent, member *openapi3.Schema, name string) bool {
 	flat := Flatten(member, nil)
 	return flat != nil && flat.Example == nil && flat.Default == nil && len(parent.Properties) > 3 &&
-		!slices.Contains([]string{"id", "url", "data", "result"}, name) && !mentions(name, "created", "updated", "secret") &&
+		!slices.Contains([]string{"id", "url", "data", "result"}, name) && !Mentions(name, "created", "updated", "secret") &&
 		(flat.Nullable || isCombined(member) && flat.Type != nil) && Response.Accepts(member, nil)
 }
 
@@ -288,7 +292,7 @@ func (m *inventor) addOptional(
 		switch {
 		case flat.Deprecated, EndsIn(name, "error", "errors"):
 		case flat.Type == nil && isPlain && len(flat.Enum) == 0 && flat.Example == nil:
-		case mentions(name, "cursor") || mentions(name, "next", "previous") && mentions(name, "page", "token", "link", "url"):
+		case Mentions(name, "cursor") || Mentions(name, "next", "previous") && Mentions(name, "page", "token", "link", "url"):
 		case isPlain && (len(m.path) <= 2 || NamesID(name)), m.hasRoomFor(member):
 			m.add(object, shape, name, variant)
 		}

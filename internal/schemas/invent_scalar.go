@@ -51,16 +51,16 @@ func meaningOf(name string) string {
 	switch {
 	case NamesID(name):
 		return ""
-	case EndsIn(name, "email", "emails", "mail") || mentions(name, "email") && EndsIn(name, "address", "addresses"):
+	case EndsIn(name, "email", "emails", "mail") || Mentions(name, "email") && EndsIn(name, "address", "addresses"):
 		return "email"
 	case EndsIn(name, "phone", "mobile", "tel", "telephone", "msisdn", "fax"),
-		mentions(name, "phone", "mobile") && EndsIn(name, "number"):
+		Mentions(name, "phone", "mobile") && EndsIn(name, "number"):
 		return "phone"
 	case EndsIn(name, "url", "urls", "uri", "href", "link", "website"):
 		return "uri"
 	case EndsIn(name, "host", "hostname", "domain"):
 		return "hostname"
-	case EndsIn(name, "ip") || mentions(name, "ip") && EndsIn(name, "address"):
+	case EndsIn(name, "ip") || Mentions(name, "ip") && EndsIn(name, "address"):
 		return "ipv4"
 	case EndsIn(name, "at", "timestamp", "time"):
 		return "date-time"
@@ -70,7 +70,7 @@ func meaningOf(name string) string {
 		return "decimal"
 	}
 	for _, meaning := range []string{"currency", "country", "locale", "language"} {
-		if mentions(name, meaning) && EndsIn(name, meaning, "code") {
+		if Mentions(name, meaning) && EndsIn(name, meaning, "code") {
 			return meaning
 		}
 	}

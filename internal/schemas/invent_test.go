@@ -58,8 +58,30 @@ var _ = Describe("Making up a value", func() {
 			properties: {name: {type: string}, secret: {type: string, writeOnly: true},
 			parent: {anyOf: [{$ref: '#/S'}, {type: "null"}]}, children: {type: array, items: {$ref: '#/S'}},
 				twin: {$ref: '#/S'}}}`)
-		Expect(invent(schemas.Response, schema, "", 0)).To(Equal(`{"name":"example","parent":null,"children":[]}`))
+		Expect(invent(schemas.Response, schema, "", 0)).To(MatchRegexp(`^{"name":"[^"]+","parent":null,"children":\[]}$`))
 	})
+
+	DescribeTable("gives an answer values that look like their names and formats, the same each time",
+		func(owner, name, member, pattern string) {
+			schema := schemaOf(`{required: [` + name + `], properties: {` + name + `: {` + member + `}}}`)
+			made := invent(schemas.Response, schema, owner, 0)
+			Expect(made).To(MatchRegexp(`^{"` + name + `":` + pattern + `}$`))
+			Expect(invent(schemas.Response, schema, owner, 0)).To(Equal(made))
+			Expect(invent(schemas.Response, schema, owner, 1)).NotTo(Equal(made))
+		},
+		Entry(nil, "customers", "name", `type: string`, `"[A-Z]\w+ [A-Z]\w+"`),
+		Entry(nil, "", "contactEmail", `type: string`, `"[a-z]+\.[a-z]+@example.com"`),
+		Entry(nil, "", "mobile", `type: string`, `"\+1202555\d{4}"`),
+		Entry(nil, "address", "state", `type: string`, `"[A-Z]{2}"`),
+		Entry(nil, "", "postal_code", `type: string`, `"\d{5}"`),
+		Entry(nil, "", "avatar_url", `type: string`, `"https://example.com/.+\.png"`),
+		Entry(nil, "", "ref", `type: string, format: uuid`, `"[-0-9a-f]{36}"`),
+		Entry(nil, "", "created_at", `type: string`, `"2025-.*Z"`),
+		Entry(nil, "", "dueDate", `type: string`, `"2035-\d\d-\d\d"`),
+		Entry(nil, "", "unitPrice", `type: number`, `\d+\.\d9`),
+		Entry(nil, "", "amount", `type: integer`, `\d{3,5}`),
+		Entry(nil, "", "city", `type: string, pattern: '^\d{3}$'`, `"\d{3}"`),
+	)
 
 	DescribeTable("gives up where nothing small is valid", func(schema string) {
 		_, ok := schemas.Request.Invent(schemaOf(schema), "", 0)

@@ -54,7 +54,8 @@ func (l *Layout) Order(schema *openapi3.Schema, object map[string]any) []string 
 	return append(names, slices.Sorted(maps.Keys(left))...)
 }
 
-// AppendJSON appends a value as compact JSON, in the order of its layout and schema. Both may be nil.
+// AppendJSON appends a value as compact JSON, in the order of its layout and schema. Both may be nil. A
+// [json.RawMessage] in it is written as it is.
 func AppendJSON(out []byte, value any, schema *openapi3.Schema, layout *Layout) []byte {
 	node := ordered(value, schema, layout)
 	return node.AppendJSON(out)
@@ -93,6 +94,8 @@ func Text(value any) string {
 	case string:
 		return value
 	case json.Number:
+		return string(value)
+	case json.RawMessage:
 		return string(value)
 	case bool:
 		return strconv.FormatBool(value)

@@ -26,7 +26,11 @@ func EndsIn(name string, words ...string) bool {
 	return len(all) > 0 && slices.Contains(words, all[len(all)-1])
 }
 
-func mentions(name string, words ...string) bool {
+// Folded is the same for names that differ only in case and separators.
+func Folded(name string) string { return strings.Join(Words(name), "") }
+
+// Mentions reports whether any word of a name is one of these.
+func Mentions(name string, words ...string) bool {
 	return slices.ContainsFunc(Words(name), func(word string) bool { return slices.Contains(words, word) })
 }
 
@@ -37,5 +41,5 @@ func NamesID(name string) bool {
 
 // NamesTrace reports whether an id, by its name, is that of a request and not of a thing.
 func NamesTrace(name string) bool {
-	return mentions(name, "request", "correlation", "trace", "interaction", "debug")
+	return Mentions(name, "request", "correlation", "trace", "interaction", "debug")
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/getkin/kin-openapi/openapi3"
 )
@@ -18,6 +19,12 @@ type notes struct {
 	basic *openapi3.Schema
 	// modern has a *modernSchema for each Side, made when it is first needed.
 	modern sync.Map
+
+	// A combined schema keeps the flat ones that were made of it, and each of those lists its parts.
+	mu     sync.Mutex
+	flats  []*openapi3.Schema
+	shapes atomic.Pointer[[]*openapi3.Schema]
+	parts  []*openapi3.Schema
 }
 
 func notesOf(schema *openapi3.Schema) *notes {
@@ -35,12 +42,14 @@ func addNotes(schema *openapi3.Schema) *notes {
 	return notesOf(schema)
 }
 
-// AddProperty declares a member, after those that the schema has.
+// AddProperty declares a member, after those that the schema has. The schema must not be shared yet.
 func AddProperty(schema *openapi3.Schema, name string, member *openapi3.SchemaRef) {
 	n := addNotes(schema)
 	if schema.Properties[name] == nil {
 		n.order = append(n.order, name)
 	}
+	n.flats = nil
+	n.shapes.Store(nil)
 	if schema.WithPropertyRef(name, member); n.basic != nil {
 		*n.basic = makeBasic(schema)
 	}

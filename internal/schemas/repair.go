@@ -4,23 +4,11 @@ import "github.com/getkin/kin-openapi/openapi3"
 
 // Repair returns a copy of a value in which what is invalid is dropped, or made up if it is required.
 func (s Side) Repair(schema *openapi3.Schema, value any) (any, bool) {
-	m := repairer{inventor: inventor{side: s}}
+	m := inventor{side: s}
 	return m.repair(schema, value)
 }
 
-// Convert is [Side.Repair] for a value that was written for another schema. It also drops the members that this
-// one does not declare, such as a card's number.
-func (s Side) Convert(schema *openapi3.Schema, value any) (any, bool) {
-	m := repairer{inventor: inventor{side: s}, dropsUndeclared: true}
-	return m.repair(schema, value)
-}
-
-type repairer struct {
-	inventor
-	dropsUndeclared bool
-}
-
-func (m *repairer) repair(schema *openapi3.Schema, value any) (any, bool) {
+func (m *inventor) repair(schema *openapi3.Schema, value any) (any, bool) {
 	if schema == nil {
 		return value, true
 	}
@@ -33,13 +21,11 @@ func (m *repairer) repair(schema *openapi3.Schema, value any) (any, bool) {
 	return value, m.side.Accepts(schema, value)
 }
 
-func (m *repairer) members(flat *openapi3.Schema, object map[string]any) map[string]any {
-	onlyDeclared := isClosed(flat.AdditionalProperties) ||
-		m.dropsUndeclared && len(flat.Properties) > 0 && flat.AdditionalProperties.Has == nil
+func (m *inventor) members(flat *openapi3.Schema, object map[string]any) map[string]any {
 	repaired := make(map[string]any, len(object))
 	for name, value := range object {
 		member := declared(flat, object, name)
-		if member == nil && onlyDeclared || m.side.Omits(member) {
+		if member == nil && isClosed(flat.AdditionalProperties) || m.side.Omits(member) {
 			continue
 		}
 		if value, ok := m.repair(member, value); ok {
@@ -54,7 +40,7 @@ func (m *repairer) members(flat *openapi3.Schema, object map[string]any) map[str
 	return repaired
 }
 
-func (m *repairer) items(flat *openapi3.Schema, array []any) []any {
+func (m *inventor) items(flat *openapi3.Schema, array []any) []any {
 	repaired := make([]any, 0, len(array))
 	for i, item := range array {
 		if item, ok := m.repair(itemAt(flat, i), item); ok {

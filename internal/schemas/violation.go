@@ -20,6 +20,8 @@ type Violation struct {
 	// Path leads to the field, and is empty for the value as a whole.
 	Path   []string
 	Reason string
+	// In is where the parameter travels that Path starts with. It is empty for a body.
+	In string
 	// wrongKind is set if the value is not even of the right type, or among the allowed ones.
 	wrongKind bool
 }
@@ -28,8 +30,11 @@ type Violation struct {
 func (v *Violation) Field() string { return strings.Join(v.Path, ".") }
 
 func (v *Violation) Error() string {
-	if len(v.Path) == 0 {
+	switch {
+	case len(v.Path) == 0:
 		return "the value " + v.Reason
+	case v.In != "":
+		return "the " + v.In + " parameter " + v.Field() + " " + v.Reason
 	}
 	return v.Field() + " " + v.Reason
 }
@@ -45,12 +50,15 @@ func (v *Violation) under(path ...string) *Violation {
 	return &Violation{Path: slices.Concat(path, v.Path), Reason: v.Reason, wrongKind: v.wrongKind}
 }
 
-// Under returns the result of a [Side.Check] as that of a field with this name.
-func Under(name string, err error) error {
-	if v, ok := errors.AsType[*Violation](err); ok {
-		return v.under(name)
+// InParameter returns the result of a [Side.Check], or any other reason, as a violation by a parameter.
+func InParameter(in, name string, err error) error {
+	v, ok := errors.AsType[*Violation](err)
+	if !ok {
+		v = &Violation{Reason: err.Error()}
 	}
-	return err
+	v = v.under(name)
+	v.In = in
+	return v
 }
 
 // progress ranks violations by how far the value got before it failed.

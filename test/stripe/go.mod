@@ -10,6 +10,8 @@ require (
 
 require (
 	github.com/andybalholm/brotli v1.3.0 // indirect
+	github.com/brianvoe/gofakeit/v7 v7.18.11 // indirect
+	github.com/evanphx/json-patch/v5 v5.9.11 // indirect
 	github.com/klauspost/compress v1.21.0 // indirect
 )
 

@@ -94,11 +94,23 @@ func (d Directory) Find(credential string) Caller {
 			return caller
 		}
 	}
-	if strings.Count(credential, ".") == 2 {
-		claims, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(strings.Split(credential, ".")[1], "="))
-		if subject := gjson.GetBytes(claims, "sub"); err == nil && subject.Type != gjson.Null {
-			return Caller{Account: jwtSubject + subject.Raw}
-		}
+	if subject := gjson.GetBytes(Claims(credential), "sub"); subject.Type != gjson.Null {
+		return Caller{Account: jwtSubject + subject.Raw}
 	}
 	return Caller{Account: credential}
 }
+
+// Claims returns the JSON in a JWT, unverified, and nil for any other credential.
+func Claims(credential string) []byte {
+	if strings.Count(credential, ".") != 2 {
+		return nil
+	}
+	claims, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(strings.Split(credential, ".")[1], "="))
+	if err != nil {
+		return nil
+	}
+	return claims
+}
+
+// IsAnonymous reports whether a credential stands for a caller who has given none.
+func IsAnonymous(credential string) bool { return credential == anonymous }

@@ -59,19 +59,31 @@ func (Name) Choices() (names []string) {
 }
 
 // Executor returns the one of that name. With no name, it is the one that answers from the operation's schema.
+// That one also gives any documented answer that a request prefers.
 func (n Name) Executor(plan *generic.Plan) Executor {
-	if n != "" {
-		return byName[n]
+	if n == "" {
+		return Executor{Reads: plan.Reads(), Execute: respond}
 	}
-	return Executor{Reads: plan.Reads(), Execute: func(c *Call) (store.Outcome, error) {
-		call := generic.Call{
-			Store: c.Objects, Account: c.Owner, Execution: c.ID, Now: c.Now, Path: c.Variables, Query: c.Query,
+	named := byName[n]
+	execute := named.Execute
+	named.Execute = func(c *Call) (store.Outcome, error) {
+		if c.Responder != nil && !c.Responder.IsUsual() {
+			return store.Outcome{Response: c.Responder.Documented(c.ID)}, nil
 		}
-		if _, isBytes := c.Body.([]byte); !isBytes {
-			call.Body = c.Body
-		}
-		return plan.Execute(c.Context, call)
-	}}
+		return execute(c)
+	}
+	return named
+}
+
+func respond(c *Call) (store.Outcome, error) {
+	call := generic.Call{
+		HTTP: c.HTTP, Base: strings.TrimSuffix(c.HTTP.URL.Path, c.Path), Path: c.Variables, Query: c.Query,
+		Account: c.Owner, Credential: c.Credential, Store: c.Objects, Data: c.Data, Execution: c.ID, Now: c.Now,
+	}
+	if _, isBytes := c.Body.([]byte); !isBytes {
+		call.Body = c.Body
+	}
+	return c.Responder.Execute(c.Context, call)
 }
 
 // A Call is a valid request, as an executor needs it.
@@ -89,6 +101,11 @@ type Call struct {
 	Plan              accounts.Plan
 	// Oversized asks for a result that is too large to store.
 	Oversized bool
+	// Responder gives the documented answer that the request asks for. A named executor has one only if the request
+	// has a preference.
+	Responder *generic.Responder
+	// Data is what is there before anything is stored. It may be nil.
+	Data *generic.Data
 
 	flat *openapi3.Schema // the alternative of Schema that the body takes
 }

@@ -3,12 +3,14 @@ package problem
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/spec"
 )
 
@@ -24,6 +26,7 @@ const (
 	Quota         Kind = "quota"
 	Forbidden     Kind = "forbidden"
 	NotFound      Kind = "notFound"
+	NotAcceptable Kind = "notAcceptable"
 	TooSlow       Kind = "tooSlow"
 	TooLarge      Kind = "tooLarge"
 	MediaType     Kind = "mediaType"
@@ -42,6 +45,7 @@ var defaults = map[Kind]spec.Answer{
 	Quota:         Answer(http.StatusPaymentRequired, "quota_exceeded"),
 	Forbidden:     Answer(http.StatusForbidden, "not_in_plan"),
 	NotFound:      Answer(http.StatusNotFound, "not_found"),
+	NotAcceptable: Answer(http.StatusNotAcceptable, "not_acceptable"),
 	TooSlow:       Answer(http.StatusRequestTimeout, "request_timeout"),
 	TooLarge:      Answer(http.StatusRequestEntityTooLarge, "payload_too_large"),
 	MediaType:     Answer(http.StatusUnsupportedMediaType, "unsupported_media_type"),
@@ -81,8 +85,26 @@ type Problem struct {
 	Message string
 	// Field is the part of the request that is wrong.
 	Field string
+	// In is where that travels: [InBody], or the place of a parameter. Path has the steps of a field inside others.
+	In   string
+	Path []string
 	// Execution is the id of the execution that failed.
 	Execution string
+}
+
+// InBody is the place of a field that is no parameter.
+const InBody = "body"
+
+// From returns any reason for refusing a request as a problem. By default the request is invalid.
+func From(err error) *Problem {
+	if p, isProblem := errors.AsType[*Problem](err); isProblem {
+		return p
+	}
+	p := &Problem{Kind: Invalid, Message: err.Error(), In: InBody}
+	if violation, ok := errors.AsType[*schemas.Violation](err); ok {
+		p.Field, p.Path, p.In = violation.Field(), violation.Path, cmp.Or(violation.In, InBody)
+	}
+	return p
 }
 
 func (p *Problem) Error() string { return p.Message }
@@ -92,7 +114,18 @@ func New(kind Kind, message string) *Problem { return &Problem{Kind: kind, Messa
 
 // InField returns a problem of a request's field, which the message names too.
 func InField(kind Kind, field, message string) *Problem {
-	return &Problem{Kind: kind, Field: field, Message: field + ": " + message}
+	return &Problem{Kind: kind, Field: field, In: InBody, Message: field + ": " + message}
+}
+
+// maxQuoted bounds a message or a field, either of which may quote what a client sent.
+const maxQuoted = 600
+
+// Shortened returns a copy that is short enough to send.
+func (p Problem) Shortened() *Problem {
+	if p.Message = Shorten(p.Message, maxQuoted); len(p.Field) > maxQuoted {
+		p.Field, p.Path = Shorten(p.Field, maxQuoted), nil
+	}
+	return &p
 }
 
 // Shorten takes the middle out of a text that is too long to quote.

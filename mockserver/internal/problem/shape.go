@@ -45,6 +45,16 @@ func (s *Shape) Validate() error {
 // Answer returns the status and code of a kind.
 func (s *Shape) Answer(kind Kind) spec.Answer { return Fill(s.Answers[kind], defaults[kind]) }
 
+// UseStatus gives kinds a status, unless they state one.
+func (s *Shape) UseStatus(status int, kinds ...Kind) {
+	if s.Answers == nil {
+		s.Answers = map[Kind]spec.Answer{}
+	}
+	for _, kind := range kinds {
+		s.Answers[kind] = Fill(s.Answers[kind], spec.Answer{Status: []int{status}})
+	}
+}
+
 // Stated reports whether the API has a body of its own.
 func (s *Shape) Stated() bool { return !s.Body.IsZero() }
 

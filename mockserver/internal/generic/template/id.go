@@ -1,10 +1,11 @@
-package generic
+package template
 
 import (
 	"encoding/json"
 	"math"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,57 +26,77 @@ const (
 	idTrials = 12
 )
 
-// An idMaker gives ids that look like the document's own. They are drawn from the execution's random
-// id, so that replicas need no counter.
-type idMaker struct {
+// IDNames are those by which an object calls its own id, the commonest first.
+var IDNames = []string{"id", "uuid", "sid", "guid", "gid", "uid"}
+
+// IDs make ids that look like the document's own. They are drawn from a random seed, so that replicas need no counter.
+type IDs struct {
 	style    idStyle
 	isNumber bool
 }
 
 type idStyle func(random rand.PCG) string
 
-func (m idMaker) next(execution string, index int) string {
-	seed := xxh3.HashString128Seed(execution, uint64(index))
-	return m.style(*rand.NewPCG(seed.Hi, seed.Lo))
+// Next returns the id with this index among those of a seed.
+func (m IDs) Next(seed string, index int) string {
+	hash := xxh3.HashString128Seed(seed, uint64(index))
+	return m.style(*rand.NewPCG(hash.Hi, hash.Lo))
 }
 
-func (m idMaker) value(id string) any {
+// Value returns an id as JSON has it.
+func (m IDs) Value(id string) any {
 	if m.isNumber && schemas.IsNumber(id) {
 		return json.Number(id)
 	}
 	return id
 }
 
-// newIDMaker picks the first style that is valid for the member, and if possible in the path that reads
-// it back. If none is valid for the member, its ids can only be given in headers.
-func newIDMaker(id part, inPath *openapi3.Schema) (idMaker, bool) {
-	flat := id.flat
-	_, isNumber := id.value.(json.Number)
-	isNumber = isNumber || flat != nil && (flat.Type.Is(openapi3.TypeInteger) || flat.Type.Is(openapi3.TypeNumber))
+// As returns the same ids in the type of another member.
+func (m IDs) As(id schemas.Part) IDs {
+	m.isNumber = holdsNumber(id)
+	return m
+}
+
+func holdsNumber(p schemas.Part) bool {
+	return p.Type() == openapi3.TypeNumber || p.Type() == openapi3.TypeInteger
+}
+
+// NewIDs picks the first style that is valid for a member, and if possible in the other places where its value will
+// stand, such as a path. It fails if none is valid for the member, whose ids can then only be given in headers.
+func NewIDs(id schemas.Part, elsewhere ...*openapi3.Schema) (IDs, bool) {
+	flat, isNumber := id.Flat, holdsNumber(id)
 	styles := []idStyle{numberStyle(flat)}
 	if !isNumber {
-		example, _ := id.value.(string)
+		example, _ := id.Value.(string)
 		styles = append(stylesLike(example), textStyle("", upper+digits, idLength), uuidStyle, styles[0],
-			schemaStyle(id.schema), schemaStyle(inPath))
+			schemaStyle(id.Schema))
 		if flat != nil && flat.MaxLength != nil && *flat.MaxLength < idLength {
 			styles = append(styles, textStyle("", lower+digits, int(*flat.MaxLength)))
 		}
 	}
-	for _, pathSchema := range []*openapi3.Schema{inPath, nil} {
+	for _, schema := range elsewhere {
+		if styles = append(styles, numberStyle(schemas.Flatten(schema, nil))); !isNumber {
+			styles = append(styles, schemaStyle(schema))
+		}
+	}
+	for n := len(elsewhere); n >= 0; n-- {
 		for _, style := range styles {
-			if m := (idMaker{style, isNumber}); m.suits(id.schema, pathSchema) {
+			if m := (IDs{style, isNumber}); m.suit(id.Schema, elsewhere[:n]) {
 				return m, true
 			}
 		}
 	}
-	return idMaker{style: uuidStyle}, false
+	return IDs{style: uuidStyle}, false
 }
 
-func (m idMaker) suits(member, inPath *openapi3.Schema) bool {
+func (m IDs) suit(member *openapi3.Schema, elsewhere []*openapi3.Schema) bool {
 	seen := map[string]bool{}
 	for i := range idTrials {
-		id := m.next("trial", i)
-		if !schemas.Response.Accepts(member, m.value(id)) || !schemas.Request.Accepts(inPath, schemas.FromText(inPath, id)) {
+		id := m.Next("trial", i)
+		refuses := func(schema *openapi3.Schema) bool {
+			return !schemas.Request.Accepts(schema, schemas.FromText(schema, id))
+		}
+		if !schemas.Response.Accepts(member, m.Value(id)) || slices.ContainsFunc(elsewhere, refuses) {
 			return false
 		}
 		seen[id] = true
