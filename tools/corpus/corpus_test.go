@@ -45,6 +45,6 @@ paths:
 	var table strings.Builder
 	printTable(&table, rows)
 	Expect(table.String()).To(And(
-		MatchRegexp(`a.yaml +\S+s +0 +2 +2 +1 +1 +1 +0 +0\n`), MatchRegexp(`b.json +none`), ContainSubstring("50.0%"),
+		MatchRegexp(`a.yaml +\S+s +0 +2 +2 +1 +1 +1( +0){5}\n`), MatchRegexp(`b.json +none`), ContainSubstring("50.0%"),
 		MatchRegexp(`a.yaml: no valid body could be made.*\n  POST /never`), ContainSubstring("this is no OpenAPI document")))
 })

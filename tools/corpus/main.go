@@ -1,5 +1,5 @@
-// Corpus starts the mock on each OpenAPI document of a folder, runs the suite against each of its
-// keyed operations, and prints a table. It exits 1 if a document does not start or a check fails.
+// Corpus starts the mock on each OpenAPI document of a folder, holds its collections to a model, runs the suite against
+// each of its keyed operations, and prints a table. It exits 1 if a document does not start or a check fails.
 package main
 
 import (
@@ -15,7 +15,8 @@ import (
 
 type options struct {
 	idemspec, profile string
-	quick             bool
+	quick, skipSuite  bool
+	seed              uint64
 }
 
 func main() {
@@ -23,6 +24,8 @@ func main() {
 	flag.StringVar(&o.idemspec, "idemspec", "bin/idemspec", "the `binary` that serves the mock")
 	flag.StringVar(&o.profile, "profile", "stripe", "the `profile` for a document that declares no key")
 	flag.BoolVar(&o.quick, "quick", false, "run only the main checks")
+	flag.BoolVar(&o.skipSuite, "model", false, "only hold the mock to the model, and do not run the suite")
+	flag.Uint64Var(&o.seed, "seed", 1, "the `number` that fixes the model's random requests")
 	flag.Parse()
 	files, err := documentsIn(flag.Args())
 	if err != nil {

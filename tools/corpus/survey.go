@@ -58,6 +58,9 @@ func survey(ctx context.Context, file string, o options) row {
 	_, _ = s.try(ctx, append(keyed, document.Operations...)[0]) // any answer will do, and this one is validated below
 	r.firstAnswer = time.Since(started)
 
+	if r.resources = s.checkResources(ctx, document, o.seed); o.skipSuite {
+		return r
+	}
 	r.outcomes = make([]outcome, len(keyed))
 	var group errgroup.Group
 	group.SetLimit(parallelChecks)
@@ -100,7 +103,7 @@ func (s servedDocument) checkOperation(ctx context.Context, operation *spec.Oper
 
 // try sends an operation's sample, and validates both it and its answer.
 func (s servedDocument) try(ctx context.Context, operation *spec.Operation) (sampled bool, err error) {
-	request, err := s.sampler.Sample(operation.ID, keyFor(operation))
+	request, err := s.sampler.Sample(operation.ID, keyFor(operation, 0))
 	if err != nil {
 		return false, err
 	}
@@ -132,8 +135,8 @@ func (s servedDocument) try(ctx context.Context, operation *spec.Operation) (sam
 	return true, nil
 }
 
-// keyFor returns a new key that the operation admits.
-func keyFor(operation *spec.Operation) string {
+// keyFor returns a key that the operation admits. Each variant is another.
+func keyFor(operation *spec.Operation, variant int) string {
 	if operation.Contract == nil {
 		return ""
 	}
@@ -145,7 +148,7 @@ func keyFor(operation *spec.Operation) string {
 	if key.Alphabet != "" {
 		schema.Pattern = "^[" + key.Alphabet + "]+$"
 	}
-	value, _ := schemas.Request.Invent(schema, "key", 0)
+	value, _ := schemas.Request.Invent(schema, "key", variant)
 	return schemas.Text(value)
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/idemspec/idemspec/suite"
+	"github.com/idemspec/idemspec/tools/corpus/model"
 )
 
 // listedOperations is how many are named for one cause.
@@ -24,6 +26,7 @@ type row struct {
 	operations  int
 	warnings    int
 	outcomes    []outcome
+	resources   []resourceOutcome
 }
 
 // An outcome is what became of one keyed operation.
@@ -48,27 +51,45 @@ func (r row) with(verdict suite.Verdict) int {
 	return r.count(func(o outcome) bool { return o.verdict == verdict })
 }
 
-func (r row) isBroken() bool { return r.err != nil || r.with(suite.Failed) > 0 }
+// modelled counts the collections that the model fits, and those of them that agree with it.
+func (r row) modelled() (fitting, agreeing int) {
+	for _, each := range r.resources {
+		if !errors.Is(each.err, model.ErrUnfit) {
+			fitting++
+		}
+		if each.err == nil {
+			agreeing++
+		}
+	}
+	return fitting, agreeing
+}
+
+func (r row) isBroken() bool {
+	fitting, agreeing := r.modelled()
+	return r.err != nil || r.with(suite.Failed) > 0 || agreeing < fitting
+}
 
 func printTable(out io.Writer, rows []row) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "document\tfirst answer\twarnings\toperations\tkeyed\t"+
-		"valid sample\tvalid answer\tpass\tundecided\tfail")
+		"valid sample\tvalid answer\tpass\tundecided\tfail\tcollections\tmodelled\tagree")
 	total := row{name: "all"}
 	for _, r := range rows {
 		total.firstAnswer = max(total.firstAnswer, r.firstAnswer)
 		total.operations, total.warnings = total.operations+r.operations, total.warnings+r.warnings
 		total.outcomes = append(total.outcomes, r.outcomes...)
+		total.resources = append(total.resources, r.resources...)
 	}
 	for _, r := range append(slices.Clip(rows), total) {
 		started := r.firstAnswer.Round(time.Millisecond).String()
 		if r.err != nil {
 			started = "none"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\n", r.name, started, r.warnings, r.operations,
+		fitting, agreeing := r.modelled()
+		fmt.Fprintf(table, "%s\t%s"+strings.Repeat("\t%d", 11)+"\n", r.name, started, r.warnings, r.operations,
 			len(r.outcomes),
 			r.count(func(o outcome) bool { return o.sampled }), r.count(func(o outcome) bool { return o.wasAnswered }),
-			r.with(suite.Passed), r.with(suite.Undecided), r.with(suite.Failed))
+			r.with(suite.Passed), r.with(suite.Undecided), r.with(suite.Failed), len(r.resources), fitting, agreeing)
 	}
 	table.Flush()
 	if keyed := len(total.outcomes); keyed > 0 {
@@ -84,6 +105,11 @@ func printTable(out io.Writer, rows []row) {
 func printCauses(out io.Writer, r row) {
 	if r.err != nil {
 		fmt.Fprintf(out, "\n%s: %v\n", r.name, r.err)
+	}
+	for _, each := range r.resources {
+		if each.err != nil {
+			fmt.Fprintf(out, "\n%s: %s: %s\n", r.name, each.route, strings.ReplaceAll(each.err.Error(), "\n", "\n  "))
+		}
 	}
 	byCause := map[string][]string{}
 	for _, each := range r.outcomes {
