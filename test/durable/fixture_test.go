@@ -4,6 +4,7 @@ package durable_test
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -58,4 +59,24 @@ var _ = It("A store replays keys of both kinds after the document gains an opera
 	for key, execution := range map[string]string{"by-id": "18b908f524329466", "by-route": "9f10143b87e58e2a"} {
 		Expect(post(mock, operation{path: "/carts/7/pay"}, key).Header.Get("Idemspec-Execution-Id")).To(Equal(execution))
 	}
+})
+
+// The first release stored the goat Old, under its farm. The others are stored with notes, under /goats.
+var _ = It("A store still shows its things, with their parents and their deletions", func() {
+	file := newSQLite()
+	Expect(os.WriteFile(file, must(os.ReadFile("testdata/v1-things.sqlite")), 0o600)).To(Succeed())
+	GinkgoT().Setenv(stores.SecretVariable, "a secret for the tests alone")
+	mock := start(file, "testdata/farms.yaml")
+
+	goats := get(mock, "/farms/a/goats")
+	Expect(goats.field("#.name").Raw).To(MatchJSON(`["Old","New"]`))
+	Expect(get(mock, "/farms/b/goats").field("#").Int()).To(BeZero())
+	Expect(get(mock, "/goats/2").field("name").Str).To(Equal("New"))
+	change := func(id string) answer {
+		header := http.Header{"Content-Type": {jsonType}}
+		return must(send(http.MethodPatch, mock.URL+"/farms/a/goats/"+id, `{"name":"Changed"}`, header))
+	}
+	Expect(change("3").Status).To(Equal(http.StatusNotFound))
+	change(goats.field("0.id").Raw)
+	Expect(get(mock, "/farms/a/goats").field("#.name").Raw).To(MatchJSON(`["Changed","New"]`))
 })
