@@ -7,6 +7,7 @@ import (
 
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/accounts"
+	"github.com/idemspec/idemspec/mockserver/internal/observe/control"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/scenario"
 	"github.com/idemspec/idemspec/mockserver/internal/settings"
 	"github.com/idemspec/idemspec/mockserver/store"
@@ -47,6 +48,9 @@ type Config struct {
 	// Storage replaces the limits that the document states.
 	Storage Storage `yaml:"storage"`
 
+	// Data is the things that every account has from the start, and again after a reset.
+	Data Data `yaml:"data"`
+
 	// Rules make requests go wrong, as the header Idemspec-Scenario does.
 	Rules []Rule `yaml:"-"`
 	// Origins may call the mock from a browser, beside the loopback ones. "*" is any.
@@ -59,6 +63,9 @@ type Config struct {
 }
 
 type (
+	// Data has, by the path of each collection, a list of its things, or else the only thing at a path. Each value must
+	// have an encoding in JSON.
+	Data = control.Things
 	// A Rule gives a scenario to the requests that ask for none.
 	Rule = scenario.Rule
 	// A Plan is an account's quota and rate limit, or the name of one of the document's plans.

@@ -126,6 +126,14 @@ var _ = Describe("The bundled document", func() {
 		Expect(time.Since(began)).To(BeNumerically(">=", 400*time.Millisecond))
 	})
 
+	It("gives a documented response that a request prefers, in place of the work", func() {
+		m := start(mockserver.Config{})
+		Expect(m.send(order.with("Prefer", "code=502"))).To(beAnswered(502))
+		Expect(m.send(get("/orders")).json("#")).To(Equal("0"))
+		Expect(m.send(order.key("another-key").with("Prefer", "code=201"))).To(beAnswered(201))
+		Expect(m.send(get("/orders")).json("#")).To(Equal("1"))
+	})
+
 	It("is where routes, defaults, validation, authentication and contracts come from", func() {
 		serve := func(old, replacement string) *mock {
 			return start(mockserver.Config{Document: edited(old, replacement)})

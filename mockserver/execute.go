@@ -104,6 +104,6 @@ func (s *Server) executorCall(r *seam.Request, claimed store.Record) *executor.C
 	return &executor.Call{
 		Request: r, ID: claimed.Execution, Now: claimed.Started, Store: s.steps.Store, Plan: c.plan,
 		Owner: c.owner(r.Account), Collection: c.route.settings.Collection, Oversized: c.mark.Oversized,
-		Responder: c.responder,
+		Responder: c.responder, Data: s.dataOf(c),
 	}
 }

@@ -3,6 +3,7 @@ package mockserver_test
 import (
 	"encoding/base64"
 	"fmt"
+	"net/http"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -28,6 +29,18 @@ func upload(boundary, filename, content string) request {
 var _ = Describe("Orders", func() {
 	var m *mock
 	BeforeEach(func() { m = start(mockserver.Config{}) })
+
+	It("has the orders that it is given, until they are deleted", func() {
+		given := []map[string]any{{"id": "o1", "item": "lamp", "qty": 2}, {"id": "o2"}}
+		m := start(mockserver.Config{Data: mockserver.Data{"/orders": given}})
+		created := m.send(order).json("id")
+		Expect(m.send(get("/orders/o1")).json("item")).To(Equal("lamp"))
+		Expect(m.send(get("/orders/o2").by(http.MethodDelete))).To(beAnswered(204))
+		Expect(m.send(get("/orders/o2"))).To(beAnswered(404))
+		Expect(m.send(get("/orders")).json("#.id")).To(Equal(`["o1","` + created + `"]`))
+		Expect(mockserver.New(mockserver.Config{Data: mockserver.Data{"/v1/usage": map[string]int{"used": 1}}})).Error().
+			To(MatchError("data: /v1/usage: the executor usage takes no data"))
+	})
 
 	It("creates an order once, which its account alone can read and list", func() {
 		first := m.send(orderWith(`"note":"hello","reference":9007199254740993`))

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"runtime/debug"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -178,20 +177,6 @@ func (s *Server) validate(r *seam.Request) *seam.Response {
 		}
 	}
 	return refusal(c.route, c.route.settings.Errors.Answer(p.Kind), p)
-}
-
-// choose picks the documented answer that a request accepts.
-func choose(r *seam.Request) *seam.Response {
-	c := callOf(r)
-	if c.route.settings.Executor != "" {
-		return nil
-	}
-	var err error
-	if c.responder, err = c.route.generic.Choose(0, "", strings.Join(r.HTTP.Header["Accept"], ",")); err != nil {
-		p := problem.From(err)
-		return refusal(c.route, c.route.settings.Errors.Answer(p.Kind), p)
-	}
-	return nil
 }
 
 var places = map[spec.Place]string{spec.InHeader: "header", spec.InQuery: "query parameter", spec.InBody: "body member"}

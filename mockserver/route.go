@@ -29,6 +29,8 @@ type api struct {
 	document    *spec.Document
 	description control.Document
 	router      http.Handler
+	routes      []*route
+	plans       *generic.API
 }
 
 // A route is an operation, with all that can be worked out before a request comes.
@@ -74,7 +76,11 @@ func (s *Server) load(document *spec.Document) error {
 	if err := s.checkPlans(routes); err != nil {
 		return err
 	}
-	s.api.Store(&api{document, describe(document), s.newRouter(routes)})
+	loaded := &api{document, describe(document), s.newRouter(routes), routes, plans}
+	if err := loaded.checkData(s.data); err != nil {
+		return fmt.Errorf("data: %w", err)
+	}
+	s.api.Store(loaded)
 	return nil
 }
 

@@ -2,6 +2,7 @@ package mockserver
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
@@ -51,6 +52,29 @@ func (s *Server) steer(r *seam.Request) *seam.Response {
 		if !c.route.reads() {
 			r.Work.Delay = cmp.Or(chosen.Slow, max(r.Work.Delay, pendingWork))
 		}
+	}
+	return nil
+}
+
+// choose picks the documented response that a request accepts, and that it or its scenario prefers.
+func choose(r *seam.Request) *seam.Response {
+	c := callOf(r)
+	preferred, err := scenario.Preferred(r.HTTP.Header)
+	if err != nil {
+		p := &problem.Problem{Field: scenario.PreferHeader, In: openapi3.ParameterInHeader, Message: err.Error()}
+		return refusal(c.route, c.route.settings.Errors.Answer(problem.Invalid), p)
+	}
+	preferred = cmp.Or(preferred, c.Event.Scenario.Prefer)
+	c.Event.Scenario.Prefer = preferred
+	accept := strings.Join(r.HTTP.Header["Accept"], ",")
+	if c.route.settings.Executor != "" { // which knows its own media types
+		if accept = ""; preferred == (scenario.Preference{}) {
+			return nil
+		}
+	}
+	if c.responder, err = c.route.generic.Choose(preferred.Code, preferred.Example, accept); err != nil {
+		p := problem.From(err)
+		return refusal(c.route, c.route.settings.Errors.Answer(p.Kind), p)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -17,6 +18,7 @@ import (
 	"github.com/idemspec/idemspec"
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/accounts"
+	"github.com/idemspec/idemspec/mockserver/internal/generic"
 	"github.com/idemspec/idemspec/mockserver/internal/observe"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/control"
 	"github.com/idemspec/idemspec/mockserver/internal/request"
@@ -34,6 +36,7 @@ type Server struct {
 	observer *observe.Observer
 	log      *observe.Log
 	api      atomic.Pointer[api]
+	data     *generic.Data
 
 	callers      accounts.Directory
 	limiter      *accounts.Limiter
@@ -67,6 +70,9 @@ func New(config Config) (*Server, error) {
 	if s.steps = s.correctSteps(); config.Seams != nil {
 		config.Seams(&s.steps)
 	}
+	if s.data, err = generic.NewData(config.Data); err != nil {
+		return nil, fmt.Errorf("data: %w", err)
+	}
 	if err := s.load(config.Document); err != nil {
 		return nil, err
 	}
@@ -74,7 +80,7 @@ func New(config Config) (*Server, error) {
 	s.observer, err = observe.New(http.HandlerFunc(route), observe.Config{
 		API: control.API{
 			Kind: "mock", Reset: s.Reset, Forget: s.forget, Now: s.steps.Store.Now, Advance: s.Advance, Sample: s.Sample,
-			Document: func(string) control.Document { return s.api.Load().description },
+			Document: func(string) control.Document { return s.api.Load().description }, NewData: s.newData,
 		},
 		Rules: config.Rules, Origins: config.Origins, Token: config.Token, Log: s.log,
 	})

@@ -1,6 +1,7 @@
 package schemas
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -47,6 +48,14 @@ func (p Part) Type() string {
 
 // Accepts reports whether another value could stand in this one's place.
 func (p Part) Accepts(value any) bool { return Response.Accepts(p.Schema, value) }
+
+// FromText returns what a parameter's text stands for here. Without a schema it goes by the type of the value.
+func (p Part) FromText(text string) any {
+	if p.Schema == nil && p.Type() == openapi3.TypeNumber && IsNumber(text) {
+		return json.Number(text)
+	}
+	return FromText(p.Schema, text)
+}
 
 // Requires reports whether an object must have a member.
 func (p Part) Requires(name string) bool {

@@ -23,6 +23,8 @@ import (
 type Executor struct {
 	// Reads says that it changes nothing, so it is not claimed or billed.
 	Reads bool
+	// TakesData says that its things can be given as starting data.
+	TakesData bool
 	// Estimate says what a request will cost and how long it asks to wait, or why it cannot be executed.
 	// Without it, a request costs 1.
 	Estimate func(*Call) (seam.Work, error)
@@ -43,11 +45,11 @@ var byName = map[Name]Executor{
 	"usage":            {Reads: true, Execute: readUsage},
 	"pdf":              {Estimate: estimatePDF, Execute: convert},
 	"pdf-account":      {Reads: true, Execute: readAccount},
-	"order":            {Execute: createOrder},
-	"order-list":       {Reads: true, Execute: listOrders},
-	"order-read":       {Reads: true, Execute: readOrder},
-	"order-delete":     {Execute: deleteOrder},
-	"order-capture":    {Execute: captureOrder},
+	"order":            {TakesData: true, Execute: createOrder},
+	"order-list":       {TakesData: true, Reads: true, Execute: listOrders},
+	"order-read":       {TakesData: true, Reads: true, Execute: readOrder},
+	"order-delete":     {TakesData: true, Execute: deleteOrder},
+	"order-capture":    {TakesData: true, Execute: captureOrder},
 }
 
 // Choices lists the valid values.
@@ -62,10 +64,13 @@ func (Name) Choices() (names []string) {
 // That one also gives any documented answer that a request prefers.
 func (n Name) Executor(plan *generic.Plan) Executor {
 	if n == "" {
-		return Executor{Reads: plan.Reads(), Execute: respond}
+		return Executor{Reads: plan.Reads(), TakesData: true, Execute: respond}
 	}
 	named := byName[n]
 	execute := named.Execute
+	if named.TakesData {
+		execute = withData(plan, execute)
+	}
 	named.Execute = func(c *Call) (store.Outcome, error) {
 		if c.Responder != nil && !c.Responder.IsUsual() {
 			return store.Outcome{Response: c.Responder.Documented(c.ID)}, nil
@@ -104,8 +109,8 @@ type Call struct {
 	// Responder gives the documented answer that the request asks for. A named executor has one only if the request
 	// has a preference.
 	Responder *generic.Responder
-	// Data is what is there before anything is stored. It may be nil.
-	Data *generic.Data
+	// Data is what is there before anything is stored. The first that has some things counts.
+	Data []*generic.Data
 
 	flat *openapi3.Schema // the alternative of Schema that the body takes
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/idemspec/idemspec/internal/media"
 	"github.com/idemspec/idemspec/internal/schemas"
 	"github.com/idemspec/idemspec/mockserver/internal/placeholder"
+	"github.com/idemspec/idemspec/mockserver/internal/problem"
 	"github.com/idemspec/idemspec/spec"
 )
 
@@ -68,6 +69,13 @@ func (p *Plan) newAnswer(c choice) *answer {
 		declared.ContentType, declared.Example = "", nil
 	case declared.ContentType == "" && isSuccess && (method == http.MethodGet || method == http.MethodPost):
 		declared.ContentType = media.JSON // so that it still gets things with ids
+	}
+	if c.status >= http.StatusBadRequest && declared.Example == nil && media.IsJSON(declared.ContentType) {
+		title := http.StatusText(c.status)
+		refusal := problem.Answer(c.status, strings.Join(schemas.Words(title), "_"))
+		if written, ok := p.api.errors.Render(p.operation, refusal, &problem.Problem{Message: title}); ok {
+			declared.Example = written.Example
+		}
 	}
 	a.header = p.headers(*declared)
 	example, isStructured := p.structuredExample(a)

@@ -103,8 +103,8 @@ type Call struct {
 
 	// Store is only read: changes are returned, to be committed with the key.
 	Store store.ObjectReader
-	// Data is what is there before anything is stored. It may be nil.
-	Data *Data
+	// Data is what is there before anything is stored. Of each kind of thing, the first that has any counts.
+	Data []*Data
 	// Execution is random, and the source of fresh ids.
 	Execution string
 	Now       time.Time

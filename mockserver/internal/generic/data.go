@@ -2,199 +2,99 @@ package generic
 
 import (
 	"cmp"
-	"errors"
+	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
+	"sync/atomic"
 
 	"github.com/idemspec/idemspec/internal/schemas"
-	"github.com/idemspec/idemspec/internal/strictyaml"
-	"github.com/idemspec/idemspec/mockserver/internal/generic/template"
 )
 
-// Data is the things that every account has before anything is stored. It lies beneath the store, so a reset brings it
-// back. It belongs to one [API], and does not change. Nil is none.
+// Data is things that every account has before anything is stored. It lies beneath the store, so a reset brings it
+// back. It is safe for concurrent use.
 type Data struct {
+	byPath map[string]any
+	// latest is what was made of it for the document that is served.
+	latest atomic.Pointer[givenThings]
+}
+
+// givenThings are starting data with the members that it lacks filled in.
+type givenThings struct {
+	api *API
 	// things and selves are by the name of their collection in the store.
 	things map[string][]thing
 	selves map[string]thing
 	// kinds are those that have been given things, which take the place of the document's examples.
 	kinds map[*kind]bool
+	// err says what does not fit the document, and is left out.
+	err error
 }
 
-func (d *Data) of(k *kind, name string) (things []thing, isGiven bool) {
-	if d == nil {
-		return nil, false
-	}
-	return slices.Clip(d.things[name]), d.kinds[k]
-}
-
-func (d *Data) self(name string) (t thing, isGiven bool) {
-	if d != nil {
-		t, isGiven = d.selves[name]
-	}
-	return t, isGiven
-}
-
-// Bodies returns the things that were given for a path without variables, for an executor that keeps its own.
-func (d *Data) Bodies(path string) (bodies [][]byte) {
-	things, _ := d.of(nil, addressOf(path).shape)
-	for _, t := range things {
-		bodies = append(bodies, t.body)
-	}
-	return bodies
-}
-
-// NewData checks things against the document, and fills in the members that they lack. By each path stands a list of
-// things, or the only thing there. Values are JSON, as package schemas has it.
-func (api *API) NewData(byPath map[string]any) (*Data, error) {
-	d := &Data{things: map[string][]thing{}, selves: map[string]thing{}, kinds: map[*kind]bool{}}
-	for _, path := range slices.Sorted(maps.Keys(byPath)) {
-		if err := api.addData(d, path, byPath[path]); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-	}
-	return d, nil
-}
-
-func (api *API) addData(d *Data, path string, value any) error {
-	t, parents, err := api.targetAt(path)
+// NewData takes, by the path of each collection, a list of its things, or else the only thing at a path.
+func NewData(byPath map[string]any) (*Data, error) {
+	text, err := json.Marshal(byPath)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s := shelf{run: &run{}, kind: t.kind, route: t.route, parents: parents}
-	items, isList := value.([]any)
-	if t.intent == reads {
-		if _, isObject := value.(map[string]any); !isObject {
-			return errors.New("there is only one thing at this path; give it as an object")
-		}
-		only, err := s.given(value, path)
-		only.Key = t.kind.selfKey(only.body)
-		d.selves[s.name()] = only
-		return err
-	}
-	if !isList {
-		return errors.New("this path has many things; give them as a list")
-	}
-	taken := map[string]bool{}
-	for _, other := range d.things[s.name()] {
-		taken[other.Key] = true
-	}
-	for i, item := range items {
-		one, err := s.given(item, fmt.Sprint(path, i))
-		if err == nil && taken[one.Key] {
-			err = fmt.Errorf("another thing is called %q too; give each its own %s", one.Key, t.kind.keyName)
-		}
-		if err != nil {
-			return fmt.Errorf("item %d: %w", i+1, err)
-		}
-		taken[one.Key], d.things[s.name()] = true, append(d.things[s.name()], one)
-	}
-	d.kinds[t.kind] = true
-	return nil
+	return &Data{byPath: objectIn(text)}, nil
 }
 
-// targetAt finds the collection or the only thing that a path leads to, and the values of the path's variables.
-func (api *API) targetAt(path string) (found target, parents []string, err error) {
-	var known []string
-	for _, p := range api.inOrder {
-		if p.address.isItem() || p.operation.Method != http.MethodGet && p.operation.Method != http.MethodPost {
-			continue
-		}
-		route := routeOf(p.operation.Path)
-		known = append(known, p.operation.Path)
-		values, matches := valuesIn(path, route, p.operation.BasePaths)
-		if !matches || found.kind != nil && len(values) >= len(parents) {
-			continue
-		}
-		if t := p.target(); t.kind.isKept() && t.variable == "" && t.intent != updates && t.intent != answers {
-			found, parents = t, values
-		} else {
-			err = errors.New("no operation reads things of their own at this path; give them where they are listed")
+// MarshalJSON returns the things as they were given.
+func (d *Data) MarshalJSON() ([]byte, error) { return schemas.AppendJSON(nil, d.byPath, nil, nil), nil }
+
+// Names reports whether there are things for a path.
+func (d *Data) Names(path string) bool { return d.byPath[path] != nil }
+
+// Check says what does not fit a document.
+func (d *Data) Check(api *API) error { return d.in(api).err }
+
+func (d *Data) in(api *API) *givenThings {
+	if latest := d.latest.Load(); latest != nil && latest.api == api {
+		return latest
+	}
+	g := &givenThings{api: api, things: map[string][]thing{}, selves: map[string]thing{}, kinds: map[*kind]bool{}}
+	for _, path := range slices.Sorted(maps.Keys(d.byPath)) {
+		if err := g.add(path, d.byPath[path]); err != nil && g.err == nil {
+			g.err = fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	switch {
-	case strings.Contains(path, "{"):
-		return found, nil, errors.New("put an id in the place of each variable, as in /orders/17/payments")
-	case found.kind != nil:
-		return found, parents[:len(found.route.parents)], nil
-	case err == nil:
-		err = fmt.Errorf("no collection has this path; %s", strictyaml.Suggest(path, slices.Compact(known)))
-	}
-	return found, nil, err
+	d.latest.Store(g)
+	return g
 }
 
-// valuesIn returns what a path has in the places of a route's variables.
-func valuesIn(path, route string, bases []string) (values []string, matches bool) {
-	if !strings.Contains(path, lastWord(route)) {
-		return nil, false // which spares most routes their pattern
-	}
-	pattern := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(route), `\{\}`, "([^/]+)") + "/?$")
-	for _, base := range append([]string{""}, bases...) {
-		if found := pattern.FindStringSubmatch("/" + strings.TrimPrefix(strings.TrimPrefix(path, base), "/")); found != nil {
-			return found[1:], true
+// given returns the things that the user has given for the shelf, and whether they have given any of its kind.
+func (s shelf) given() (things []thing, isGiven bool) {
+	for _, data := range s.Data {
+		if g := data.in(s.kind.home.api); g.kinds[s.kind] {
+			return slices.Clip(g.things[s.name()]), true
 		}
 	}
 	return nil, false
 }
 
-// given returns a thing of the user's. What it lacks is the same for the same seed.
-func (s shelf) given(value any, seed string) (thing, error) {
-	fields, isObject := value.(map[string]any)
-	if !isObject {
-		return thing{}, errors.New("a thing must be an object")
-	}
-	k, m := s.kind, s.kind.maker()
-	f := template.Filling{Seed: seed}
-	if f.ID = f.NextID(m.ids); fields[m.view.idName] != nil {
-		f.ID = schemas.Text(fields[m.view.idName])
-	}
-	all := maps.Clone(fields)
-	for i, noun := range s.route.parents {
-		if name := k.parentMember(noun); name != "" && all[name] == nil {
-			all[name] = s.parents[i]
+// givenSelf returns what the user has given for a path without a variable.
+func (s shelf) givenSelf() (thing, bool) {
+	for _, data := range s.Data {
+		if t, isGiven := data.in(s.kind.home.api).selves[s.name()]; isGiven {
+			return t, true
 		}
 	}
-	body := m.make(all, &f)
-	if err := checkKept(fields, schemas.ParsePart(body, m.view.Schema), nil); err != nil {
-		return thing{}, err
-	}
-	return k.withOwn(s.newThing(cmp.Or(keyIn(body, k.keyName), f.ID), body), fields), nil
+	return thing{}, false
 }
 
-// checkKept says why a value of the user's is not in the thing that was made of it.
-func checkKept(given any, made schemas.Part, path []string) error {
-	object, isObject := given.(map[string]any)
-	array, isArray := given.([]any)
-	items, _ := made.Value.([]any)
-	switch {
-	case isObject && made.Object() != nil:
-		for _, name := range slices.Sorted(maps.Keys(object)) {
-			at := append(slices.Clip(path), name)
-			if _, has := made.Object()[name]; !has && made.At(name).Schema == nil {
-				return fmt.Errorf("%s is not a known field; %s", strings.Join(at, "."), strictyaml.Suggest(name, made.Names()))
-			}
-			if err := checkKept(object[name], made.At(name), at); err != nil {
-				return err
-			}
-		}
-	case isArray && len(items) == len(array):
-		for i, item := range array {
-			index := strconv.Itoa(i)
-			kept := schemas.PartOf(items[i], schemas.Member(made.Flat, items, index), nil)
-			if err := checkKept(item, kept, append(slices.Clip(path), index)); err != nil {
-				return err
-			}
-		}
-	case schemas.Text(given) != schemas.Text(made.Value) || !made.Accepts(made.Value):
-		violation := &schemas.Violation{Reason: "has no place in the thing"}
-		errors.As(schemas.Response.Check(made.Schema, given), &violation)
-		violation.Path = slices.Concat(path, violation.Path)
-		return violation
+// Given returns the starting data of a collection without variables, for an executor that keeps its own things.
+func (p *Plan) Given(data []*Data, path string) (bodies [][]byte) {
+	if len(data) == 0 {
+		return nil
 	}
-	return nil
+	c := cmp.Or(p.api.collections[addressOf(path).shape], p.collection)
+	if len(c.parents) > 0 {
+		return nil
+	}
+	things, _ := shelf{run: &run{Call: Call{Data: data}}, kind: c.kind(), route: c}.given()
+	for _, t := range things {
+		bodies = append(bodies, t.body)
+	}
+	return bodies
 }

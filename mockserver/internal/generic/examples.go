@@ -1,7 +1,6 @@
 package generic
 
 import (
-	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
@@ -19,7 +18,7 @@ const madeUpItems = 3
 // starting lists the things that are there before anything is stored: the user's data or else the document's
 // examples, the caller's own user, and the things inside others.
 func (s shelf) starting() []thing {
-	things, isGiven := s.Data.of(s.kind, s.name())
+	things, isGiven := s.given()
 	if !isGiven && !s.kind.isCreated() {
 		for _, example := range s.kind.examples() {
 			things = append(things, s.adopt(example))
@@ -90,10 +89,7 @@ func (s shelf) adopt(example thing) thing {
 // withMember returns a thing with a member set to what a parameter's text stands for, if that is valid there.
 func (k *kind) withMember(body []byte, name, text string) []byte {
 	member, thing := k.views[0].At(name), schemas.ParsePart(body, nil)
-	if value := schemas.FromText(member.Schema, text); name != "" && thing.Object() != nil && member.Accepts(value) {
-		if schemas.IsNumber(text) && member.Schema == nil && member.Type() == openapi3.TypeNumber {
-			value = json.Number(text)
-		}
+	if value := member.FromText(text); name != "" && thing.Object() != nil && member.Accepts(value) {
 		return thing.With([]string{name}, value).JSON()
 	}
 	return body
@@ -102,7 +98,7 @@ func (k *kind) withMember(body []byte, name, text string) []byte {
 // assume returns the reader's example under any key, where nothing says which things there are.
 func (s shelf) assume(key string) (thing, bool) {
 	k := s.kind
-	if _, isGiven := s.Data.of(k, s.name()); isGiven || k.isCreated() || k.isListedInFull(key) {
+	if _, isGiven := s.given(); isGiven || k.isCreated() || k.isListedInFull(key) {
 		return thing{}, false
 	}
 	f := template.Filling{}

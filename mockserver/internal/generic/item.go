@@ -93,7 +93,8 @@ func (r *Responder) change(s shelf, t thing, fields map[string]any) thing {
 	}
 	fields = maps.Clone(fields)
 	maps.DeleteFunc(fields, func(name string, value any) bool { // the path only finds the thing
-		return r.request.fromPath[name] != "" && value == any(s.Path[r.request.fromPath[name]]) && members[name] != nil
+		member, isInPath := r.request.fromPath[name]
+		return isInPath && schemas.Text(value) == s.Path[member.variable] && members[name] != nil
 	})
 	switch {
 	case r.isAside:

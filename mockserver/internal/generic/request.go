@@ -20,11 +20,16 @@ type requestShape struct {
 	// readOnly are the fields that a request may have, but that are not its to set.
 	readOnly []string
 	// fromPath has, by the member that takes it, each variable of the path that names a parent.
-	fromPath map[string]string
+	fromPath map[string]pathMember
 	// isBatch is set if an array among the body's members holds many things.
 	isBatch bool
 	// isOpen is set if the thing takes any member, and so would take what stands beside its envelope.
 	isOpen bool
+}
+
+type pathMember struct {
+	schemas.Part
+	variable string
 }
 
 func (p *Plan) requestSchema() *openapi3.Schema {
@@ -82,16 +87,17 @@ func (shape *requestShape) unwrap(request schemas.Part, shown view, ofAnswer []s
 }
 
 // pathMembers returns the variables of the path, by the members of these views that take their values.
-func (p *Plan) pathMembers(t target, views ...view) map[string]string {
-	members := map[string]string{}
+func (p *Plan) pathMembers(t target, views ...view) map[string]pathMember {
+	members := map[string]pathMember{}
 	for _, v := range views {
+		add := func(name, variable string) { members[name] = pathMember{v.At(name), variable} }
 		for i, variable := range p.address.parents {
 			if noun := p.collection.parents[i]; variable != t.variable || t.isAside {
-				members[v.Find(variable, noun+"id", noun)] = variable
+				add(v.Find(variable, noun+"id", noun), variable)
 			}
 		}
 		if !t.kind.isKept() {
-			members[v.Find(p.address.variable)] = p.address.variable
+			add(v.Find(p.address.variable), p.address.variable)
 		}
 	}
 	for _, v := range views {
@@ -153,8 +159,8 @@ func (r *Responder) withContext(x *run, fields, beside map[string]any) map[strin
 		}
 	}
 	maps.Copy(all, beside)
-	for name, variable := range r.request.fromPath {
-		all[name] = x.Path[variable]
+	for name, member := range r.request.fromPath {
+		all[name] = member.FromText(x.Path[member.variable])
 	}
 	for name, value := range fields {
 		if !slices.Contains(r.request.readOnly, name) {

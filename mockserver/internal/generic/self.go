@@ -54,7 +54,7 @@ func (api *API) users() *kind {
 // is their user. Otherwise it is the starting data for that path, or else the document's example.
 func (s shelf) selfThing() thing {
 	k := s.kind
-	t, isGiven := s.Data.self(s.name())
+	t, isGiven := s.givenSelf()
 	if !isGiven {
 		t = s.adopt(k.selfExample())
 	}
@@ -83,8 +83,8 @@ func (k *kind) selfKey(body []byte) string {
 // its own and with what the login has said of them.
 func (s shelf) userOf(subject string, facts map[string]any, usual thing) thing {
 	k, m := s.kind, s.kind.maker()
-	given, _ := s.Data.of(k, s.name())
-	if only, isGiven := s.Data.self(s.name()); isGiven {
+	given, _ := s.given()
+	if only, isGiven := s.givenSelf(); isGiven {
 		given = append(given, only)
 	}
 	if known, found := findUser(given, subject); found {

@@ -44,6 +44,11 @@ func ExchangeOf(w http.ResponseWriter) *Exchange { return w.(*Exchange) }
 // Namespace returns the request's namespace, which is empty if it names none.
 func (x *Exchange) Namespace() string { return x.state.Namespace }
 
+// Data returns the starting data of the request's namespace, and that of all namespaces. Each may be nil.
+func (x *Exchange) Data() [2]control.Data {
+	return [...]control.Data{x.state.Data(), x.observer.namespaces.Default.Data()}
+}
+
 // Steer picks the request's scenario, by what its event says so far and by its path without any base path. If keyed,
 // the rules that name no operation apply. The exchange plays the part of the scenario that follows the work. The rest
 // is for the handler to play.

@@ -161,6 +161,9 @@ var substitutes = map[scenario.Answer]substitute{
 // steer plays the part of a scenario that comes before the work, and reports whether the request goes on.
 func (c *call) steer() bool {
 	chosen, err := c.Steer(c.request.URL.Path, c.Event.Keyed || c.handler.isSink())
+	if err == nil && chosen.Prefer != (scenario.Preference{}) {
+		err = errors.New("code and example name a response of a document, and a proxy has none; use the scenario fail")
+	}
 	if err != nil {
 		c.Refuse(seam.Rejected, problem.Standard().Answer(problem.Invalid), err.Error())
 		return false

@@ -28,6 +28,8 @@ type API struct {
 	Document func(namespace string) Document
 	// Sample makes a valid request for an operation, with a credential and, unchecked, the given key.
 	Sample func(operation, key string) (*http.Request, error)
+	// NewData checks starting data. Only a mock has it.
+	NewData func(Things) (Data, error)
 }
 
 type controls struct {
@@ -56,6 +58,9 @@ func New(api API, namespaces *Namespaces, token string) http.Handler {
 	add("POST clock", c.advanceClock, jsonBody)
 	add("GET document", c.inNamespace(c.document))
 	add("GET sample", c.sample, "operation", "key")
+	add("GET data", c.inNamespace(showData))
+	add("PUT data", c.inNamespace(c.setData), jsonBody)
+	add("DELETE data", c.inNamespace(clearData))
 	add("GET scenarios", scenarios)
 	add("GET rules", c.inNamespace(listRules))
 	add("POST rules", c.inNamespace(c.addRule), jsonBody)

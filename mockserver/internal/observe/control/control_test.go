@@ -99,7 +99,8 @@ var _ = Describe("The control API", func() {
 			{"GET clock", "", 200}, {"POST clock", `{"advance":"25h"}`, 200}, {"POST clock", `{}`, 400},
 			{"POST reset", "", 200}, {"GET requests", "", 200}, {"GET audit", "", 200},
 			{"GET audit?since=start", "", 200}, {"GET audit?since=ever", "", 400},
-			{"GET namespaces", "", 200}, {"DELETE namespace", "", 200},
+			{"PUT data", `{"/orders":[{"id":"o1"}]}`, 200}, {"PUT data", `{"/odrers":[]}`, 400}, {"GET data", "", 200},
+			{"DELETE data", "", 200}, {"GET namespaces", "", 200}, {"DELETE namespace", "", 200},
 		} {
 			var headers []string
 			if step.route == "DELETE namespace" {

@@ -16,6 +16,13 @@ import (
 
 const maxBody = 64 << 10
 
+func limitOf(r *http.Request) int64 {
+	if r.URL.Path == Prefix+"data" {
+		return maxData
+	}
+	return maxBody
+}
+
 // An endpoint answers with a value that becomes JSON, or with an error.
 type endpoint func(r *http.Request) (any, error)
 
@@ -34,7 +41,7 @@ type problem struct {
 }
 
 func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+	r.Body = http.MaxBytesReader(w, r.Body, limitOf(r))
 	answer, err := e(r)
 	status := http.StatusOK
 	if err != nil {
@@ -90,7 +97,7 @@ func decode[T any](r *http.Request, example string) (T, error) {
 	var value T
 	text, err := io.ReadAll(r.Body)
 	if err != nil {
-		return value, refuse(http.StatusRequestEntityTooLarge, "the body broke off, or is over %d KiB", maxBody>>10)
+		return value, refuse(http.StatusRequestEntityTooLarge, "the body broke off, or is over %d KiB", limitOf(r)>>10)
 	}
 	node, err := strictyaml.Parse("body", bytes.TrimSpace(text))
 	if err == nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/idemspec/idemspec/mockserver/internal/observe/audit"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/journal"
@@ -40,6 +41,7 @@ type State struct {
 	Auditor   *audit.Auditor
 	// instance tells a caller that ids have begun at 1 again.
 	instance string
+	data     atomic.Pointer[Data]
 }
 
 func (s *State) reset() {

@@ -118,6 +118,40 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Sample"}
         default: {$ref: "#/components/responses/Error"}
+  /data:
+    parameters: [{$ref: "#/components/parameters/Namespace"}]
+    get:
+      operationId: readData
+      summary: Read the starting data that was given here
+      description: That of the config file is not among it.
+      responses:
+        "200":
+          description: The things, as they were given.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Data"}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      operationId: setData
+      summary: Give things that every account has from the start
+      description: >-
+        They take the place of those of an earlier call, and are there again after a reset. Outside a namespace they
+        are for every namespace. A proxy refuses this.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Data"}
+            example: {/orders: [{id: order-1, item: book, qty: 1}]}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: clearData
+      summary: Take back the starting data that was given here
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /scenarios:
     get:
       operationId: listScenarios
@@ -307,6 +341,10 @@ components:
               method: {type: string}
               path: {type: string}
               keyed: {type: boolean, description: The operation takes a key.}
+    Data:
+      type: object
+      description: By the path of each collection a list of its things, or else the only thing at a path.
+      additionalProperties: {oneOf: [{type: array, items: {type: object}}, {type: object}]}
     Sample:
       type: object
       required: [method, target, headers, body]

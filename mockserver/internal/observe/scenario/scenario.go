@@ -28,6 +28,8 @@ type Scenario struct {
 	// Slow is how long the execution takes.
 	Slow   time.Duration
 	Answer Answer
+	// Prefer names the documented response that the execution gives.
+	Prefer Preference
 	// RetryAfter, in whole seconds, goes with InProgress, RateLimited or Unavailable. Zero is the mock's default.
 	RetryAfter time.Duration
 	// Hold is how long the answer is held back after the work.
@@ -85,7 +87,7 @@ type Kind struct {
 	Summary string `json:"summary"`
 }
 
-// Kinds lists every word of the header.
+// Kinds lists every word of the header that can stand without a value.
 var Kinds = []Kind{
 	{string(DropResponse), "The work is done, and its response is lost."},
 	{string(DropRequest), "The connection breaks before the work."},
@@ -119,6 +121,12 @@ func Parse(text string) (Scenario, error) {
 		name, value, hasValue := strings.Cut(word, "=")
 		name = strings.ReplaceAll(strings.TrimSpace(name), "_", "-")
 		if name == "" && !hasValue {
+			continue
+		}
+		if name == code || name == example {
+			if err := s.Prefer.set(name, value); err != nil {
+				return Scenario{}, err
+			}
 			continue
 		}
 		if answer, isAlias := aliases[name]; isAlias {
@@ -205,6 +213,7 @@ func (s Scenario) String() string {
 	} else if s.Answer != "" {
 		words = append(words, string(s.Answer))
 	}
+	words = append(words, s.Prefer.words()...)
 	if s.Hold == defaultHold {
 		words = append(words, timeout)
 	} else if s.Hold > 0 {

@@ -38,6 +38,8 @@ var _ = Describe("Parse", func() {
 		Entry(nil, "fail, expired", "fail and expired exclude each other"),
 		Entry(nil, "drop-request, drop-response", "exclude each other"),
 		Entry(nil, "502, drop-response", "exclude each other"),
+		Entry(nil, "code=99", "a status from 200 to 599"),
+		Entry(nil, "code=402, example", "the name of one"),
 		Entry(nil, "once", "must be joined"),
 		Entry(nil, "timeout=0s", "timeout=30s"),
 		Entry("a long text", strings.Repeat("fail,", 50), "at most 200"),
@@ -49,7 +51,8 @@ func FuzzParse(f *testing.F) {
 		f.Add(kind.Name)
 		f.Add(kind.Name + "=2s, slow=1.5µs")
 	}
-	for _, seed := range []string{"=", ",;,", "429=1s;429", "slow=0", "slow=9999d", "slow=1s=2s", "\xff"} {
+	for _, seed := range []string{"=", ",;,", "429=1s;429", "slow=0", "slow=9999d", "slow=1s=2s", "example=a",
+		"\xff"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
