@@ -12,6 +12,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
 
 	"github.com/idemspec/idemspec"
 	"github.com/idemspec/idemspec/mockserver"
@@ -221,6 +222,24 @@ var _ = Describe("Another document", func() {
 		Expect(m.send(pay.saying(`{"amount":5,"meta":{"key":7}}`))).To(beRefused(400, "must be a string"))
 		Expect(m.send(m.sample("POST /payments", "new"))).To(beAnswered(201))
 	})
+
+	DescribeTable("tells the log and the journal of a key that is not taken", func(r request, notice string) {
+		log := gbytes.NewBuffer()
+		text := strings.Replace(payments, "put:\n      responses", "put:\n      x-idempotency: false\n      responses", 1)
+		m := start(mockserver.Config{Document: parse(text), Log: log})
+		m.send(r)
+		Expect(m.send(get("/_idemspec/requests")).json("requests.0.notice")).To(MatchRegexp("^" + notice + "$"))
+		Expect(string(log.Contents())).To(MatchRegexp(notice))
+		Expect(strings.Contains(string(log.Contents()), "is ignored")).To(Equal(notice != ""))
+	},
+		Entry(nil, put.to("/files/a.pdf"), "The header Idempotency-Key is ignored: .*executes again.*x-idempotency: true.*"),
+		Entry(nil, pay.saying(`{"amount":5,"meta":{}}`).key("k"),
+			".*takes its key in the body member meta.key. Send it there."),
+		Entry(nil, put.with("Idempotency-Key").to("/files/a?idempotency_key=k"), "The query parameter idempotency_key is.*"),
+		Entry(nil, get("/payments/1").key("k"), ".*only reads.*"),
+		Entry("and of no other", pay.key("k").with("X-Request-Id", "1"), ""),
+		Entry("nor of one that is invalid", put.key(""), ""),
+	)
 
 	It("has a key in the query of a DELETE", func() {
 		remove := m.sample("DELETE /payments/latest", "k")

@@ -87,6 +87,9 @@ func (s *Server) fillEvent(r *seam.Request) {
 		c.fingerprint = s.steps.Fingerprint(r)
 	}
 	c.Event.Body, c.Event.Credential, c.Event.Account = r.Raw, r.Credential, r.Account
+	if c.Event.Key == "" {
+		c.Event.Notice = request.StrayKey(r, c.route.reads())
+	}
 	c.Event.Fingerprint = binary.LittleEndian.Uint64(c.fingerprint[:])
 }
 
@@ -179,8 +182,6 @@ func (s *Server) validate(r *seam.Request) *seam.Response {
 	return refusal(c.route, c.route.settings.Errors.Answer(p.Kind), p)
 }
 
-var places = map[spec.Place]string{spec.InHeader: "header", spec.InQuery: "query parameter", spec.InBody: "body member"}
-
 func readKey(r *seam.Request) *seam.Response {
 	if r.Contract == nil {
 		return nil
@@ -200,7 +201,8 @@ func readKey(r *seam.Request) *seam.Response {
 	case rules.Missing == spec.MissingGenerated:
 		r.Key = uuid.NewString()
 	case rules.Missing == spec.MissingRejected:
-		message := "This operation needs an idempotency key. Send a new UUID in the " + places[rules.In] + " " + rules.Name
+		message := "This operation needs an idempotency key. Send a new UUID in the " +
+			request.Places[rules.In] + " " + rules.Name
 		p := &problem.Problem{Field: rules.Name, In: string(rules.In), Message: message + "."}
 		return refusal(c.route, rules.Rejection, p)
 	}

@@ -25,7 +25,12 @@ var (
 )
 
 // NamesKey reports whether the name of a header, a parameter or a member says that it holds an idempotency key.
-func NamesKey(name string) bool { return keyName.MatchString(keyField{name: name}.folded()) }
+func NamesKey(name string) bool {
+	// The mock and the proxy ask about every header, so a cheap test comes first.
+	lower := strings.ToLower(name)
+	return (strings.Contains(lower, "idempoten") || strings.Contains(lower, "request")) &&
+		keyName.MatchString(keyField{name: name}.folded())
+}
 
 // A keyField is a parameter or a body member, in which a key might travel.
 type keyField struct {

@@ -75,6 +75,9 @@ func (l *Log) request(e *journal.Event, namespace string) {
 	if e.Message != "" && (e.Outcome == seam.Rejected || e.Outcome == journal.Unknown) {
 		line += fmt.Sprintf("  %q", safeMessage(e))
 	}
+	if e.Notice != "" {
+		line += fmt.Sprintf("  %q", e.Notice)
+	}
 	l.write(l.requests, line)
 }
 

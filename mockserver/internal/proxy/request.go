@@ -101,17 +101,11 @@ func keyOf(r *http.Request, body []byte, keyHeader string) string {
 func keyAmong(fields map[string][]string) (key string) {
 	chosen := ""
 	for name, values := range fields {
-		if len(values) > 0 && (chosen == "" || name < chosen) && namesKey(name) {
+		if len(values) > 0 && (chosen == "" || name < chosen) && spec.NamesKey(name) {
 			chosen, key = name, values[0]
 		}
 	}
 	return key
-}
-
-// namesKey runs for every header, so a cheap test comes first.
-func namesKey(name string) bool {
-	lower := strings.ToLower(name)
-	return (strings.Contains(lower, "idempoten") || strings.Contains(lower, "request")) && spec.NamesKey(name)
 }
 
 // fieldsOf returns the fields of a form, or the strings at the top of a JSON object, as far as they can be read.

@@ -421,6 +421,9 @@ components:
           type: string
           description: The operation's id. In a proxy, the method and the path, with `{id}` for what looks like an id.
         key: {type: string, description: The key that the client sent.}
+        notice:
+          type: string
+          description: The request has a key that its operation does not take. This says where, and how to cure that.
         caller: {type: string, description: Stands for the account.}
         digest:
           type: string

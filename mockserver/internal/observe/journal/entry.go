@@ -75,7 +75,7 @@ func newEntry(event *Event) *Entry {
 
 func (e *Entry) size() int {
 	return cap(e.Body) + len(e.Method) + len(e.Target) + len(e.MediaType) + len(e.Site) + len(e.Page) +
-		len(e.Key) + len(e.Credential) + len(e.Message) + len(e.Result) + len(e.eventID)
+		len(e.Key) + len(e.Credential) + len(e.Message) + len(e.Notice) + len(e.Result) + len(e.eventID)
 }
 
 func siteOf(referer string) string {

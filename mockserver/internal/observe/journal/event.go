@@ -49,6 +49,8 @@ type Event struct {
 	RetryAfter time.Duration
 	// Message says why a request was refused, or why its outcome is unknown.
 	Message string
+	// Notice says that the request has a key which its operation does not take, and how to cure that.
+	Notice string
 	// Reached says that the request got to the API's own logic: past the mock's checks, or to the upstream.
 	Reached bool
 	// Executed says that this request started an execution, and Charged is what that was billed.

@@ -30,6 +30,7 @@ type Summary struct {
 	Caller    string `json:"caller"`
 	Digest    string `json:"digest,omitempty"`
 	Event     string `json:"event,omitempty"`
+	Notice    string `json:"notice,omitempty"`
 
 	Scenario string `json:"scenario,omitempty"`
 	Rule     int    `json:"rule,omitempty"`
@@ -56,7 +57,7 @@ func (e *Entry) Summary() Summary {
 		ID: e.ID, Start: e.Start.UTC(), Duration: float64(e.End.Sub(e.Start).Microseconds()) / 1000,
 		Method: e.Method, Path: path, Operation: e.Operation, Key: e.Key, Caller: fmt.Sprintf("%08x", uint32(e.Caller)),
 		Event:    redact.Without(cmp.Or(e.eventID, clip(EventID(nil, e.Body))), e.Credential),
-		Scenario: e.Scenario.String(), Rule: e.Rule,
+		Scenario: e.Scenario.String(), Rule: e.Rule, Notice: e.Notice,
 		Outcome: e.Outcome, Status: e.Status, RetryAfter: int(e.RetryAfter.Seconds()),
 		Reached: e.Reached || e.Executed, Executed: e.Executed, Charged: e.Charged,
 		Result: redact.Without(e.Result, e.Credential), SecondResultOf: e.SecondResultOf,
