@@ -21,6 +21,10 @@ type LoadOptions struct {
 	AllowExternalFiles, AllowURLs bool
 }
 
+func (o LoadOptions) allowed() openapi.Options {
+	return openapi.Options{AllowExternalFiles: o.AllowExternalFiles, AllowURLs: o.AllowURLs}
+}
+
 // A Document is an API's description, in Swagger 2 or OpenAPI 3. It is safe for concurrent use.
 type Document struct {
 	// OpenAPI has the form of 3.0 whatever the version, with references resolved in place. Of its
@@ -36,8 +40,15 @@ type Document struct {
 	Files []string
 }
 
-// LoadDocument reads a document from a file, and from those that it refers to.
+// LoadDocument reads a document from a file or from an HTTP URL, and from those that it refers to.
 func LoadDocument(path string, options LoadOptions) (*Document, error) {
+	if openapi.IsURL(path) {
+		read, err := openapi.Download(path, options.allowed())
+		if err != nil {
+			return nil, err
+		}
+		return newDocument(read, options)
+	}
 	text, err := openapi.ReadFile(path, openapi.MaxSize)
 	if err != nil {
 		return nil, err
@@ -53,18 +64,21 @@ func LoadDocument(path string, options LoadOptions) (*Document, error) {
 // ParseDocument reads a document in YAML or JSON. Source names it in errors, and is the path
 // against which references to other files are resolved.
 func ParseDocument(source string, text []byte, options LoadOptions) (*Document, error) {
-	allowed := openapi.Options{AllowExternalFiles: options.AllowExternalFiles, AllowURLs: options.AllowURLs}
-	read, err := openapi.Read(source, text, allowed)
+	read, err := openapi.Read(source, text, options.allowed())
 	if err != nil {
 		return nil, err
 	}
+	return newDocument(read, options)
+}
+
+func newDocument(read *openapi.Document, options LoadOptions) (*Document, error) {
 	if len(read.Operations) == 0 {
-		lines := append([]string{source + ": the document has no operation under paths"}, read.Warnings.Lines()...)
+		lines := append([]string{read.Source + ": the document has no operation under paths"}, read.Warnings.Lines()...)
 		return nil, errors.New(strings.Join(lines, "\n  "))
 	}
 	document := &Document{
 		OpenAPI: read.OpenAPI, Files: read.Files,
-		Title: cmp.Or(openapi.Printable(read.OpenAPI.Info.Title), filepath.Base(source)),
+		Title: cmp.Or(openapi.Printable(read.OpenAPI.Info.Title), filepath.Base(read.Source)),
 	}
 	for _, operation := range read.Operations {
 		document.Operations = append(document.Operations, newOperation(read, operation))

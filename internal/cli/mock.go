@@ -23,10 +23,11 @@ func newMockCommand() *cobra.Command {
 retries replay, changed requests conflict, duplicates wait or are refused, and keys expire.
 
 Any credential works and is an account of its own. The request header Idemspec-Scenario makes one
-request go wrong, and the dashboard at /_idemspec/ shows what your client did. An edit to the
-document is served as soon as it is saved.`,
+request go wrong, and the dashboard at /_idemspec/ shows what your client did. DOC is a file or a
+URL. An edit to the file is served as soon as it is saved.`,
 		Example: `  idemspec mock
   idemspec mock api.yaml --latency 500ms
+  idemspec mock http://localhost:8000/openapi.json
   idemspec mock stripe.yaml --profile stripe
   idemspec mock --scenario drop-response
   idemspec mock --store mock.db --quota 100 --rate 5`,

@@ -2,9 +2,11 @@ package cli_test
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -67,6 +69,57 @@ var _ = Describe("idemspec mock", func() {
 		}
 		Expect(status(order(base+"/orders", "a", "k"))).To(Equal(201))
 		Expect(out).To(gbytes.Say("201 executed +POST /orders"))
+	})
+
+	Describe("given the URL of a document", func() {
+		var site string
+		BeforeEach(func() {
+			elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+				defer GinkgoRecover()
+				Fail("a reference to another server was followed")
+			}))
+			DeferCleanup(elsewhere.Close)
+			pages := map[string]string{
+				"/v3/api-docs":  api + "  /more: {$ref: more.yaml}\n  /far: {$ref: '" + elsewhere.URL + "/far.yaml'}\n",
+				"/v3/more.yaml": "post: {responses: {'202': {description: Taken}}}",
+				"/docs":         "<!DOCTYPE html><title>Swagger UI</title>",
+			}
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if _, password, _ := r.BasicAuth(); password != "open-sesame" || pages[r.URL.Path] == "" {
+					w.WriteHeader(http.StatusNotFound)
+				}
+				fmt.Fprint(w, pages[r.URL.Path])
+			}))
+			DeferCleanup(server.Close)
+			site = strings.Replace(server.URL, "//", "//me:open-sesame@", 1)
+		})
+
+		It("serves that, with what it refers to on the same server", func() {
+			base, out := serve("--config", save("mock.yaml", "document: "+site+"/v3/api-docs?key=open-sesame"))
+			Expect([]int{status(order(base+"/things", "a", "k")), status(order(base+"/more", "a", "k"))}).
+				To(HaveExactElements(201, 202))
+			Expect(string(out.Contents())).To(And(ContainSubstring("--allow-urls"), Not(ContainSubstring("open-sesame"))))
+		})
+
+		DescribeTable("says what to name instead of", func(ctx context.Context, path, complaint string) {
+			out := gbytes.NewBuffer()
+			Expect(cli.Main(ctx, []string{"mock", site + path}, strings.NewReader(""), out, out)).NotTo(BeZero())
+			Expect(string(out.Contents())).
+				To(And(ContainSubstring(complaint+". Name the document itself"), Not(ContainSubstring("open-sesame"))))
+		}, Entry("a web page", "/docs", "/docs: this is a web page"), Entry("nothing", "/", "its server answered 404"))
+	})
+
+	It("takes starting data from its file, with dates and numbers as they are written", func() {
+		base, _ := serve("--config", save("mock.yaml",
+			"data:\n  /orders:\n    - {id: o1, item: 2031-02-03, qty: 3, note: 9007199254740993}\n"))
+		request, err := http.NewRequest(http.MethodGet, base+"/orders/o1", nil)
+		Expect(err).NotTo(HaveOccurred())
+		request.Header.Set("Authorization", "Bearer anyone")
+		response, err := http.DefaultClient.Do(request)
+		Expect(err).NotTo(HaveOccurred())
+		defer response.Body.Close()
+		Expect(io.ReadAll(response.Body)).
+			To(And(ContainSubstring(`"item":"2031-02-03"`), ContainSubstring(`"note":"9007199254740993"`)))
 	})
 
 	It("takes its settings from a file, and a flag over them", func() {

@@ -103,7 +103,7 @@ func readSettings[T any](file string, flags *pflag.FlagSet, options *T, paths ma
 	}
 	for field, value := range paths {
 		isWord := slices.Contains(append(spec.Profiles(), "memory"), strings.ToLower(*value))
-		isName := field != "document" && (isWord || strings.Contains(*value, "://"))
+		isName := field != "document" && isWord || strings.Contains(*value, "://")
 		if places.Has(field) && *value != "" && !isName && !filepath.IsAbs(*value) {
 			*value = filepath.Join(filepath.Dir(file), *value)
 		}

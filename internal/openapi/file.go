@@ -1,30 +1,20 @@
 package openapi
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/idemspec/idemspec/internal/media"
 )
 
-const (
-	maxFiles = 10_000
-	// fetchTimeout bounds all the downloads of one document together.
-	fetchTimeout = time.Minute
-)
+const maxFiles = 10_000
 
-var (
-	errURL     = errors.New("it is a URL, which is followed only with --allow-urls")
-	errOutside = errors.New("it is outside the document's folder, and is followed only with --allow-external-files")
-)
+var errOutside = errors.New("it is outside the document's folder, and is followed only with --allow-external-files")
 
 // A file is one part of a document.
 type file struct {
@@ -59,17 +49,23 @@ func (r *reader) open(from *file, location string) *file {
 	case err == nil && !filepath.IsAbs(location):
 		f.name = filepath.FromSlash(address.Path)
 	}
-	if f.url == nil && !filepath.IsAbs(f.name) {
+	key := f.name
+	if f.url != nil {
+		f.name = nameOf(f.url)
+	} else if !filepath.IsAbs(f.name) {
 		f.name = filepath.Join(filepath.Dir(from.name), f.name)
+		key = f.name
 	}
-	if known := r.files[f.name]; known != nil {
+	if known := r.files[key]; known != nil {
 		return known
 	}
-	r.files[f.name] = f
+	r.files[key] = f
 	var text []byte
 	switch {
 	case len(r.files) > maxFiles:
 		f.err = fmt.Errorf("a document may have at most %d files", maxFiles)
+	case f.url == nil && from.url != nil:
+		f.err = errors.New("it is no URL")
 	case f.url != nil:
 		text, f.err = r.fetch(f.url)
 	default:
@@ -108,27 +104,6 @@ func isInside(folder, name string) bool {
 	}
 	relative, err := filepath.Rel(folder, name)
 	return err == nil && filepath.IsLocal(relative)
-}
-
-func (r *reader) fetch(address *url.URL) ([]byte, error) {
-	if !r.AllowURLs {
-		return nil, errURL
-	}
-	ctx, cancel := context.WithDeadline(context.Background(), r.started.Add(fetchTimeout))
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("its server answered %d", response.StatusCode)
-	}
-	return readAll(address.Redacted(), response.Body, MaxSize-r.size)
 }
 
 // ReadFile reads a file, unless it has more than limit bytes.

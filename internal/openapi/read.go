@@ -25,6 +25,8 @@ type Options struct{ AllowExternalFiles, AllowURLs bool }
 
 // A Document is what was read.
 type Document struct {
+	// Source is its path, or its URL without credentials and query.
+	Source  string
 	OpenAPI *openapi3.T
 	// Operations stand in the document's order.
 	Operations []*Operation
@@ -97,10 +99,17 @@ var knownVersion = regexp.MustCompile(`^(2(\.0)?$|3(\.\d|$))`)
 
 // Read reads a document. Source names it in errors, and its folder holds the document's other files.
 func Read(source string, content []byte, options Options) (*Document, error) {
+	return read(&file{name: source}, content, options)
+}
+
+func read(main *file, content []byte, options Options) (*Document, error) {
+	source, key := main.name, filepath.Clean(main.name)
+	if main.url != nil {
+		key = main.url.String()
+	}
 	if len(content) > MaxSize {
 		return nil, tooLarge(source)
 	}
-	main := &file{name: source}
 	if main.parse(content); main.err != nil {
 		return nil, main.err
 	}
@@ -116,11 +125,12 @@ func Read(source string, content []byte, options Options) (*Document, error) {
 	}
 	r := &reader{
 		Options: options, started: time.Now(), root: root, swagger: version.Text[0] == '2', modern: version.Text >= "3.1",
-		files: map[string]*file{filepath.Clean(source): main}, size: len(content),
+		files: map[string]*file{key: main}, size: len(content),
 		indexes: map[*media.Node]map[string]*media.Node{}, reported: map[string]bool{},
 		routes: map[string]string{}, ids: map[string]bool{}, values: map[*media.Node]any{},
 		names: map[component]int{}, scopes: map[scope]*scope{},
 		Document: &Document{
+			Source:   source,
 			Examples: map[*openapi3.MediaType][]Example{}, MediaTypes: map[*openapi3.RequestBody][]string{},
 		},
 	}
