@@ -53,6 +53,7 @@ type Config struct {
 
 	// Rules make requests go wrong, as the header Idemspec-Scenario does.
 	Rules []Rule `yaml:"-"`
+	Audit Audit  `yaml:"-"`
 	// Origins may call the mock from a browser, beside the loopback ones. "*" is any.
 	Origins []string `yaml:"-"`
 	// Token guards the controls under /_idemspec/. Without one, they answer only on loopback.

@@ -183,7 +183,7 @@ var _ = Describe("The bundled document", func() {
 
 			failing := m.sample("createOrder", "key-0003")
 			Expect(m.send(failing.playing("fail"))).To(beAnswered(502))
-			if contract.Errors.Execution == spec.Released || contract.Errors.TransientHeader != "" {
+			if fate := contract.Errors.Execution; fate == spec.Released || fate == "" && contract.Errors.TransientHeader != "" {
 				Expect(m.send(failing)).To(beAnswered(201))
 			} else {
 				Expect(m.send(failing)).To(beAnswered(502))

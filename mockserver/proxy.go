@@ -34,6 +34,7 @@ type ProxyConfig struct {
 
 	// Rules make requests go wrong, as the header Idemspec-Scenario does.
 	Rules []Rule
+	Audit Audit
 	// Origins may call the proxy from a browser, beside the loopback ones and those that the upstream allows.
 	Origins []string
 	// Token guards the controls under /_idemspec/. Without one, neither they nor the upstream can be reached from
@@ -79,6 +80,7 @@ func NewProxy(config ProxyConfig) (*Proxy, error) {
 			},
 		},
 		Rules: config.Rules, Origins: config.Origins, PassPreflights: !config.Sink, Token: config.Token,
+		Troubles: config.Audit.troubles(true), SkipOperations: config.Audit.SkipOperations,
 		Log: observe.NewLog(config.Log, nil),
 	})
 	if err != nil {

@@ -17,7 +17,9 @@ import (
 
 func (s *Server) conflict(r *seam.Request) *seam.Response {
 	const message = "This key was used with another request. A new request needs a new key."
-	return as(seam.Conflict, s.steps.Refuse(r, r.Contract.Conflict, message))
+	response := s.steps.Refuse(r, r.Contract.Conflict, message)
+	markTransient(r, response.Header, false)
+	return as(seam.Conflict, response)
 }
 
 func (s *Server) inProgress(r *seam.Request) *seam.Response {
@@ -73,7 +75,11 @@ func (s *Server) rejectFor(r *seam.Request, kind problem.Kind, wait time.Duratio
 		answer = r.Contract.Errors.StorageFull
 	}
 	answer.RetryAfter = cmp.Or(wait, answer.RetryAfter)
-	return s.steps.Refuse(r, answer, message)
+	response := s.steps.Refuse(r, answer, message)
+	if r.Contract != nil && (kind == problem.RateLimit || kind == problem.Unavailable) {
+		markTransient(r, response.Header, true)
+	}
+	return response
 }
 
 func refuse(r *seam.Request, answer spec.Answer, message string) *seam.Response {

@@ -83,6 +83,7 @@ func New(config Config) (*Server, error) {
 			Document: func(string) control.Document { return s.api.Load().description }, NewData: s.newData,
 		},
 		Rules: config.Rules, Origins: config.Origins, Token: config.Token, Log: s.log,
+		Troubles: config.Audit.troubles(false), SkipOperations: config.Audit.SkipOperations,
 	})
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,36 +10,34 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/idemspec/idemspec/internal/strictyaml"
 	"github.com/idemspec/idemspec/mockserver"
 )
 
-// auditRules lose the first response and call its retry busy, so that a client of one call meets both.
-// No key is held up more than twice, which is as often as many libraries retry.
-func auditRules(busy string) []mockserver.Rule {
-	return []mockserver.Rule{
-		{Scenario: "drop-response", Next: 1},
-		{Scenario: busy, Next: 1, PerKey: 2},
-		{Scenario: "rate-limited=1s", Next: 1, PerKey: 1},
-		{Scenario: "drop-request", Next: 1, PerKey: 1},
-		{Scenario: "unavailable=1s", Next: 1, PerKey: 1},
-	}
-}
-
-// auditStopWait is how long an interrupted command has to end by itself.
-const auditStopWait = 5 * time.Second
+const (
+	// auditStopWait is how long an interrupted command has to end by itself.
+	auditStopWait = 5 * time.Second
+	// auditRuns lets a client of one call meet each trouble, and then succeed even if it gave up at the last.
+	auditRuns = 8
+)
 
 type auditOptions struct {
 	Mock  mockOptions     `yaml:",inline"`
 	Proxy upstreamOptions `yaml:",inline"`
 
-	strict, verbose bool
-	json            string
+	Strict  bool     `yaml:"strict"`
+	Ignore  []string `yaml:"ignore"`
+	MaxRuns int      `yaml:"maxRuns"`
+	JSON    string   `yaml:"json"`
+	JUnit   string   `yaml:"junit"`
+	Verbose bool     `yaml:"verbose"`
 }
 
 func newAuditCommand() *cobra.Command {
@@ -46,9 +45,12 @@ func newAuditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit [flags] [DOC] -- COMMAND [ARG...]",
 		Short: "Tell whether a client retries correctly",
-		Long: `Start a mock, run COMMAND with its address in $IDEMSPEC_URL, lose some responses, answer "busy"
-to some requests, and judge how the client used its keys. Rules in --config replace those troubles.
+		Long: `Start a mock, run COMMAND with its address in $IDEMSPEC_URL, and judge how the client used its keys.
 With --upstream, a proxy in front of that API takes the place of the mock.
+
+Every key loses its first answer. Each operation also meets "in progress", a time-out, 429, 500, 502,
+503 and 504, one for each call. If COMMAND makes too few calls for that, it is run again on a mock
+that has been reset. Rules in --config replace these troubles.
 
 Exit codes: 0 the client retried and made no mistake, 1 it made one, 2 wrong usage,
 3 it never retried or COMMAND failed, 130 interrupted.`,
@@ -61,12 +63,7 @@ Exit codes: 0 the client retried and made no mistake, 1 it made one, 2 wrong usa
 			if dash < 0 || dash > 1 || dash == len(args) {
 				return errors.New("name the client's command after --, as in: idemspec audit [DOC] -- npm test")
 			}
-			paths := options.Mock.paths()
-			maps.Copy(paths, options.Proxy.paths())
-			if err := readSettings(options.Mock.Serve.file, cmd.Flags(), options, paths); err != nil {
-				return err
-			}
-			if err := options.Mock.complete(args[:dash]); err != nil {
+			if err := options.complete(cmd, args[:dash]); err != nil {
 				return err
 			}
 			return options.run(cmd, args[dash:])
@@ -74,21 +71,72 @@ Exit codes: 0 the client retried and made no mistake, 1 it made one, 2 wrong usa
 	}
 	flags, ofMock := cmd.Flags(), &cobra.Command{}
 	flags.SortFlags = false
-	flags.BoolVar(&options.strict, "strict", false, "exit 1 on warnings too")
-	flags.StringVar(&options.json, "json", "", "also write the report to this `file`")
-	flags.BoolVarP(&options.verbose, "verbose", "v", false, "print a line for each request")
+	flags.BoolVar(&options.Strict, "strict", false, "exit 1 on warnings too")
+	flags.StringSliceVar(&options.Ignore, "ignore", nil, "`finding` that does not fail the client (repeatable)")
+	flags.IntVar(&options.MaxRuns, "max-runs", 0, "how often COMMAND may be run (default 8, or 1 with --upstream)")
+	flags.StringVar(&options.JSON, "json", "", "also write the report to this `file`")
+	flags.StringVar(&options.JUnit, "junit", "", "also write it as JUnit XML to this `file`")
+	flags.BoolVarP(&options.Verbose, "verbose", "v", false, "print a line for each request")
 	options.Mock.addFlags(ofMock)
 	flags.IntVar(&options.Mock.Serve.Port, "port", 0, "port for the mock or the proxy (default: a free one)")
-	for _, name := range []string{"profile", "latency", "allow-origin", "allow-external-files", "allow-urls", "config"} {
+	for _, name := range []string{
+		"skip-operation", "profile", "latency", "allow-origin", "allow-external-files", "allow-urls", "config",
+	} {
 		flags.AddFlag(ofMock.Flags().Lookup(name))
 	}
 	flags.StringVar(&options.Proxy.Upstream, "upstream", "", "`URL` of a real API to audit against, in place of a mock")
 	options.Proxy.addFlags(flags)
+	findings := cobra.FixedCompletions(mockserver.Findings(), cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("ignore", findings))
 	return cmd
 }
 
+// complete reads the config file, and finds out now what would spoil the run.
+func (o *auditOptions) complete(cmd *cobra.Command, document []string) error {
+	paths := map[string]*string{"json": &o.JSON, "junit": &o.JUnit}
+	maps.Copy(paths, o.Mock.paths())
+	maps.Copy(paths, o.Proxy.paths())
+	if err := readSettings(o.Mock.Serve.file, cmd.Flags(), o, paths); err != nil {
+		return err
+	}
+	if err := o.Mock.complete(document); err != nil {
+		return err
+	}
+	for _, name := range o.Ignore {
+		if !slices.Contains(mockserver.Findings(), name) {
+			return fmt.Errorf("--ignore: there is no finding %q; %s", name, strictyaml.Suggest(name, mockserver.Findings()))
+		}
+	}
+	switch {
+	case o.MaxRuns < 0:
+		return errors.New("--max-runs must be at least 1")
+	case o.MaxRuns == 0 && o.Proxy.Upstream != "":
+		o.MaxRuns = 1 // the work of each run is real
+	case o.MaxRuns == 0:
+		o.MaxRuns = auditRuns
+	}
+	taken := []string{o.Mock.Document, o.Mock.Serve.file}
+	for _, file := range []string{o.JSON, o.JUnit} {
+		if file == "" {
+			continue
+		}
+		if slices.ContainsFunc(taken, func(other string) bool { return sameFile(file, other) }) {
+			return fmt.Errorf("%s is an input or another report, and would be lost; name another file", file)
+		}
+		if err := ensureWritable(file); err != nil {
+			return err
+		}
+		taken = append(taken, file)
+	}
+	return nil
+}
+
 func (o *auditOptions) run(cmd *cobra.Command, command []string) error {
-	server, err := o.newServer(cmd)
+	var log io.Writer
+	if o.Verbose {
+		log = cmd.ErrOrStderr()
+	}
+	server, keyed, err := o.newServer(log)
 	if err != nil {
 		return err
 	}
@@ -103,68 +151,55 @@ func (o *auditOptions) run(cmd *cobra.Command, command []string) error {
 	defer running.Wait()
 	defer stop()
 
-	base := "http://" + listener.Addr().String()
-	failure := runClient(cmd, command, base)
-	if _, hasRun := errors.AsType[*exec.ExitError](failure); failure != nil && !hasRun && cmd.Context().Err() == nil {
-		return fmt.Errorf("the command could not be run: %w", failure)
-	}
-	report, err := readAudit(serving, base, o.Mock.Serve.Token)
+	report, failure, err := o.runUntilDecided(serving, cmd, command, server, "http://"+listener.Addr().String())
 	if err != nil {
-		return exitWith(exitUndecided, err)
+		return err
 	}
-	code := report.judge(o.strict, failure, cmd.Context().Err() != nil)
+	report.findGaps(keyed)
+	code := report.judge(failure, cmd.Context().Err() != nil)
 	report.print(cmd.OutOrStdout())
-	if o.json != "" {
-		if err := report.save(o.json); err != nil {
-			return err
-		}
+	if err := errors.Join(saveReport(o.JSON, report.writeJSON), saveReport(o.JUnit, report.writeJUnit)); err != nil {
+		return err
 	}
 	return exitWith(code, nil)
 }
 
-// An auditServer is a mock or a proxy.
-type auditServer interface {
-	Serve(context.Context, net.Listener) error
-	Close() error
+// runUntilDecided runs the command for as long as that can show more. Failure is how its last run ended.
+func (o *auditOptions) runUntilDecided(
+	ctx context.Context, cmd *cobra.Command, command []string, server auditServer, base string,
+) (report *auditReport, failure, err error) {
+	for before := (&auditReport{}); ; before = report {
+		failure = runClient(cmd, command, base)
+		interrupted := cmd.Context().Err() != nil
+		if _, hasRun := errors.AsType[*exec.ExitError](failure); failure != nil && !hasRun && !interrupted {
+			return nil, nil, fmt.Errorf("the command could not be run: %w", failure)
+		}
+		if report, err = readAudit(ctx, base, o.Mock.Serve.Token); err != nil {
+			return nil, nil, exitWith(exitUndecided, err)
+		}
+		report.Runs = before.Runs + 1
+		report.gate(o.Strict, o.Ignore)
+		reason := report.reasonToRunAgain(before, failure)
+		if reason == "" || interrupted || report.Runs == o.MaxRuns {
+			return report, failure, nil
+		}
+		fmt.Fprintf(cmd.ErrOrStderr(), "\nidemspec: run %d of the command (--max-runs %d), since %s.\n",
+			report.Runs+1, o.MaxRuns, visible(reason))
+		if err := server.Reset(ctx); err != nil {
+			return nil, nil, exitWith(exitUndecided, err)
+		}
+	}
 }
 
-func (o *auditOptions) newServer(cmd *cobra.Command) (_ auditServer, err error) {
-	var log io.Writer
-	if o.verbose {
-		log = cmd.ErrOrStderr()
+func saveReport(file string, write func(io.Writer) error) error {
+	if file == "" {
+		return nil
 	}
-	if o.Proxy != (upstreamOptions{}) {
-		return o.newProxy(log)
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
+		return err
 	}
-	config := o.Mock.config()
-	if config.Document, err = o.Mock.loadDocument(); err != nil {
-		return nil, err
-	}
-	if len(config.Document.Keyed()) == 0 {
-		return nil, errors.New("no operation of the document declares a key; to give every POST one, add --profile core")
-	}
-	if config.Log = log; len(config.Rules) == 0 {
-		config.Rules = auditRules("in-progress=1s")
-	}
-	return mockserver.New(config)
-}
-
-func (o *auditOptions) newProxy(log io.Writer) (auditServer, error) {
-	switch {
-	case o.Proxy.Upstream == "":
-		return nil, errors.New("--key-header and the flags for TLS are about a real API; name it with --upstream")
-	case o.Mock.Document != "" || o.Mock.Profile != "" || o.Mock.Server.Latency != 0:
-		return nil, errors.New("--upstream takes the place of the mock; leave out the document, --profile and --latency")
-	}
-	config, err := o.Proxy.config(o.Mock.Serve)
-	if err != nil {
-		return nil, err
-	}
-	if config.Log = log; len(config.Rules) == 0 {
-		// Each API says "in progress" in its own way, and a correct client may know only that way.
-		config.Rules = auditRules("unavailable=1s")
-	}
-	return mockserver.NewProxy(config)
+	return os.WriteFile(file, content.Bytes(), 0o666)
 }
 
 func runClient(cmd *cobra.Command, command []string, base string) error {

@@ -1,31 +1,38 @@
 package cli
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
-	"os"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/idemspec/idemspec/spec"
 )
 
-// An auditReport is the mock's audit, with a verdict.
+// An auditReport is the server's audit, with a verdict.
 type auditReport struct {
-	SchemaVersion int            `json:"schema_version"`
-	Verdict       string         `json:"verdict"`
-	Reason        string         `json:"reason"`
-	Findings      []auditFinding `json:"findings"`
-	Lost          auditRetries   `json:"lost"`
-	Busy          auditRetries   `json:"busy"`
+	SchemaVersion int                      `json:"schema_version"`
+	Verdict       string                   `json:"verdict"`
+	Reason        string                   `json:"reason"`
+	Findings      []auditFinding           `json:"findings"`
+	Lost          auditRetries             `json:"lost"`
+	Busy          auditRetries             `json:"busy"`
+	Operations    map[string]auditRetries  `json:"operations"`
+	Troubles      map[string]auditTroubles `json:"troubles,omitempty"`
+	Untested      []auditGap               `json:"untested"`
+	Runs          int                      `json:"runs"`
 }
 
 type auditRetries struct {
 	Provoked int `json:"provoked"`
 	SameKey  int `json:"sameKey"`
+}
+
+type auditTroubles struct {
+	Met   []string `json:"met"`
+	Unmet []string `json:"unmet"`
 }
 
 type auditFinding struct {
@@ -34,79 +41,108 @@ type auditFinding struct {
 	Operation string     `json:"operation"`
 	Count     int        `json:"count"`
 	Upstream  bool       `json:"upstream,omitempty"`
+	Ignored   bool       `json:"ignored,omitempty"`
+	Gates     bool       `json:"gates"`
 	Summary   string     `json:"summary"`
 	Cure      string     `json:"cure"`
 	Cases     []struct {
-		Evidence string `json:"evidence"`
+		Evidence  string `json:"evidence"`
+		Namespace string `json:"namespace,omitempty"`
 	} `json:"cases"`
 }
 
-func readAudit(ctx context.Context, base, token string) (*auditReport, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, base+"/_idemspec/audit?since=start", nil)
-	if err != nil {
-		return nil, err
+// An auditGap is what the verdict cannot say of an operation.
+type auditGap struct {
+	Operation string `json:"operation"`
+	Reason    string `json:"reason"`
+}
+
+const neverCalled = "was never called"
+
+// gate marks the findings that fail the client.
+func (r *auditReport) gate(strict bool, ignored []string) {
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		f.Ignored = slices.Contains(ignored, f.Fault)
+		f.Gates = !f.Ignored && !f.Upstream && (strict || f.Level == spec.Required)
 	}
-	request.Header.Set("Authorization", "Bearer "+token)
-	request.Close = true
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, fmt.Errorf("the mock gave no audit: %w", err)
+}
+
+// mistakes counts the kinds of finding that fail the client.
+func (r *auditReport) mistakes() int {
+	kinds := map[string]bool{}
+	for _, f := range r.Findings {
+		if f.Gates {
+			kinds[f.Fault] = true
+		}
 	}
-	defer response.Body.Close()
-	report := &auditReport{SchemaVersion: 1}
-	return report, json.NewDecoder(response.Body).Decode(report)
+	return len(kinds)
+}
+
+// reasonToRunAgain says what another run of the command would show, or is empty. Failure is how the last run ended,
+// and before is the report from before it.
+func (r *auditReport) reasonToRunAgain(before *auditReport, failure error) string {
+	if r.mistakes() > 0 {
+		return ""
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Troubles)) {
+		troubles, now, earlier := r.Troubles[name], r.Operations[name], before.Operations[name]
+		switch {
+		case len(troubles.Met) == len(before.Troubles[name].Met):
+		case failure == nil && len(troubles.Unmet) > 0:
+			return name + " has not met " + strings.Join(troubles.Unmet, ", ")
+		case failure != nil && now.Provoked-now.SameKey > earlier.Provoked-earlier.SameKey:
+			// To show an error is no mistake, and that trouble will not come again.
+			return "it failed after the client gave up on " + name
+		}
+	}
+	return ""
+}
+
+// findGaps lists what was not tested, of the operations that were called and of the given ones.
+func (r *auditReport) findGaps(keyed []string) {
+	r.Untested = []auditGap{}
+	add := func(operation, reason string) { r.Untested = append(r.Untested, auditGap{operation, reason}) }
+	for _, name := range slices.Sorted(maps.Keys(r.Operations)) {
+		switch retries, unmet := r.Operations[name], r.Troubles[name].Unmet; {
+		case slices.ContainsFunc(r.Findings, func(f auditFinding) bool { return f.Gates && f.Operation == name }):
+		case retries.Provoked == 0:
+			add(name, "was never provoked")
+		case retries.SameKey == 0:
+			add(name, "was never retried with its key")
+		case len(unmet) > 0:
+			add(name, "never met "+strings.Join(unmet, ", "))
+		}
+	}
+	for _, name := range keyed {
+		if _, called := r.Operations[name]; !called {
+			add(name, neverCalled)
+		}
+	}
 }
 
 // judge sets the verdict and returns the exit code. Failure is how the command ended.
-func (r *auditReport) judge(strict bool, failure error, interrupted bool) (code int) {
-	gating := 0
-	for _, finding := range r.Findings {
-		if !finding.Upstream && (strict || finding.Level == spec.Required) {
-			gating++
-		}
-	}
+func (r *auditReport) judge(failure error, interrupted bool) (code int) {
+	provoked, sameKey := r.Lost.Provoked+r.Busy.Provoked, r.Lost.SameKey+r.Busy.SameKey
 	code, r.Verdict = exitUndecided, "undecided"
 	switch {
 	case interrupted:
 		code, r.Reason = exitInterrupted, "The command was interrupted."
-	case gating > 0:
+	case r.mistakes() > 0:
 		code, r.Verdict = exitFailed, "fail"
-		r.Reason = "The client made " + english.Plural(gating, "kind of mistake", "kinds of mistake") + "."
-	case r.Lost.Provoked+r.Busy.Provoked == 0:
+		r.Reason = "The client made " + english.Plural(r.mistakes(), "kind of mistake", "kinds of mistake") + "."
+	case provoked == 0:
 		r.Reason = "No retry was provoked: the command must send a valid request to $IDEMSPEC_URL, for an operation " +
 			"that takes a key. --verbose shows what came."
-	case r.Lost.SameKey+r.Busy.SameKey == 0:
-		r.Reason = "The client never retried, so there is nothing to judge."
+	case sameKey == 0:
+		r.Reason = "The client never retried with the same key, so nothing shows that it would."
 	case failure != nil:
-		r.Reason = fmt.Sprintf("The client made no mistake with its keys, but the command failed (%v).", failure)
+		r.Reason = fmt.Sprintf("No finding fails the client, but the command failed (%v).", failure)
+		if sameKey < provoked {
+			r.Reason += " The client gave up on " + english.Plural(provoked-sameKey, "request", "") + "."
+		}
 	default:
 		code, r.Verdict, r.Reason = 0, "pass", "The client retried with the same key."
 	}
 	return code
-}
-
-func (r *auditReport) print(out io.Writer) {
-	for _, finding := range r.Findings {
-		word := "FAIL"
-		if finding.Level == spec.Advisory || finding.Upstream {
-			word = "WARN"
-		}
-		fmt.Fprintf(out, "\n%s %s   %s\n", word, finding.Fault, finding.Summary)
-		fmt.Fprintf(out, "  in    %s, %s\n", visible(finding.Operation), english.Plural(finding.Count, "time", ""))
-		for _, example := range finding.Cases[:min(len(finding.Cases), 1)] {
-			fmt.Fprintf(out, "  seen  %s\n", visible(example.Evidence))
-		}
-		fmt.Fprintf(out, "  cure  %s\n", finding.Cure)
-	}
-	fmt.Fprintf(out, "\nLost answers: %d, retried with the same key: %d\n", r.Lost.Provoked, r.Lost.SameKey)
-	fmt.Fprintf(out, "Busy answers: %d, retried with the same key: %d\n", r.Busy.Provoked, r.Busy.SameKey)
-	fmt.Fprintf(out, "Verdict: %s. %s\n", r.Verdict, r.Reason)
-}
-
-func (r *auditReport) save(file string) error {
-	text, err := json.MarshalIndent(r, "", "  ")
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(file, append(text, '\n'), 0o644)
 }

@@ -80,6 +80,7 @@ func (o *mockOptions) complete(args []string) error {
 func (o *mockOptions) config() mockserver.Config {
 	c := o.Server
 	c.Rules, c.Origins, c.Token = o.Serve.Rules, o.Serve.Origins, o.Serve.Token
+	c.Audit.SkipOperations = o.Serve.Skipped
 	return c
 }
 

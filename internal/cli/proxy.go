@@ -40,6 +40,7 @@ func (o *upstreamOptions) config(serve serveOptions) (mockserver.ProxyConfig, er
 	return mockserver.ProxyConfig{
 		Upstream: o.Upstream, KeyHeader: o.KeyHeader, TLS: tls,
 		Rules: serve.Rules, Origins: serve.Origins, Token: serve.Token,
+		Audit: mockserver.Audit{SkipOperations: serve.Skipped},
 	}, err
 }
 

@@ -30,6 +30,7 @@ type serveOptions struct {
 	Port     int               `yaml:"port"`
 	Scenario string            `yaml:"scenario"`
 	Rules    []mockserver.Rule `yaml:"rules"`
+	Skipped  []string          `yaml:"skipOperation"`
 	Origins  []string          `yaml:"allowOrigins"`
 	Token    string            `yaml:"token"`
 	Quiet    bool              `yaml:"quiet"`
@@ -42,6 +43,8 @@ func (o *serveOptions) addFlags(flags *pflag.FlagSet, port int) {
 	flags.StringVar(&o.Host, "host", "127.0.0.1", "`address` to listen on")
 	flags.IntVar(&o.Port, "port", port, "port to listen on; 0 picks a free one")
 	flags.StringVar(&o.Scenario, "scenario", "", "`scenario` for every keyed request, such as drop-response or slow=2s")
+	flags.StringSliceVar(&o.Skipped, "skip-operation", nil,
+		"`id` or route that is safe to repeat, such as 'POST /login': it is not provoked or audited (repeatable)")
 	flags.StringArrayVar(&o.Origins, "allow-origin", nil,
 		"`origin` that may call from a browser, beside loopback ones (repeatable)")
 	flags.StringVar(&o.Token, "token", "",

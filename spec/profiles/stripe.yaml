@@ -5,7 +5,7 @@ conflict: {status: 400, code: idempotency_error}
 inFlight:
   duplicate: refuse
   refusal: {status: 409, code: idempotency_key_in_use}
-errors: {execution: stored, rejectionsTakeNoKey: true, mayStoreInvalid: true}
+errors: {execution: stored, rejectionsTakeNoKey: true, mayStoreInvalid: true, transientHeader: Stripe-Should-Retry}
 replay:
   marker: {header: Idempotent-Replayed, repeat: "true"}
 retention: {ttl: 24h, atLeast: true, after: execute}

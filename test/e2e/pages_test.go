@@ -46,6 +46,7 @@ var _ = Describe("A page on another origin", func() {
 		m := startMock(loseOne)
 		page := m.open(correctPage)
 		page.pay()
+		page.click("#new")
 		page.pay()
 		Expect(m.charges()).To(Equal("2"))
 		Expect(m.faults()).To(Equal("[]"))
@@ -55,7 +56,7 @@ var _ = Describe("A page on another origin", func() {
 		interrupt := func(folder string) (mock, tab) {
 			m := startMock(mockserver.Config{Rules: []mockserver.Rule{{Scenario: "slow=3s", Next: 1}}})
 			page := m.open(folder)
-			page.click("form button")
+			page.click("form button:enabled")
 			Eventually(m.read).WithArguments("requests", `requests.#(method=="POST").outcome`).Should(Equal("running"))
 			page.reload()
 			return m, page
@@ -72,7 +73,7 @@ var _ = Describe("A page on another origin", func() {
 			m, page := interrupt(faultyPage)
 			page.pay()
 			Eventually(m.charges).Should(Equal("2"))
-			Expect(m.faults()).To(MatchJSON(`["key-lost-on-reload"]`))
+			Expect(m.faults()).To(MatchJSON(`["new-key-on-retry"]`))
 		})
 	})
 
@@ -104,8 +105,8 @@ var _ = Describe("A page on another origin", func() {
 
 	DescribeTable("is gated by idemspec audit", func(ctx context.Context, folder string, code int, want string) {
 		var out strings.Builder
-		Expect(cli.Main(ctx, []string{"audit", "--strict", "--", os.Args[0], "pay-on", serve(folder)}, nil, &out, &out)).
-			To(Equal(code), out.String)
+		args := []string{"audit", "--strict", "--max-runs", "1", "--", os.Args[0], "pay-on", serve(folder)}
+		Expect(cli.Main(ctx, args, nil, &out, &out)).To(Equal(code), out.String)
 		Expect(out.String()).To(ContainSubstring(want))
 	},
 		Entry("the example passes", correctPage, 0, "Busy answers: 1, retried with the same key: 1"),

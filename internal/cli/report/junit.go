@@ -9,6 +9,8 @@ import (
 	"github.com/idemspec/idemspec/suite"
 )
 
+const junitTime = "2006-01-02T15:04:05"
+
 type junitSuites struct {
 	XMLName xml.Name `xml:"testsuites"`
 	junitTotals
@@ -67,6 +69,10 @@ func JUnit(out io.Writer, report *suite.Report) error {
 			Error: &junitNote{string(report.Verdict), strings.Join(report.Reasons, "\n")}})
 		all.add(run)
 	}
+	return all.write(out)
+}
+
+func (all *junitSuites) write(out io.Writer) error {
 	text, err := xml.MarshalIndent(all, "", "  ")
 	if err != nil {
 		return err
@@ -78,7 +84,7 @@ func JUnit(out io.Writer, report *suite.Report) error {
 func newJUnitSuite(name string, report *suite.Report) junitSuite {
 	return junitSuite{
 		junitTotals: junitTotals{Name: name, Time: seconds(0)},
-		Timestamp:   report.StartedAt.UTC().Format("2006-01-02T15:04:05"),
+		Timestamp:   report.StartedAt.UTC().Format(junitTime),
 	}
 }
 

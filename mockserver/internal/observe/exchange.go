@@ -54,10 +54,8 @@ func (x *Exchange) Data() [2]control.Data {
 // is for the handler to play.
 func (x *Exchange) Steer(path string, keyed bool) (scenario.Scenario, error) {
 	e := &x.Event
-	request := scenario.Request{
-		Header: e.Request.Header, Method: e.Request.Method, Target: e.RequestTarget(), Path: path, Body: e.Body,
-		Operation: e.Operation, Keyed: keyed, Key: e.Key,
-	}
+	request := x.identify(path)
+	request.Keyed, request.LacksKey = keyed && !x.observer.skipped.Has(request), e.Keyed && e.Key == ""
 	if e.Key == "" {
 		request.Key = journal.EventID(e.Request.Header, e.Body)
 	}
@@ -67,6 +65,17 @@ func (x *Exchange) Steer(path string, keyed bool) (scenario.Scenario, error) {
 		x.Withhold()
 	}
 	return e.Scenario, err
+}
+
+// identify returns the request as rules see it. If its operation is skipped, it is hidden from the audit.
+func (x *Exchange) identify(path string) scenario.Request {
+	e := &x.Event
+	request := scenario.Request{
+		Header: e.Request.Header, Method: e.Request.Method, Target: e.RequestTarget(), Path: path, Body: e.Body,
+		Operation: e.Operation, Key: e.Key,
+	}
+	e.Keyed = e.Keyed && !x.observer.skipped.Has(request)
+	return request
 }
 
 // Withhold cuts the connection in place of an answer, unless the scenario has a gateway's error for it.
@@ -171,6 +180,7 @@ func (x *Exchange) Conclude() {
 	if !x.began || x.recorded || e.Outcome == journal.Running {
 		return
 	}
+	x.identify(e.Request.URL.Path) // it may have been refused before Steer
 	x.recorded, e.End, e.Abandoned = true, time.Now(), e.Request.Context().Err() != nil
 	x.state.Journal.Record(e)
 	x.observer.log.request(e, x.Namespace())

@@ -6,6 +6,7 @@ package observe
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -26,6 +27,10 @@ type Config struct {
 	API control.API
 	// Rules are in force from the start, and again after each reset.
 	Rules []scenario.Rule
+	// Troubles, unless nil, provoke clients where no rule does.
+	Troubles *scenario.Troubles
+	// SkipOperations count as taking no key, for the rules and for the audit.
+	SkipOperations []string
 	// Origins may call the API from a browser, beside the loopback ones. "*" is any.
 	Origins []string
 	// PassPreflights leaves CORS preflights to the handler.
@@ -41,6 +46,7 @@ type Observer struct {
 	origins        origins
 	passPreflights bool
 	namespaces     *control.Namespaces
+	skipped        scenario.Operations
 	log            *Log
 }
 
@@ -55,10 +61,15 @@ func New(api http.Handler, config Config) (*Observer, error) {
 	if err != nil {
 		return nil, err
 	}
+	skipped, err := scenario.CompileOperations(config.SkipOperations, document.IDs, document.Routes)
+	if err != nil {
+		return nil, fmt.Errorf("an operation to skip: %w", err)
+	}
+	rules.Troubles = config.Troubles
 	namespaces := control.NewNamespaces(rules, config.Log.findings())
 	return &Observer{
 		api: api, controls: control.New(config.API, namespaces, config.Token), namespaces: namespaces,
-		origins: origins, passPreflights: config.PassPreflights, log: config.Log,
+		origins: origins, passPreflights: config.PassPreflights, skipped: skipped, log: config.Log,
 	}, nil
 }
 

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"time"
@@ -22,9 +23,9 @@ type attempt struct {
 	outcome                        seam.Outcome
 	status, gateway                int
 	retryAfter                     time.Duration
+	setback                        setback
 	executed, answered, abandoned  bool
-	// suspected says that it was taken for a retry under a new key.
-	suspected bool
+	opaqueCredential               bool
 }
 
 func attemptOf(e *journal.Entry) *attempt {
@@ -33,36 +34,59 @@ func attemptOf(e *journal.Entry) *attempt {
 		start: e.Start, end: e.End,
 		operation: e.Operation, route: e.Route, key: e.Key, site: e.Site, page: e.Page,
 		outcome: e.Outcome, status: e.Status, gateway: e.Scenario.Drop.Gateway(), retryAfter: e.RetryAfter,
-		executed: e.Executed, answered: e.Answered(), abandoned: e.Abandoned,
+		setback: setbackOf(e), executed: e.Executed, answered: e.Answered(), abandoned: e.Abandoned,
+		opaqueCredential: e.OpaqueCredential,
 	}
 }
 
-// equals reports whether one client asked for the same thing twice, keys aside.
-func (a *attempt) equals(b *attempt) bool {
-	return (a.bytes == b.bytes || a.fingerprint != 0 && a.fingerprint == b.fingerprint) &&
-		a.caller == b.caller && a.route == b.route && a.site == b.site
+// asksAs reports whether two attempts ask for the same thing, keys aside.
+func (a *attempt) asksAs(b *attempt) bool {
+	return (a.bytes == b.bytes || a.fingerprint != 0 && a.fingerprint == b.fingerprint) && a.route == b.route
 }
 
-// A setback is an end that calls for a retry with the same key.
-type setback int
+// equals reports whether one client asked for the same thing twice.
+func (a *attempt) equals(b *attempt) bool {
+	return a.asksAs(b) && a.caller == b.caller && a.site == b.site
+}
+
+// A setback is an end that calls for a retry with the same key. Clients often have other code for each.
+type setback struct {
+	kind   setbackKind
+	status int
+}
+
+type setbackKind int
 
 const (
-	noSetback setback = iota
-	lost              // no answer came
-	busy              // the key is being executed
-	refused           // nothing was done; come back later
+	noSetback   setbackKind = iota
+	lost                    // the connection broke
+	timedOut                // the client had no answer in time
+	serverError             // an error came that does not say whether the work was done
+	busy                    // the key is being executed
+	refused                 // nothing was done; come back later
 )
 
-func (a *attempt) setback() setback {
+func setbackOf(e *journal.Entry) setback {
+	gateway := e.Scenario.Drop.Gateway()
 	switch {
-	case !a.answered:
-		return lost
-	case a.outcome == seam.InProgress:
-		return busy
-	case a.outcome == seam.Rejected && (a.status == http.StatusTooManyRequests || a.retryAfter > 0):
-		return refused
+	case e.IsOpen():
+	case e.Abandoned, e.Lost && e.Scenario.Hold > 0:
+		return setback{kind: timedOut}
+	case gateway != 0, e.Outcome == journal.Unknown && e.Status >= http.StatusInternalServerError:
+		return setback{serverError, cmp.Or(gateway, e.Status)}
+	case e.Lost:
+		return setback{kind: lost}
+	case e.Outcome == seam.InProgress:
+		return setback{kind: busy}
+	case e.Outcome == seam.Rejected && (e.Status == http.StatusTooManyRequests || e.RetryAfter > 0):
+		return setback{refused, e.Status}
 	}
-	return noSetback
+	return setback{}
+}
+
+// hasResult reports whether the client learnt what came of its key, or where to ask.
+func (a *attempt) hasResult() bool {
+	return a.answered && (a.outcome == seam.Executed || a.outcome == seam.Replayed || a.outcome == seam.Pending)
 }
 
 // isFinalError reports whether sending the same again can only bring the same error.
@@ -81,10 +105,10 @@ func (a *attempt) String() string {
 // ending says how the attempt ended, in words that follow its name.
 func (a *attempt) ending() string {
 	switch {
-	case a.abandoned:
-		return "was given up before its answer"
+	case a.setback.kind == timedOut:
+		return fmt.Sprintf("had no answer for %v", between(a.start, a.end))
 	case a.gateway != 0:
-		return fmt.Sprintf("got a gateway's %d in place of its answer", a.gateway)
+		return fmt.Sprintf("got %d in place of its answer", a.gateway)
 	case !a.answered && a.executed:
 		return "was executed, and its response was lost"
 	case !a.answered:

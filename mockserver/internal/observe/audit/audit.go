@@ -1,9 +1,12 @@
 // Package audit tells from an API's requests what a client does wrong with its keys.
+//
+// Most findings are certain once their request has ended. Those about retries are not: see retry.go.
 package audit
 
 import (
 	"hash/maphash"
 	"sync"
+	"time"
 
 	"github.com/jonboulle/clockwork"
 
@@ -11,12 +14,13 @@ import (
 	"github.com/idemspec/idemspec/mockserver/internal/observe/journal"
 )
 
-// An Auditor watches requests. It is safe for concurrent use.
+// An Auditor watches the requests of one namespace. It is safe for concurrent use.
 type Auditor struct {
 	namespace string
 	log       func(line string)
 	clock     clockwork.Clock
-	seed      maphash.Seed
+	// generation is how many keys and callers it remembers at least.
+	generation int
 
 	mu sync.Mutex
 	sinceReset
@@ -26,22 +30,27 @@ type Auditor struct {
 
 // sinceReset is all that a reset forgets.
 type sinceReset struct {
-	findings   []*Finding
-	lost, busy Retries
-
+	// certain is the report without the findings that waits may yet withdraw.
+	certain Report
+	waits   []*wait
 	// keys become oldKeys when they are many, and the older ones are forgotten.
 	keys, oldKeys map[uint64]*history
-	unanswered    []*unanswered
+	// firstSeen says when each caller first came.
+	firstSeen map[uint64]time.Time
 	// latest holds the last first use of a key for each request, by the request's hash.
 	latest [1024]*attempt
-	visits map[visitor]*visit
-	// lastNew is the latest request with a new key or none, and lastKeyed that with a new key.
-	lastNew, lastKeyed *attempt
+	// lastKeyed is the latest request with a new key.
+	lastKeyed *attempt
+	loggedAt  map[topic]time.Time
 }
+
+var seed = maphash.MakeSeed()
 
 // New returns an auditor that tells log, unless nil, of each finding. It may call log on any goroutine.
 func New(namespace string, log func(line string)) *Auditor {
-	a := &Auditor{namespace: namespace, log: log, clock: clockwork.NewRealClock(), seed: maphash.MakeSeed()}
+	a := &Auditor{
+		namespace: namespace, log: log, clock: clockwork.NewRealClock(), generation: journal.LimitsOf(namespace).Entries,
+	}
 	a.Reset()
 	return a
 }
@@ -50,52 +59,80 @@ func New(namespace string, log func(line string)) *Auditor {
 func (a *Auditor) Reset() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.beforeReset = a.addTo(a.beforeReset)
-	for i := range a.beforeReset.Findings {
-		a.beforeReset.Findings[i].Provisional = false
+	for _, w := range a.waits {
+		a.endWait(w)
 	}
-	a.sinceReset = sinceReset{keys: map[uint64]*history{}, visits: map[visitor]*visit{}}
+	a.beforeReset = a.beforeReset.Plus(a.certain)
+	a.sinceReset = sinceReset{
+		certain: Report{Operations: map[string]Retries{}}, keys: map[uint64]*history{},
+		firstSeen: map[uint64]time.Time{}, loggedAt: map[topic]time.Time{},
+	}
+}
+
+// Report returns the audit since the last reset.
+func (a *Auditor) Report() Report {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.certain.Plus(a.suspicions())
+}
+
+// ReportSinceStart is like Report, but it includes what came before each reset.
+func (a *Auditor) ReportSinceStart() Report {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.beforeReset.Plus(a.certain).Plus(a.suspicions())
 }
 
 // Observe takes in a request as it starts, as it ends, or both at once.
 func (a *Auditor) Observe(entry *journal.Entry) {
-	if !entry.Keyed && entry.Site == "" {
-		return
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.noteVisit(entry)
 	// Of a request that was turned away before it was understood, not even the key is known.
 	if !entry.Keyed || entry.Outcome == seam.Rejected && entry.Fingerprint == 0 {
 		return
 	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	now := attemptOf(entry)
 	past := a.historyOf(now)
 	if !entry.Continues {
-		a.arrived(now, past)
+		a.arrived(now, past, entry)
 	}
 	if !entry.IsOpen() {
-		a.ended(now, past)
+		a.ended(now, past, entry)
 	}
 }
 
-func (a *Auditor) arrived(now *attempt, past *history) {
-	if past.first != now {
-		a.keyCameBack(now, past)
-		a.checkWait(now, past)
-		return
+func (a *Auditor) arrived(now *attempt, past *history, entry *journal.Entry) {
+	a.certain.count(now, Retries{})
+	a.noteCaller(now)
+	a.matchWaits(now, past, entry)
+	if past.first == now {
+		a.checkStrength(now, entry.Body)
+	} else {
+		a.checkTooSoon(now, past)
 	}
-	a.checkNewKey(now)
-	a.checkStrength(now)
+	if now.start.After(past.lastStart) {
+		past.lastStart = now.start
+	}
 }
 
-func (a *Auditor) ended(now *attempt, past *history) {
+func (a *Auditor) ended(now *attempt, past *history, entry *journal.Entry) {
 	a.checkSecondResult(now, past)
 	a.checkReuse(now, past)
+	a.checkSwallowed(now, past, entry.Body)
 	a.checkFinalAnswers(now, past)
-	a.awaitRetry(now, past)
-	a.checkOverlap(now, past)
 	past.add(now)
+	a.awaitRetry(now, past, entry)
+	a.checkOverlap(now, past)
+}
+
+func (a *Auditor) noteCaller(now *attempt) {
+	if _, known := a.firstSeen[now.caller]; known {
+		return
+	}
+	if len(a.firstSeen) == a.generation {
+		clear(a.firstSeen)
+	}
+	a.firstSeen[now.caller] = now.start
 }
 
 // historyOf returns what is known of an attempt's key. Requests without a key share nothing.
@@ -103,7 +140,7 @@ func (a *Auditor) historyOf(now *attempt) *history {
 	if now.key == "" {
 		return &history{first: now}
 	}
-	id := now.caller ^ maphash.String(a.seed, now.key)
+	id := now.caller ^ maphash.String(seed, now.key)
 	past := a.keys[id]
 	if past != nil {
 		return past
@@ -111,8 +148,8 @@ func (a *Auditor) historyOf(now *attempt) *history {
 	if past = a.oldKeys[id]; past == nil {
 		past = &history{first: now}
 	}
-	if len(a.keys) == journal.LimitsOf(a.namespace).Entries {
-		a.keys, a.oldKeys = make(map[uint64]*history, len(a.keys)), a.keys
+	if len(a.keys) == a.generation {
+		a.keys, a.oldKeys = make(map[uint64]*history, a.generation), a.keys
 	}
 	a.keys[id] = past
 	return past

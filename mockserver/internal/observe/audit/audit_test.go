@@ -1,6 +1,7 @@
 package audit_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/audit"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/journal"
+	"github.com/idemspec/idemspec/spec"
 )
 
 var _ = DescribeTable("The audit finds a fault, but not in the history next to it",
@@ -46,7 +48,7 @@ var _ = DescribeTable("The audit finds a fault, but not in the history next to i
 	Entry("a time-out that the mock notices late", "new-key-on-retry",
 		[]call{at(0, k1).abandonedAt(1005), at(1000, k2).until(3000)},
 		[]call{at(0, k1).abandonedAt(1005), at(1000, k1).busy(), at(3000, k1).replayed(), at(3100, k2)}),
-	Entry("a refusal", "new-key-on-retry",
+	Entry("a refusal", "new-key-on-retry?",
 		[]call{at(0, k1).limited(), at(1000, k2)},
 		[]call{at(0, k1).failed(), at(1000, k2)}),
 	Entry("giving up", "new-key-on-retry?",
@@ -55,9 +57,45 @@ var _ = DescribeTable("The audit finds a fault, but not in the history next to i
 	Entry("a client that retries losses but not refusals", "new-key-on-retry?",
 		[]call{at(0, k1).lost(), at(10, k1).replayed(), at(20, k2).limited(), at(30, k3)},
 		[]call{at(0, k1).lost(), at(10, k1).replayed(), at(20, k2).limited(), at(30, k3).of("lamp")}),
-	Entry("a client that retries refusals under a new key", "new-key-on-retry",
+	Entry("a client that retries refusals under a new key", "new-key-on-retry?",
 		[]call{at(0, k1).lost(), at(10, k1).replayed(), at(20, k2).limited(), at(1020, k3)},
 		[]call{at(0, k1).lost(), at(10, k1).replayed(), at(20, k2).limited(), at(1020, k2)}),
+	Entry("a refusal after a loss", "new-key-on-retry",
+		[]call{at(0, k1).lost(), at(10, k1).limited(), at(1010, k2).lost(), at(1020, k2).replayed()},
+		[]call{at(0, k1).lost(), at(10, k1).limited(), at(1010, k1).replayed(), at(1020, k2)}),
+	Entry("a client that keeps its key after a loss, but not after a 502", "new-key-on-retry",
+		[]call{at(0, k1).lost(), at(10, k1).replayed().as("502"), at(20, k2).lost(), at(30, k2).replayed()},
+		[]call{at(0, k1).lost(), at(10, k1).replayed().as("502"), at(20, k1).replayed(), at(30, k2)}),
+	Entry("one that keeps it after a 502, but not after a 504", "new-key-on-retry",
+		[]call{at(0, k1).as("502"), at(10, k1).replayed().as("504"), at(20, k2)},
+		[]call{at(0, k1).as("502"), at(10, k1).replayed().as("504"), at(20, k2).of("lamp")}),
+	Entry("an upstream's own 500", "new-key-on-retry",
+		[]call{at(0, k1).gets(journal.Unknown, 500, 0), at(10, k2)},
+		[]call{at(0, k1).gets(seam.Rejected, 400, 0), at(10, k2)}),
+	Entry("a time-out that leaves its request open", "new-key-on-retry",
+		[]call{at(0, k1).until(3000).lost(), at(1000, k2)},
+		[]call{at(0, k1).until(3000).lost(), at(1000, k2), at(3100, k1).replayed(), at(3200, k3)}),
+	Entry("a time-out of a duplicate that waited", "new-key-on-retry",
+		[]call{at(0, k1).lost(), at(100, k1).busy().abandonedAt(1105), at(1100, k2)},
+		[]call{at(0, k1).lost(), at(100, k1).busy().abandonedAt(1105), at(1100, k1).replayed(), at(1200, k2)}),
+	Entry("two tests with one fixture, of which the first gives up", "new-key-on-retry?",
+		[]call{at(0, k1).lost(), at(100, k2).lost(), at(200, k2).replayed()},
+		[]call{at(0, k1).lost(), at(100, k2).of("lamp").lost(), at(200, k2).of("lamp").replayed()}),
+	Entry("a refreshed token", "new-key-on-retry",
+		[]call{at(0, k1).lost().holding("old"), at(100, k2).holding("new")},
+		[]call{at(0, k1).lost().holding("old"), at(100, k1).holding("new"), at(200, k2).holding("new")}),
+	Entry("a token that was in use before", "new-key-on-retry",
+		[]call{at(0, k3).holding("old"), at(100, k1).lost().holding("old"), at(200, k2).holding("new")},
+		[]call{at(0, k3).holding("other"), at(100, k1).lost().holding("old"), at(200, k2).holding("other")}),
+	Entry("the current time in the body", "new-key-on-retry",
+		[]call{at(0, k1).of(`"2027-01-02T10:00:00.004Z"`).lost(), at(1200, k2).of(`"2027-01-02T10:00:01.204Z"`)},
+		[]call{at(0, k1).of(`"2027-01-02T10:00:00Z"`).lost(), at(1200, k2).of(`"2027-01-02T10:30:00Z"`)}),
+	Entry("a Unix time and the key in a form", "new-key-on-retry",
+		[]call{at(0, k1).of("at=1798884000001&key=" + k1).lost(), at(90, k2).of("at=1798884000091&key=" + k2)},
+		[]call{at(0, k1).of("at=1798884000001&n=1").lost(), at(90, k2).of("at=1798884000091&n=2")}),
+	Entry("a long number that is no time", "new-key-on-retry",
+		[]call{at(0, k1).of("at=10%3A00%3A00&to=4242424241").lost(), at(900, k2).of("at=10%3A00%3A01&to=4242424241")},
+		[]call{at(0, k1).of("to=4242424241").lost(), at(900, k2).of("to=4242424242")}),
 	Entry("a result that was known already", "new-key-on-retry",
 		[]call{at(0, k1).limited(), at(1000, k1).lost(), at(2000, k2)},
 		[]call{at(0, k1), at(1000, k1).replayed().lost(), at(2000, k2)}),
@@ -65,18 +103,15 @@ var _ = DescribeTable("The audit finds a fault, but not in the history next to i
 	Entry("a page that names its loads", "key-lost-on-reload",
 		[]call{at(0, k1).lost().on("1"), at(900, k2).on("2")},
 		[]call{at(0, k1).lost().on("1"), at(900, k1).replayed().on("2")}),
-	Entry("a page that opens with a read", "key-lost-on-reload",
-		[]call{pageReads(0, "/cart"), at(100, k1).lost().on(""), pageReads(800, "/cart"), at(900, k2).on("")},
-		[]call{pageReads(0, "/cart"), at(100, k1).on(""), pageReads(800, "/cart"), at(900, k2).on("")}),
-	Entry("a read that is no reload", "new-key-on-retry",
-		[]call{pageReads(0, "/cart"), at(100, k1).lost().on(""), pageReads(800, "/orders"), at(900, k2).on("")},
-		[]call{pageReads(0, "/cart").lost(), pageReads(100, "/cart")}),
+	Entry("a page that only reads its list again", "new-key-on-retry",
+		[]call{pageReads(0), at(100, k1).lost().on(""), pageReads(800), at(900, k2).on("")},
+		[]call{pageReads(0).lost(), pageReads(100)}),
 
 	Entry("no key at all", "keyless-retry",
 		[]call{at(0, "").lost(), at(100, "")},
 		[]call{at(0, ""), at(100, "")}),
 	Entry("a key that is left off", "keyless-retry",
-		[]call{at(0, k1).limited(), at(1000, "")},
+		[]call{at(0, k1).lost(), at(1000, "")},
 		[]call{at(0, k1).limited().unread(), at(1000, k1).limited().unread()}),
 
 	Entry("two clicks", "double-submit?",
@@ -103,20 +138,40 @@ var _ = DescribeTable("The audit finds a fault, but not in the history next to i
 		[]call{at(0, k1).until(1000), at(100, k1).busy(), at(200, k2).until(1200)},
 		[]call{at(0, k1).until(1000), at(100, k1).busy(), at(1100, k2)}),
 
-	Entry("Retry-After", "retry-too-soon",
+	Entry("giving up at busy", "gave-up-in-progress?",
+		[]call{at(0, k1).lost(), at(100, k1).busy()},
+		[]call{at(0, k1).busy()}),
+	Entry("a second click that is told busy", "gave-up-in-progress?",
+		[]call{at(0, k1).abandonedAt(50), at(100, k1).busy()},
+		[]call{at(0, k1).until(1000), at(100, k1).busy()}),
+
+	Entry("a hash of the body", "key-from-request?",
+		[]call{at(0, fmt.Sprintf("pay-%X", sha256.Sum256([]byte("book")))[:24])},
+		[]call{at(0, fmt.Sprintf("pay-%X", sha256.Sum256([]byte("a random salt")))[:24])}),
+	Entry("a swallowed order", "key-from-request?",
+		[]call{at(0, "x8Kq2mZp7Tw4"), at(5000, "x8Kq2mZp7Tw4").replayed()},
+		[]call{at(0, k1), at(5000, k1).replayed()}),
+	Entry("a key made of fields", "key-from-request?",
+		[]call{at(0, "ann:book"), at(5000, "ann:book").replayed()},
+		[]call{at(0, "my-test-key"), at(5000, "my-test-key").replayed()}),
+	Entry("polling", "key-from-request?",
+		[]call{at(0, "x8Kq2mZp7Tw4").lost(), at(10, "x8Kq2mZp7Tw4").replayed(), at(20, "x8Kq2mZp7Tw4").replayed()},
+		[]call{at(0, "x8Kq2mZp7Tw4").gets(seam.Pending, 202, 0), at(5000, "x8Kq2mZp7Tw4").replayed()}),
+
+	Entry("Retry-After", "retry-too-soon?",
 		[]call{at(0, k1).limited(), at(500, k1)},
 		[]call{at(0, k1).limited(), at(990, k1)}),
-	Entry("a Retry-After that never arrived", "retry-too-soon",
+	Entry("a Retry-After that never arrived", "retry-too-soon?",
 		[]call{at(0, k1).busy(), at(100, k1).replayed()},
 		[]call{at(0, k1).busy().lost(), at(100, k1).replayed()}),
-	Entry("two senders of one key", "retry-too-soon",
+	Entry("two senders of one key", "retry-too-soon?",
 		[]call{at(0, k1).until(1000), at(100, k1).busy(), at(200, k1).busy()},
 		[]call{at(0, k1).until(1000).lost(), at(100, k1).busy(), at(1200, k1).replayed(), at(2100, k1).replayed()}),
 
-	Entry("a stored error", "retries-final-answer",
+	Entry("a stored error", "retries-final-answer?",
 		[]call{at(0, k1).failed(), at(100, k1).storedError(), at(200, k1).storedError()},
 		[]call{at(0, k1).failed().lost(), at(100, k1).storedError().lost(), at(200, k1).storedError()}),
-	Entry("an expired key, and errors that are not stored", "retries-final-answer",
+	Entry("an expired key, and errors that are not stored", "retries-final-answer?",
 		[]call{at(0, k1).expired(), at(100, k1).expired(), at(200, k1).expired()},
 		[]call{at(0, k1).failed(), at(100, k1).failed(), at(200, k1).failed()}),
 
@@ -130,6 +185,32 @@ var _ = DescribeTable("The audit finds a fault, but not in the history next to i
 	Entry("a written time", "weak-key?", []call{at(0, "2027-01-02T10:00:00.123Z")}, []call{at(0, "2027-01-02-"+k1)}),
 	Entry("an e-mail address", "weak-key?", []call{at(0, "ann@example.com:"+k1)}, []call{at(0, "a8@Kq2mZp7!x")}),
 )
+
+var _ = DescribeTable("In a namespace, which is one test's, the audit has no doubt of", func(calls ...call) {
+	Expect(verdictOn(calls...)).To(ConsistOf("new-key-on-retry?"))
+	Expect(play(audit.New("test", nil), calls...).Findings).To(ConsistOf(HaveField("Level", spec.Required)))
+},
+	Entry("a new key after giving up", at(0, k1).lost(), at(10, k1).replayed().lost(), at(900, k2)),
+	Entry("a new key that is then kept", at(0, k1).lost(), at(10, k2).lost(), at(900, k2).replayed()),
+)
+
+var _ = DescribeTable("A retry counts", func(calls ...call) {
+	report := play(audit.New("", nil), calls...)
+	Expect(report.Lost).To(Equal(audit.Retries{Provoked: 1, SameKey: 1}))
+	Expect(report.Operations).To(Equal(map[string]audit.Retries{"order": report.Lost}))
+},
+	Entry("after the abort is noticed", at(0, k1).abandonedAt(100), at(101, k1).replayed()),
+	Entry("before the abort is noticed", at(0, k1).abandonedAt(102), at(101, k1).replayed()),
+	Entry("with a refreshed token", at(0, k1).lost().holding("old"), at(100, k1).holding("new")),
+)
+
+var _ = It("keeps a finding whose request it has forgotten", func() {
+	calls := []call{at(0, k1).lost(), at(1, k2)}
+	for i := range 1100 {
+		calls = append(calls, at(2+i, uuid.NewString()).of(strconv.Itoa(i)).lost())
+	}
+	Expect(verdictOn(calls...)).To(ConsistOf("new-key-on-retry"))
+})
 
 var _ = Describe("The log", func() {
 	var (

@@ -12,6 +12,7 @@ import (
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/audit"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/journal"
+	"github.com/idemspec/idemspec/mockserver/internal/observe/scenario"
 )
 
 var (
@@ -61,15 +62,27 @@ func (c call) to(operation string) call { c.Operation = operation; return c }
 func (c call) spelt(body string) call   { c.Body = []byte(body); return c }
 func (c call) unread() call             { c.Key, c.Body, c.Fingerprint = "", nil, 0; return c }
 
+// as loses the answer behind an error.
+func (c call) as(status scenario.Loss) call {
+	c.Scenario.Drop = status
+	return c.lost()
+}
+
+// holding sends the call with a token that names no account.
+func (c call) holding(token string) call {
+	c.Account, c.Credential = token, token
+	return c
+}
+
 // on sends the call from a page, which may name its load.
 func (c call) on(page string) call {
 	c.Request.Header = http.Header{"Origin": {"http://localhost:3000"}, journal.PageHeader: {page}}
 	return c
 }
 
-func pageReads(start int, path string) call {
+func pageReads(start int) call {
 	c := at(start, "").gets(seam.Served, http.StatusOK, 0)
-	c.Request, c.Keyed = httptest.NewRequest(http.MethodGet, path, nil), false
+	c.Request, c.Keyed = httptest.NewRequest(http.MethodGet, "/cart", nil), false
 	return c.on("")
 }
 
@@ -96,8 +109,10 @@ func play(auditor *audit.Auditor, calls ...call) audit.Report {
 }
 
 // verdictOn names the findings of a history, with a question mark after each that is advisory.
-func verdictOn(calls ...call) (names []string) {
-	for _, finding := range play(audit.New("", nil), calls...).Findings {
+func verdictOn(calls ...call) []string { return verdictIn("", calls...) }
+
+func verdictIn(namespace string, calls ...call) (names []string) {
+	for _, finding := range play(audit.New(namespace, nil), calls...).Findings {
 		if finding.Level == "advisory" {
 			finding.Name += "?"
 		}

@@ -2,13 +2,12 @@ package audit
 
 import (
 	"cmp"
-
-	"github.com/idemspec/idemspec/spec"
+	"slices"
 )
 
 // checkOverlap looks for equal requests that were open at the same time, and both ran.
 func (a *Auditor) checkOverlap(now *attempt, past *history) {
-	if !now.executed || now.key == "" || past.first.id != now.id || past.first.suspected {
+	if !now.executed || now.key == "" || past.first.id != now.id {
 		return
 	}
 	slot := &a.latest[(now.caller^cmp.Or(now.fingerprint, now.bytes))%uint64(len(a.latest))]
@@ -20,10 +19,13 @@ func (a *Auditor) checkOverlap(now *attempt, past *history) {
 	if later.start.Before(earlier.start) {
 		earlier, later = later, earlier
 	}
-	gaveUpFirst := earlier.abandoned && later.start.Sub(earlier.start) > slack && earlier.end.Sub(later.start) < slack
-	if later.start.Before(earlier.end) && !gaveUpFirst {
-		a.find(doubleSubmit, spec.Advisory, newCase(earlier, later,
+	// What followed a setback is judged as its retry.
+	isRetry := slices.ContainsFunc(a.waits, func(w *wait) bool {
+		return !w.isOpen() && w.next != nil && w.next.first.id == later.id
+	})
+	if later.start.Before(earlier.end) && !isRetry {
+		a.find(doubleSubmit, earlier, later,
 			"%v was still open when, %v after it, the same request came as %v. Both were executed.",
-			earlier, between(earlier.start, later.start), later))
+			earlier, between(earlier.start, later.start), later)
 	}
 }

@@ -63,11 +63,13 @@ var _ = Describe("Among random orders of a few items", func() {
 			dice := rand.New(rand.NewPCG(seed, 1))
 			if faulty := order(dice, "book", func(string) string { return uuid.NewString() }); len(faulty) > 1 {
 				findings := []string{"new-key-on-retry", "new-key-after-busy"}
-				// Where nothing can have run twice, an equal order during Retry-After leaves room for doubt.
+				history := append(shop(dice), faulty...)
+				// After nothing but refusals, nothing can have run twice.
 				if !slices.ContainsFunc(faulty[:len(faulty)-1], func(c call) bool { return c.Outcome != seam.Rejected }) {
-					findings = append(findings, "new-key-on-retry?")
+					findings = []string{"new-key-on-retry?"}
 				}
-				Expect(verdictOn(append(shop(dice), faulty...)...)).To(ContainElement(BeElementOf(findings)), "seed %d", seed)
+				Expect(verdictIn("test", history...)).To(ContainElement(BeElementOf(findings)), "seed %d", seed)
+				Expect(verdictOn(history...)).To(ContainElement(HavePrefix("new-key-")), "seed %d", seed)
 				found++
 			}
 		}

@@ -112,7 +112,7 @@ var _ = Describe("A mock that a test drives", func() {
 
 		s.order("second", book, headers...)
 		s.order("third", book, headers[1])
-		Expect(s.control("GET", "audit", "").get("findings.0.cases.0.evidence")).To(ContainSubstring("gateway's " + scenario))
+		Expect(s.control("GET", "audit", "").get("findings.0.cases.0.evidence")).To(ContainSubstring("got " + scenario))
 	}, Entry(nil, "502", 502), Entry(nil, "504", 504))
 
 	DescribeTable("refuses what it does not know, and changes nothing", func(method, path, body, want string) {

@@ -463,7 +463,7 @@ components:
         secondResultOf: {type: integer, description: The request to which the upstream gave another result for this key.}
         held: {type: boolean, description: "The work is done, and `timeout` is holding its answer."}
         lost: {type: boolean, description: "The connection is cut, or `gateway` is sent in place of the answer."}
-        gateway: {type: integer, enum: [502, 504], description: The status that the client gets in place of the answer.}
+        gateway: {type: integer, enum: [500, 502, 504], description: The status that the client gets in place of the answer.}
         abandoned: {type: boolean, description: The client left before the answer.}
         target: {type: string, description: The path and the query.}
         site: {type: string, description: The origin of the calling page.}
@@ -484,12 +484,26 @@ components:
               second: {type: string}
     Audit:
       type: object
-      required: [findings, lost, busy]
+      required: [findings, lost, busy, operations]
       additionalProperties: false
       properties:
         findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
         lost: {$ref: "#/components/schemas/Retries"}
         busy: {$ref: "#/components/schemas/Retries"}
+        operations:
+          type: object
+          description: The sum of `lost` and `busy` for each operation that takes a key and was called.
+          additionalProperties: {$ref: "#/components/schemas/Retries"}
+        troubles:
+          type: object
+          description: Under `idemspec audit`, the slow troubles that each of those operations has met, and the others.
+          additionalProperties:
+            type: object
+            required: [met, unmet]
+            additionalProperties: false
+            properties:
+              met: {type: array, items: {type: string}}
+              unmet: {type: array, items: {type: string}}
     Retries:
       type: object
       description: Of requests that got no answer (`lost`), or that were told to come back (`busy`).
@@ -515,6 +529,8 @@ components:
             - new-key-after-busy
             - retry-too-soon
             - retries-final-answer
+            - gave-up-in-progress
+            - key-from-request
             - weak-key
             - upstream-two-results
         summary: {type: string}

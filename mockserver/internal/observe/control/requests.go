@@ -7,6 +7,7 @@ import (
 
 	"github.com/gorilla/mux"
 
+	"github.com/idemspec/idemspec/mockserver/internal/observe/audit"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/journal"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/scenario"
 )
@@ -55,15 +56,28 @@ func showRequest(state *State, r *http.Request) (any, error) {
 	return entry.Details(first), nil
 }
 
+type auditAnswer struct {
+	audit.Report
+	// Troubles is by operation.
+	Troubles map[string]scenario.Progress `json:"troubles,omitempty"`
+}
+
 func (c *controls) audit(state *State, r *http.Request) (any, error) {
-	switch r.URL.Query().Get("since") {
-	case "", "reset":
-		return state.Auditor.Report(), nil
-	case "start":
-		if state.Namespace == "" {
-			return c.namespaces.auditSinceStart(), nil
-		}
-		return state.Auditor.ReportSinceStart(), nil
+	answer := auditAnswer{Troubles: map[string]scenario.Progress{}}
+	switch since := r.URL.Query().Get("since"); {
+	case since == "" || since == "reset":
+		answer.Report = state.Auditor.Report()
+	case since != "start":
+		return nil, refuse(http.StatusBadRequest, "since must be reset or start")
+	case state.Namespace == "":
+		answer.Report = c.namespaces.auditSinceStart()
+	default:
+		answer.Report = state.Auditor.ReportSinceStart()
 	}
-	return nil, refuse(http.StatusBadRequest, "since must be reset or start")
+	if troubles := c.namespaces.rules.Troubles; troubles != nil {
+		for operation := range answer.Operations {
+			answer.Troubles[operation] = troubles.Progress(operation)
+		}
+	}
+	return answer, nil
 }

@@ -31,6 +31,8 @@ type Entry struct {
 	BodySize int
 	// Caller is a hash of the account, Digest of the body, and Bytes of the method, target and body.
 	Caller, Digest, Bytes uint64
+	// OpaqueCredential says that the credential names no account, so that another may be the same user's.
+	OpaqueCredential bool
 	// eventID is set if it cannot be read from Body later.
 	eventID string
 	// Continues says that the request was shown before, as running.
@@ -62,6 +64,7 @@ func newEntry(event *Event) *Entry {
 		}
 	}
 	entry.Bytes = (maphash.String(seed, r.Method)*31+maphash.String(seed, target))*31 + entry.Digest
+	entry.OpaqueCredential = event.Credential != "" && event.Account == event.Credential
 	entry.Request, entry.Account, entry.Route = nil, "", cmp.Or(event.Route, event.Operation)
 	entry.Key, entry.Result = clip(redact.Without(event.Key, event.Credential)), clip(event.Result)
 	entry.Credential, entry.Message = clip(event.Credential), clip(event.Message)

@@ -122,6 +122,8 @@ type Request struct {
 	Operation    string
 	// Keyed says that a rule without an operation applies: usually, that the operation takes a key.
 	Keyed bool
+	// LacksKey says that the operation takes a key, and that none was sent.
+	LacksKey bool
 	// Key is the same for a request and its retries. Without one, equal requests count as retries.
 	Key string
 }
@@ -129,6 +131,10 @@ type Request struct {
 // steers reports whether the rule takes a request whose key has been steered so many times.
 func (a *Active) steers(request Request, times int) bool {
 	if a.isUsedUp() || !a.covers(request) || !Contains(request.Target, request.Body, a.Contains) {
+		return false
+	}
+	// No key of such a request can be in progress, and the refusal would hide its second charge.
+	if a.scenario.Answer == InProgress && request.LacksKey {
 		return false
 	}
 	if a.Skipped < a.Skip {
@@ -153,6 +159,29 @@ func (a *Active) covers(request Request) bool {
 	whole, _, _ := strings.Cut(request.Target, "?")
 	whole, _ = url.PathUnescape(whole) // the server has refused any malformed escape
 	return fits(a.pattern, request.Method+" "+request.Path) || fits(a.pattern, request.Method+" "+whole)
+}
+
+// Operations are some of an API's, each named as in a rule.
+type Operations []Active
+
+// CompileOperations checks names against an API's operation ids and routes.
+func CompileOperations(names, ids, routes []string) (operations Operations, err error) {
+	for _, name := range names {
+		if strings.TrimSpace(name) == "" {
+			return nil, errors.New("the name is empty; write an id, or a route such as POST /login")
+		}
+		active, err := Rule{Scenario: none, Operation: name}.compile(ids, routes)
+		if err != nil {
+			return nil, err
+		}
+		operations = append(operations, active)
+	}
+	return operations, nil
+}
+
+// Has reports whether a request is for one of the operations.
+func (o Operations) Has(request Request) bool {
+	return slices.ContainsFunc(o, func(operation Active) bool { return operation.covers(request) })
 }
 
 // Contains reports whether a request's target or body has a text, as it stands or percent-encoded.

@@ -24,28 +24,36 @@ type Rules struct {
 
 	mu     sync.Mutex
 	active []*Active
-	lastID int
-	seed   maphash.Seed
+	// troubles are the initial ones, or nil from Clear to the next reset.
+	troubles *Troubles
+	lastID   int
+	seed     maphash.Seed
 	// steered counts how often each key has been steered.
 	steered map[uint64]int
+	// losses counts, for each kind of request, the answers that troubles have lost since a key came back.
+	losses map[uint64]int
 	// nextReset is closed by the next reset.
 	nextReset chan struct{}
 }
 
-// Initial are the rules that a list starts with, and goes back to at each reset.
-type Initial []Active
+// Initial is what a list starts with, and goes back to at each reset.
+type Initial struct {
+	rules []Active
+	// Troubles, unless nil, are for the requests that no rule takes.
+	Troubles *Troubles
+}
 
 // Compile checks initial rules, which may name the given operations and routes.
 func Compile(rules []Rule, operations []string, routes ...string) (initial Initial, err error) {
 	if len(rules) > maxRules {
-		return nil, errTooMany
+		return Initial{}, errTooMany
 	}
 	for i, rule := range rules {
 		active, err := rule.compile(operations, routes)
 		if err != nil {
-			return nil, fmt.Errorf("rule %d: %w", i+1, err)
+			return Initial{}, fmt.Errorf("rule %d: %w", i+1, err)
 		}
-		initial = append(initial, active)
+		initial.rules = append(initial.rules, active)
 	}
 	return initial, nil
 }
@@ -95,7 +103,7 @@ func (r *Rules) end(chosen func(*Active) bool) bool {
 		}
 		return true
 	})
-	r.inForce.Store(len(r.active) > 0)
+	r.inForce.Store(len(r.active) > 0 || r.troubles != nil)
 	return len(r.active) < before
 }
 
@@ -111,10 +119,11 @@ func (r *Rules) Remove(id int) bool {
 	return r.end(func(rule *Active) bool { return rule.ID == id })
 }
 
-// Clear ends every rule.
+// Clear ends every rule, and the troubles.
 func (r *Rules) Clear() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.troubles = nil
 	r.end(all)
 }
 
@@ -122,10 +131,11 @@ func (r *Rules) Clear() {
 func (r *Rules) Reset() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.troubles, r.losses = r.initial.Troubles, map[uint64]int{}
 	r.end(all)
 	close(r.nextReset)
 	r.steered, r.nextReset = map[uint64]int{}, make(chan struct{})
-	for _, rule := range r.initial {
+	for _, rule := range r.initial.rules {
 		r.start(rule)
 	}
 }
@@ -175,7 +185,12 @@ func (r *Rules) Pick(request Request) (Choice, error) {
 	}
 	i := slices.IndexFunc(r.active, func(rule *Active) bool { return rule.steers(request, r.steered[key]) })
 	if i < 0 {
-		return Choice{}, nil
+		trouble := r.trouble(request, r.steered[key])
+		if trouble == (Scenario{}) {
+			return Choice{}, nil
+		}
+		r.count(key)
+		return Choice{Scenario: trouble, Released: r.nextReset}, nil
 	}
 	rule := r.active[i]
 	r.count(key)

@@ -57,17 +57,18 @@ const (
 // A Loss is a way in which a client goes without its answer.
 type Loss string
 
-// The connection is cut before the work or after it, or a gateway's error takes the place of the answer.
+// The connection is cut before the work or after it, or a server's or a gateway's error takes the place of the answer.
 const (
 	DropRequest    Loss = "drop-request"
 	DropResponse   Loss = "drop-response"
+	ServerError    Loss = "500"
 	BadGateway     Loss = "502"
 	GatewayTimeout Loss = "504"
 )
 
 // Gateway returns the status that takes the place of the answer, or zero if there is none.
 func (l Loss) Gateway() int {
-	if l != BadGateway && l != GatewayTimeout {
+	if l != ServerError && l != BadGateway && l != GatewayTimeout {
 		return 0
 	}
 	status, _ := strconv.Atoi(string(l))
@@ -92,6 +93,7 @@ var Kinds = []Kind{
 	{string(DropResponse), "The work is done, and its response is lost."},
 	{string(DropRequest), "The connection breaks before the work."},
 	{timeout, "The work is done; its response is held."},
+	{string(ServerError), "The work is done; the server says 500."},
 	{string(BadGateway), "The work is done; a gateway says 502."},
 	{string(GatewayTimeout), "The work is done; a gateway says 504."},
 	{slow, "The execution takes longer."},
@@ -162,7 +164,7 @@ func (s *Scenario) add(name string) error {
 		s.Hold = defaultHold
 	case name == once:
 		s.Once = true
-	case slices.Contains([]Loss{DropRequest, DropResponse, BadGateway, GatewayTimeout}, Loss(name)):
+	case slices.Contains([]Loss{DropRequest, DropResponse, ServerError, BadGateway, GatewayTimeout}, Loss(name)):
 		return setOnce(&s.Drop, name)
 	default:
 		return setOnce(&s.Answer, name)
