@@ -3,6 +3,8 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -19,77 +21,120 @@ const (
 	longestWait  = time.Minute
 )
 
-// A Transport gives each POST and PATCH one idempotency key, and keeps it over its retries.
-// To survive a restart, save a key of your own with the job, and set it on the request.
+// A Transport gives each POST and PATCH one idempotency key, and keeps it over its retries. It returns a response only
+// if that says what came of the key, and otherwise an [UnknownOutcome].
+//
+// To survive a restart, save a key of your own with the job, and set it on the request. Limit a whole call with its
+// context: [http.Client.Timeout] replaces the error, and so loses the key.
 type Transport struct {
 	// Base sends the requests. The default is [http.DefaultTransport].
 	Base http.RoundTripper
-	// Attempts is how often one request may be sent. The default is 5.
+	// Attempts is how often one request may be sent, and Timeout how long each may take. The defaults are 5 and 15 s.
 	Attempts int
+	Timeout  time.Duration
 	// InProgress tells the API's "still running" from its "key reused"; both are often 409.
-	// The default is a 409 with Retry-After.
+	// The default is a 202, or a 409 with Retry-After.
 	InProgress func(*http.Response) bool
+	// Failed tells the API's own report of a failed execution from another 5xx, behind which the work may have been
+	// done. By default no 5xx is trusted.
+	Failed func(*http.Response) bool
 }
 
-// An UnknownOutcome is a request that may or may not have been executed. Send it again with Key to find out.
+// An UnknownOutcome is a request that may or may not have been executed. Send it again with Key to find out, but only
+// while the API still keeps that key, counting from its first use. After that, a retry would be executed again.
 type UnknownOutcome struct {
 	Key string
 	Err error
 }
 
-func (e *UnknownOutcome) Error() string { return fmt.Sprintf("no answer for key %s: %v", e.Key, e.Err) }
+func (e *UnknownOutcome) Error() string {
+	return fmt.Sprintf("no outcome for key %s: %v", e.Key, e.Err)
+}
 
 func (e *UnknownOutcome) Unwrap() error { return e.Err }
 
 // RoundTrip implements [http.RoundTripper].
 func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	base := cmp.Or(t.Base, http.DefaultTransport)
 	if request.Method != http.MethodPost && request.Method != http.MethodPatch {
-		return base.RoundTrip(request)
+		return cmp.Or(t.Base, http.DefaultTransport).RoundTrip(request)
 	}
 	body, err := readAndClose(request.Body)
 	if err != nil {
 		return nil, err
 	}
-	ctx := request.Context()
-	key := cmp.Or(request.Header.Get(keyHeader), uuid.NewString()) // once, outside the loop
+	key := request.Header.Get(keyHeader)
+	mayHaveRun := key != ""             // the caller may have sent its own key before
+	key = cmp.Or(key, uuid.NewString()) // once, outside the loop
 
 	for attempt := 1; ; attempt++ {
-		try := request.Clone(ctx)
-		try.Header.Set(keyHeader, key)
-		if try.Body = http.NoBody; len(body) > 0 {
-			try.Body = io.NopCloser(bytes.NewReader(body))
+		response, err := t.send(request, key, body)
+		meaning, wait := unknown, time.Duration(0)
+		if err == nil {
+			meaning, wait, err = t.meaningOf(response), retryAfter(response), errors.New(response.Status)
 		}
-		response, err := base.RoundTrip(try)
-
-		wait, isLast := backoff(attempt), attempt >= cmp.Or(t.Attempts, 5)
+		mayHaveRun = mayHaveRun || meaning == unknown
+		isLast := meaning == denied || attempt >= cmp.Or(t.Attempts, 5) || wait > longestWait
 		switch {
-		case err != nil && isLast:
-			return nil, &UnknownOutcome{key, err}
-		case err != nil:
-		case isLast || !t.isBusy(response) || retryAfter(response) > longestWait:
+		case meaning == final, isLast && !mayHaveRun:
 			return response, nil
-		default:
-			wait += retryAfter(response)
-			response.Body.Close()
+		case isLast:
+			return nil, &UnknownOutcome{key, err}
 		}
 		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return nil, &UnknownOutcome{key, ctx.Err()}
+		case <-time.After(wait + backoff(attempt)):
+		case <-request.Context().Done():
+			return nil, &UnknownOutcome{key, request.Context().Err()}
 		}
 	}
 }
 
-// isBusy leaves out every other error: a conflict, a stored failure or a 410 would only come again.
-func (t *Transport) isBusy(response *http.Response) bool {
-	switch {
-	case response.StatusCode == http.StatusTooManyRequests || response.StatusCode == http.StatusServiceUnavailable:
-		return true
-	case t.InProgress != nil:
-		return t.InProgress(response)
+// send makes one attempt. It reads the whole response, since the connection can still break after the headers.
+func (t *Transport) send(request *http.Request, key string, body []byte) (*http.Response, error) {
+	ctx, cancel := context.WithTimeout(request.Context(), cmp.Or(t.Timeout, 15*time.Second))
+	defer cancel()
+	try := request.Clone(ctx)
+	try.Header.Set(keyHeader, key)
+	if try.Body = http.NoBody; len(body) > 0 {
+		try.Body = io.NopCloser(bytes.NewReader(body))
 	}
-	return response.StatusCode == http.StatusConflict && response.Header.Get("Retry-After") != ""
+	response, err := cmp.Or(t.Base, http.DefaultTransport).RoundTrip(try)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := readAndClose(response.Body)
+	response.Body = io.NopCloser(bytes.NewReader(answer))
+	return response, err
+}
+
+// A meaning is what an attempt says of its key.
+type meaning int
+
+const (
+	final   meaning = iota // sending it again would bring the same answer
+	unknown                // the work may be done, or under way
+	later                  // this attempt did nothing, and another may get through
+	denied                 // this attempt did nothing, and neither would another
+)
+
+func (t *Transport) meaningOf(response *http.Response) meaning {
+	inProgress := t.InProgress
+	if inProgress == nil {
+		inProgress = usualInProgress
+	}
+	switch status := response.StatusCode; {
+	case status == http.StatusTooManyRequests || status == http.StatusRequestTimeout:
+		return later
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return denied
+	case inProgress(response), status >= http.StatusInternalServerError && (t.Failed == nil || !t.Failed(response)):
+		return unknown
+	}
+	return final
+}
+
+func usualInProgress(response *http.Response) bool {
+	return response.StatusCode == http.StatusAccepted ||
+		response.StatusCode == http.StatusConflict && response.Header.Get("Retry-After") != ""
 }
 
 func backoff(attempt int) time.Duration {

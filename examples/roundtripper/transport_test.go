@@ -1,75 +1,90 @@
 package main
 
 import (
-	"context"
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/idemspec/idemspec/internal/cli"
 	"github.com/idemspec/idemspec/mockserver"
 )
-
-// TestMain lets the audit run this binary as the example.
-func TestMain(m *testing.M) {
-	if os.Args[len(os.Args)-1] == "as-example" {
-		main()
-		return
-	}
-	m.Run()
-}
 
 func TestTransport(t *testing.T) {
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "examples/roundtripper")
 }
 
+// make clients runs the whole example under idemspec audit, which takes some seconds.
 var _ = Describe("The transport", func() {
-	It("passes the audit", func(ctx context.Context) {
-		var out strings.Builder
-		code := cli.Main(ctx, []string{"audit", "--strict", "--", os.Args[0], "as-example"}, nil, &out, &out)
-		Expect(code).To(BeZero(), out.String())
-		Expect(out.String()).To(ContainSubstring("Lost answers: 2, retried with the same key: 2"))
-		Expect(out.String()).To(ContainSubstring("Busy answers: 2, retried with the same key: 2"))
-	})
-
-	Describe("on the mock", func() {
-		var api string
-		BeforeEach(func() {
-			mock, err := mockserver.New(mockserver.Config{})
-			Expect(err).NotTo(HaveOccurred())
-			server := httptest.NewServer(mock)
-			DeferCleanup(mock.Close)
-			DeferCleanup(server.Close)
-			api = server.URL
-		})
-		send := func(key, scenario, body string) (int, error) {
-			request, err := http.NewRequest(http.MethodPost, api+"/take", strings.NewReader(body))
-			Expect(err).NotTo(HaveOccurred())
-			request.Header = http.Header{"X-Api-Key": {"test"}, "Content-Type": {"application/json"}, keyHeader: {key}, "Idemspec-Scenario": {scenario}}
-			response, err := (&http.Client{Transport: &Transport{Attempts: 2}}).Do(request)
-			if err != nil {
-				return 0, err
-			}
-			return response.StatusCode, response.Body.Close()
+	serve := func(handler http.Handler) string {
+		server := httptest.NewServer(handler)
+		DeferCleanup(server.Close)
+		return server.URL
+	}
+	mock := func() string {
+		mock, err := mockserver.New(mockserver.Config{})
+		Expect(err).NotTo(HaveOccurred())
+		defer DeferCleanup(mock.Close)
+		return serve(mock)
+	}
+	// send returns the status and the body, or the key of an unknown outcome.
+	send := func(transport *Transport, api, key, scenario string) (answer, unknownKey string) {
+		request, err := http.NewRequest(http.MethodPost, api+"/orders", strings.NewReader(`{"item":"book","qty":1}`))
+		Expect(err).NotTo(HaveOccurred())
+		request.Header = http.Header{
+			"Authorization": {"Bearer test"}, "Content-Type": {"application/json"},
+			keyHeader: {key}, "Idemspec-Scenario": {scenario},
 		}
+		response, err := (&http.Client{Transport: transport}).Do(request)
+		if unknown, is := errors.AsType[*UnknownOutcome](err); is {
+			return "", unknown.Key
+		}
+		Expect(err).NotTo(HaveOccurred())
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		Expect(err).NotTo(HaveOccurred())
+		return fmt.Sprintf("%d %s", response.StatusCode, body), ""
+	}
 
-		It("hands out the key of an unknown outcome, and takes it back", func() {
-			_, err := send("", "drop-response", `{"url":"https://example.com"}`)
-			unknown, is := errors.AsType[*UnknownOutcome](err)
-			Expect(is).To(BeTrue())
-			Expect(send(unknown.Key, "", `{"url":"https://example.com/other"}`)).To(Equal(http.StatusConflict))
-			Expect(send(unknown.Key, "", `{"url":"https://example.com"}`)).To(Equal(http.StatusOK))
-		})
+	DescribeTable("hands out the key of an unknown outcome, and takes it back", func(scenario string) {
+		api := mock()
+		_, key := send(&Transport{Attempts: 1, Timeout: 200 * time.Millisecond}, api, "", scenario)
+		Expect(key).NotTo(BeEmpty())
+		answer, _ := send(&Transport{}, api, key, "")
+		Expect(answer).To(HavePrefix("201"))
+	}, EntryDescription("%s"), Entry(nil, "drop-response"), Entry(nil, "timeout"), Entry(nil, "502"),
+		Entry(nil, "in-progress"), Entry(nil, "pending, slow=1ms"))
 
-		It("returns a busy answer that asks for too long a wait", func() {
-			Expect(send("", "rate-limited=1h", `{"url":"https://example.com"}`)).To(Equal(http.StatusTooManyRequests))
-		})
+	It("returns a refusal only if nothing can have run", func() {
+		answer, _ := send(&Transport{}, mock(), "", "rate-limited=1h")
+		Expect(answer).To(HavePrefix("429"))
+		_, key := send(&Transport{}, mock(), "sent-before", "rate-limited=1h")
+		Expect(key).To(Equal("sent-before"))
 	})
+
+	It("returns a failure that the API itself reports", func() {
+		answer, _ := send(&Transport{Failed: func(*http.Response) bool { return true }}, mock(), "", "fail")
+		Expect(answer).To(HavePrefix("502"))
+	})
+
+	DescribeTable("after half an answer", func(status int, want string) {
+		var calls atomic.Int32
+		answer, key := send(&Transport{}, serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if calls.Add(1) == 1 {
+				w.Header().Set("Content-Length", "100")
+			} else {
+				w.WriteHeader(status)
+			}
+			_, _ = io.WriteString(w, "text")
+		})), "", "")
+		Expect(answer + key).To(MatchRegexp(want))
+	}, Entry("asks again", 201, "^201 text$"), Entry("does not take a 401 for the outcome", 401, "^[0-9a-f-]{36}$"))
 })

@@ -48,6 +48,6 @@ func (t tab) shows(selector string) AsyncAssertion {
 }
 
 func (t tab) pay() {
-	t.click("form button")
+	t.click("form button:enabled")
 	t.shows("#status").Should(HavePrefix("Paid"))
 }
