@@ -49,10 +49,12 @@ func Secrets(redactor *redact.Redactor, config *settings.Config) {
 		redactor.AddHeader(t.Header, t.OtherTenant, t.SameAccount, t.CounterHeader)
 		redactor.AddBody(t.Body, t.OtherBody, t.FailingBody, t.SlowBody, t.OversizedBody)
 		redactor.AddParams(t.Params)
+		redactor.AddParams(t.Fields)
 		for _, step := range slices.Concat(t.Setup, t.Between) {
 			redactor.AddHeader(step.Header)
 			redactor.AddBody(step.Body)
 			redactor.AddParams(step.Params)
+			redactor.AddParams(step.Fields)
 		}
 	}
 	redactor.AddVariables(config.Variables)

@@ -85,6 +85,7 @@ func (r *reader) restoreOperation(operation *openapi3.Operation) place {
 	}
 	for _, ref := range operation.Responses.Map() {
 		source := r.original(&ref.Value.Extensions)
+		ref.Value.Links = r.linksOf(source)
 		for _, header := range ref.Value.Headers {
 			r.restoreParameter(&header.Value.Parameter)
 		}
@@ -99,6 +100,24 @@ func (r *reader) restoreOperation(operation *openapi3.Operation) place {
 		}
 	}
 	return at
+}
+
+// linksOf returns those of a response. Swagger 2 has none, and its authors write x-links.
+func (r *reader) linksOf(response place) (links openapi3.Links) {
+	for name, at := range (place{cmp.Or(response.Member("links"), response.Member("x-links")), response.file}).members() {
+		if at = r.follow(at); !at.is(media.Object) {
+			continue
+		}
+		if links == nil {
+			links = openapi3.Links{}
+		}
+		parameters, _ := r.value(at.Member("parameters")).(map[string]any)
+		links[name] = &openapi3.LinkRef{Value: &openapi3.Link{
+			OperationID: at.at("operationId").text(), OperationRef: at.at("operationRef").text(),
+			Parameters: parameters, RequestBody: r.value(at.Member("requestBody")),
+		}}
+	}
+	return links
 }
 
 func (r *reader) restoreParameter(p *openapi3.Parameter) {

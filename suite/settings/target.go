@@ -22,6 +22,8 @@ type Target struct {
 	Operation *spec.Operation
 	// Params are values for the Operation's path, query and header parameters.
 	Params map[string]string
+	// Fields are values for fields that the samples' bodies have, by their dotted names: "lines.0.product_id".
+	Fields map[string]string
 
 	// Method is POST by default.
 	Method string
@@ -98,9 +100,13 @@ type Step struct {
 	Method, URL string
 	Header      http.Header
 	Body        []byte
-	// Operation, of the target's document, supplies all that is not given here. Params are for its parameters.
-	Operation *spec.Operation
-	Params    map[string]string
+	// Operation, of the target's document, supplies all that is not given here. Params and Fields are as in a
+	// [Target].
+	Operation      *spec.Operation
+	Params, Fields map[string]string
+	// NewID points to a value of the answer that must be new each time, such as "/id". If it is not, the thing may be
+	// older than the run, and nothing more is sent.
+	NewID string
 	// Func takes the request's place, and returns JSON. It must be safe for concurrent use. With forOtherTenant, what
 	// it makes must belong to the target's OtherTenant.
 	Func func(ctx context.Context, forOtherTenant bool) ([]byte, error)

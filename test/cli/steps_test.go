@@ -55,7 +55,7 @@ data:
   amount: {{order/qty}}
 only: replay
 `)
-		Expect(run(0, "check", "--dry-run")).To(ContainSubstring(`the command or function "sizes", then POST /orders`))
+		Expect(run(0, "check", "--dry-run")).To(MatchRegexp(`function "sizes"\n.* POST /orders, as "order"`))
 		run(0, "check")
 	})
 

@@ -50,8 +50,7 @@ func (r *Run) repeats(g given, target suite.Target) bool {
 		return false
 	case "params":
 		name, _, _ := strings.Cut(g.text, "=")
-		_, isDeclared := target.Params[name]
-		return isDeclared
+		return slices.Contains(r.usedParams[target.Operation], name)
 	case "skip", "labelFilter": // the file's own could leave the check out
 		return r.file.places.Has(g.Key)
 	}

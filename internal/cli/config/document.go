@@ -1,37 +1,62 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
+	"iter"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/getkin/kin-openapi/openapi3"
-
 	"github.com/idemspec/idemspec"
 	"github.com/idemspec/idemspec/internal/strictyaml"
 	"github.com/idemspec/idemspec/spec"
-	"github.com/idemspec/idemspec/suite"
 )
 
 func (d Document) used() bool { return d.OpenAPI != "" || len(d.IDs) > 0 || d.All }
 
-// open reads the document. Profile, if not nil, is for the operations that state no contract.
-func (r *Run) open(d Document, profile *spec.Contract) (*spec.Document, error) {
-	if d.OpenAPI == "" {
-		return idemspec.Document(profile)
+// A source is a document, and how it is read.
+type source struct {
+	path                          Path
+	profile                       string
+	allowExternalFiles, allowURLs bool
+}
+
+func (o entry) source() source {
+	return source{o.Document.OpenAPI, o.Promises.Profile, o.Document.AllowExternalFiles, o.Document.AllowURLs}
+}
+
+// profileOf returns nil if the settings name none.
+func (r *Run) profileOf(o entry) (*spec.Contract, error) {
+	if o.Promises.Profile == "" {
+		return nil, nil
 	}
-	options := spec.LoadOptions{Contract: profile, AllowExternalFiles: d.AllowExternalFiles, AllowURLs: d.AllowURLs}
-	document, err := spec.LoadDocument(string(d.OpenAPI), options)
+	contract, err := spec.LoadContract(o.Promises.Profile)
+	if err != nil {
+		return nil, fmt.Errorf("--profile: %w", err)
+	}
+	r.Inputs = append(r.Inputs, o.Promises.Profile)
+	return &contract, nil
+}
+
+// open reads the document, once for all the operations that share it.
+func (r *Run) open(o entry) (document *spec.Document, err error) {
+	if document = r.documents[o.source()]; document != nil {
+		return document, nil
+	}
+	profile, err := r.profileOf(o)
+	if d := o.Document; err == nil && d.OpenAPI == "" {
+		document, err = idemspec.Document(profile)
+	} else if err == nil {
+		options := spec.LoadOptions{Contract: profile, AllowExternalFiles: d.AllowExternalFiles, AllowURLs: d.AllowURLs}
+		document, err = spec.LoadDocument(string(d.OpenAPI), options)
+	}
 	if err != nil {
 		return nil, err
 	}
-	r.Inputs = append(r.Inputs, document.Files...)
+	r.documents[o.source()], r.Inputs = document, append(r.Inputs, document.Files...)
 	for _, warning := range document.Warnings {
-		if warning = r.Safe(warning); !slices.Contains(r.Warnings, warning) {
+		if warning = r.Safe(warning); o.Document.OpenAPI != "" && !slices.Contains(r.Warnings, warning) {
 			r.Warnings = append(r.Warnings, warning)
 		}
 	}
@@ -39,22 +64,36 @@ func (r *Run) open(d Document, profile *spec.Contract) (*spec.Document, error) {
 }
 
 // choose returns the operations of a document that are to be checked.
-func (r *Run) choose(o Operation, document *spec.Document) ([]*spec.Operation, error) {
+func (r *Run) choose(o entry, document *spec.Document) ([]*spec.Operation, error) {
 	d, keyed := o.Document, document.Keyed()
+	skipped, err := d.skipped(document)
+	if err != nil {
+		return nil, err
+	}
+	isSkipped := func(operation *spec.Operation) bool { return slices.Contains(skipped, operation) }
 	switch {
-	case len(d.IDs) > 0 && d.All:
+	case len(d.IDs) > 0 && d.All && !o.refinesAll:
 		return nil, errors.New("give --operation or --all, not both")
+	case o.refinesAll:
+		operations, err := named(document, d)
+		return slices.DeleteFunc(operations, func(operation *spec.Operation) bool {
+			return isSkipped(operation) || operation.Contract == nil // then it only makes parents
+		}), err
 	case len(d.IDs) > 0:
 		return named(document, d)
 	case len(keyed) == 0:
 		return nil, fmt.Errorf("no operation of %s takes a key; "+
 			"name one with --operation, or give every POST a contract with --profile", d.OpenAPI)
 	case d.All:
-		wanted, err := d.withoutSkipped(keyed)
-		if err != nil {
-			return nil, err
+		if keyed = slices.DeleteFunc(keyed, isSkipped); len(keyed) == 0 {
+			return nil, errors.New("--skip-operation leaves no operation to check")
 		}
-		return r.callable(wanted, o)
+		for listed, operation := range r.listed(o, document) {
+			if listed.refinesAll {
+				keyed = slices.DeleteFunc(keyed, func(other *spec.Operation) bool { return other == operation })
+			}
+		}
+		return keyed, nil
 	case len(keyed) == 1:
 		return keyed, nil
 	}
@@ -82,97 +121,39 @@ func named(document *spec.Document, d Document) ([]*spec.Operation, error) {
 	return operations, nil
 }
 
-func (d Document) withoutSkipped(operations []*spec.Operation) ([]*spec.Operation, error) {
-	var ids []string
-	for _, operation := range operations {
-		ids = append(ids, operation.ID)
+// listed yields the operations of o's document that the file lists, each with its settings there.
+func (r *Run) listed(o entry, document *spec.Document) iter.Seq2[entry, *spec.Operation] {
+	return func(yield func(entry, *spec.Operation) bool) {
+		for _, listed := range r.operations {
+			if listed.inFile == nil || listed.Document.OpenAPI != o.Document.OpenAPI {
+				continue
+			}
+			operations, _ := named(document, listed.inFile.Document) // a wrong name is reported in its turn
+			for _, operation := range operations {
+				if !yield(listed, operation) {
+					return
+				}
+			}
+		}
 	}
-	wanted := slices.Clone(operations)
+}
+
+// skipped returns the operations that are neither checked by --all, nor called to make a parent.
+func (d Document) skipped(document *spec.Document) (skipped []*spec.Operation, err error) {
 	for _, pattern := range d.Skip {
-		isSkipped := func(operation *spec.Operation) bool {
+		var ids []string
+		before := len(skipped)
+		for _, operation := range document.Operations {
 			isGlob, _ := path.Match(pattern, operation.ID) // a malformed one matches nothing, which is reported
-			return isGlob || pattern == operation.Method+" "+operation.Path
+			if ids = append(ids, operation.ID); isGlob || pattern == operation.Method+" "+operation.Path {
+				skipped = append(skipped, operation)
+			}
 		}
-		if !slices.ContainsFunc(operations, isSkipped) {
-			return nil, fmt.Errorf("--skip-operation: %q takes no key, or does not exist; %s", pattern,
-				strictyaml.Suggest(pattern, ids))
-		}
-		wanted = slices.DeleteFunc(wanted, isSkipped)
-	}
-	if len(wanted) == 0 {
-		return nil, errors.New("--skip-operation leaves no operation to check")
-	}
-	return wanted, nil
-}
-
-// callable keeps the operations for which there is a sample and every value, and notes the others.
-func (r *Run) callable(operations []*spec.Operation, o Operation) ([]*spec.Operation, error) {
-	var ready []*spec.Operation
-	var firstLack string
-	for _, operation := range operations {
-		lack := lackOf(operation, o.Document.Params)
-		if lack == "" {
-			ready = append(ready, operation)
-			continue
-		}
-		firstLack = cmp.Or(firstLack, operation.ID+" "+lack)
-		r.Warnings = append(r.Warnings, r.Safe(operation.ID+" is not checked: it "+lack))
-		r.Suite.Unchecked = append(r.Suite.Unchecked, suite.Unchecked{
-			Name: operation.ID, Method: operation.Method, URL: operation.Path, Profile: operation.Contract.Profile,
-			Reason: "it " + lack,
-		})
-	}
-	if len(ready) == 0 {
-		return nil, fmt.Errorf("no operation can be called yet: %s", firstLack)
-	}
-	return ready, nil
-}
-
-func lackOf(operation *spec.Operation, params Params) string {
-	samples, err := operation.Samples()
-	if err != nil {
-		return fmt.Sprintf("has no valid sample (%v); check it alone, with --operation and -d", err)
-	}
-	var flags []string
-	for _, name := range samples[0].Needs {
-		if _, given := params[name]; !given {
-			flags = append(flags, "--param "+name+"=VALUE")
+		if len(skipped) == before {
+			return nil, fmt.Errorf("--skip-operation: there is no operation %q; %s", pattern, strictyaml.Suggest(pattern, ids))
 		}
 	}
-	if len(flags) == 0 {
-		return ""
-	}
-	return "needs " + strings.Join(flags, " ")
-}
-
-// shareOut gives each of several targets the parameters that it declares. One that none declares goes to
-// all, so that the suite refuses it.
-func (p Params) shareOut(targets []suite.Target) {
-	for i, target := range targets {
-		targets[i].Params = merged(target.Params, p)
-		maps.DeleteFunc(targets[i].Params, func(name, _ string) bool {
-			declaresIt := func(t suite.Target) bool { return declares(t, name) }
-			return !declaresIt(target) && slices.ContainsFunc(targets, declaresIt)
-		})
-	}
-}
-
-// dropUnusedParams takes from the targets that --operation picked the file's parameters that are meant for others.
-func (r *Run) dropUnusedParams(targets []suite.Target) {
-	if !r.flags.has("operation") {
-		return
-	}
-	for _, target := range targets {
-		maps.DeleteFunc(target.Params, func(name, _ string) bool {
-			_, isFromFile := r.file.Settings.Document.Params[name]
-			return isFromFile && !declares(target, name)
-		})
-	}
-}
-
-func declares(target suite.Target, parameter string) bool {
-	isIt := func(p *openapi3.ParameterRef) bool { return strings.EqualFold(p.Value.Name, parameter) }
-	return target.Operation != nil && slices.ContainsFunc(target.Operation.Parameters, isIt)
+	return skipped, nil
 }
 
 func statesContract(document *spec.Document, operation *spec.Operation) bool {

@@ -44,7 +44,7 @@ var _ = Describe("Flags", func() {
 openapi: 3.0.3
 info: {title: t, version: "1"}
 paths:
-  /carts:
+  /baskets:
     post: &keyed
       parameters: [{name: Idempotency-Key, in: header, schema: {type: string}}]
       responses: {"201": {description: made}}
@@ -52,7 +52,7 @@ paths:
     post: *keyed
 `)
 		run := load("http://127.0.0.1:1", "--openapi", "api.yaml", "--all")
-		Expect(run.Suite.Targets).To(HaveExactElements(HaveField("Operation.Path", "/carts")))
+		Expect(run.Suite.Targets).To(HaveExactElements(HaveField("Operation.Path", "/baskets")))
 		Expect(run.Suite.Unchecked).To(HaveExactElements(HaveField("Reason", ContainSubstring("--param cart_id=VALUE"))))
 
 		run = load("http://127.0.0.1:1", "--openapi", "api.yaml", "--all", "--param", "cart_id=7")

@@ -12,6 +12,15 @@ import (
 	"github.com/idemspec/idemspec/suite"
 )
 
+// An entry is the settings of one operation, or of all that it takes from a document.
+type entry struct {
+	Operation
+	// inFile is what the file's list says of it, or nil if it is not in that list.
+	inFile *Operation
+	// refinesAll is set if the whole document is checked, and the entry only says how for the operations that it names.
+	refinesAll bool
+}
+
 // addOperations adds the targets of the settings, and returns the name by which --operation picks each.
 func (r *Run) addOperations(flagged Operation) (names []string, err error) {
 	shared, wanted := r.Settings.Operation, r.flags.texts("operation")
@@ -22,6 +31,7 @@ func (r *Run) addOperations(flagged Operation) (names []string, err error) {
 	if err != nil {
 		return nil, err
 	}
+	r.operations = operations
 	picks := len(wanted) > 0 && len(r.file.Operations) > 0
 	var skipped []string
 	for i, operation := range operations {
@@ -30,7 +40,7 @@ func (r *Run) addOperations(flagged Operation) (names []string, err error) {
 			continue
 		}
 		switch err := r.addTargets(operation); {
-		case err != nil && len(operations) > 1:
+		case err != nil && len(operations) > 1 && operation.inFile != nil:
 			return nil, fmt.Errorf("%s: operation %d (%s): %w", r.file.name, i+1, operation.label(), err)
 		case err != nil:
 			return nil, err
@@ -43,12 +53,12 @@ func (r *Run) addOperations(flagged Operation) (names []string, err error) {
 }
 
 // operations lays each operation of the file over the shared settings, and the flags over that.
-func (f *file) operations(shared, flagged Operation, hasFlag func(key string) bool) ([]Operation, error) {
+func (f *file) operations(shared, flagged Operation, hasFlag func(key string) bool) ([]entry, error) {
 	if len(f.Operations) == 0 {
-		return []Operation{shared}, nil
+		return []entry{{Operation: shared}}, nil
 	}
 	shared.Document.IDs = f.Settings.Document.IDs
-	var all []Operation
+	var all []entry
 	for i, own := range f.Operations {
 		place := fmt.Sprintf("operations.%d.", i)
 		operation := overlay(shared, own, func(field Field) bool { return f.places.Has(place + field.Key) })
@@ -63,7 +73,11 @@ func (f *file) operations(shared, flagged Operation, hasFlag func(key string) bo
 		case address != "" && hasFlag("url"):
 			return nil, f.places.Errorf(place+"url", "--url cannot replace this one; write only the path here")
 		}
-		all = append(all, operation)
+		refinesAll := shared.Document.All && len(own.Document.IDs) > 0 && !f.places.Has(place+"all")
+		all = append(all, entry{Operation: operation, inFile: &f.Operations[i], refinesAll: refinesAll})
+	}
+	if slices.ContainsFunc(all, func(e entry) bool { return e.refinesAll }) {
+		all = append(all, entry{Operation: shared}) // for the rest of the document
 	}
 	return all, nil
 }
@@ -102,6 +116,10 @@ func (r *Run) pick(wanted, names, skipped []string) (kept []string, err error) {
 				i = slices.IndexFunc(r.Suite.Targets, func(target suite.Target) bool {
 					return target.Operation != nil && target.Operation.Method+" "+target.Operation.Path == name
 				})
+			}
+			isIt := func(u suite.Unchecked) bool { return u.Name == name || u.Method+" "+u.URL == name }
+			if j := slices.IndexFunc(r.Suite.Unchecked, isIt); i < 0 && j >= 0 {
+				return nil, fmt.Errorf("%s cannot be checked: %s", name, r.Suite.Unchecked[j].Reason)
 			}
 			if i < 0 {
 				hint := strictyaml.Suggest(name, slices.Concat(names, skipped))

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/idemspec/idemspec/internal/redact"
+	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite"
 )
 
@@ -25,6 +27,12 @@ type Run struct {
 	redactor *redact.Redactor
 	read     func(name string) ([]byte, error)
 	closers  []io.Closer
+
+	// operations are the settings of each operation, and documents those that were read for them.
+	operations []entry
+	documents  map[source]*spec.Document
+	// usedParams has the given parameters that each operation takes, and keptIDs the ids that it sends unchanged.
+	usedParams, keptIDs map[*spec.Operation][]string
 }
 
 // ErrNoTarget is the error of settings that name nothing to check.
@@ -33,7 +41,10 @@ var ErrNoTarget = errors.New("nothing to check: give the endpoint's URL, write "
 
 // Load joins the flags, the arguments after them and the config file. Its errors hold no secret.
 func (f *Flags) Load(args []string, stdin io.Reader) (*Run, error) {
-	run := &Run{flags: f, redactor: redact.New()}
+	run := &Run{
+		flags: f, redactor: redact.New(), documents: map[source]*spec.Document{},
+		usedParams: map[*spec.Operation][]string{}, keptIDs: map[*spec.Operation][]string{},
+	}
 	readFile := fileReader(stdin)
 	run.read = func(name string) ([]byte, error) {
 		run.Inputs = append(run.Inputs, name)
@@ -79,7 +90,10 @@ func (r *Run) load(args []string) (names []string, err error) {
 	if err := r.applyRunSettings(); err != nil {
 		return nil, err
 	}
-	return r.addOperations(flagged.Operation)
+	if names, err = r.addOperations(flagged.Operation); err != nil {
+		return nil, err
+	}
+	return names, cmp.Or(r.requireParamsUsed(), r.warnOfLacks())
 }
 
 // fileName returns the config file to read. A target on the command line never gets the credentials of a

@@ -57,9 +57,9 @@ type Request struct {
 type Document struct {
 	OpenAPI            Path     `yaml:"openapi" arg:"FILE" help:"the document with the samples and contracts (default: the bundled one)"`
 	IDs                []string `yaml:"operation" arg:"ID,..." help:"operations of the document; with a file that lists operations, the flag picks among those by name"`
-	All                bool     `yaml:"all" help:"check every operation of the document that takes a key"`
-	Skip               []string `yaml:"skipOperation" again:"-" arg:"ID,..." help:"operations that --all leaves out, by id or glob"`
-	Params             Params   `yaml:"params" flag:"param" arg:"NAME=VALUE" help:"a path, query or header parameter; repeatable"`
+	All                bool     `yaml:"all" help:"check every operation of the document that takes a key, and create what each acts on"`
+	Skip               []string `yaml:"skipOperation" again:"-" arg:"ID,..." help:"operations that --all leaves out and that never make a parent, by id or glob"`
+	Params             Params   `yaml:"params" flag:"param" arg:"NAME=VALUE" help:"a path, query or header parameter, or an id in the document's sample; repeatable"`
 	AllowExternalFiles bool     `yaml:"allowExternalFiles" help:"follow references to files outside the document's folder"`
 	AllowURLs          bool     `yaml:"allowUrls" help:"follow references to URLs"`
 }

@@ -19,14 +19,10 @@ import (
 )
 
 // addTargets adds what one operation of the settings stands for.
-func (r *Run) addTargets(o Operation) error {
-	var profile *spec.Contract
-	if o.Promises.Profile != "" {
-		contract, err := spec.LoadContract(o.Promises.Profile)
-		if err != nil {
-			return fmt.Errorf("--profile: %w", err)
-		}
-		profile, r.Inputs = &contract, append(r.Inputs, o.Promises.Profile)
+func (r *Run) addTargets(o entry) error {
+	profile, err := r.profileOf(o)
+	if err != nil {
+		return err
 	}
 	start := r.startFromURL
 	if r.Settings.SelfTest.Mock {
@@ -39,28 +35,27 @@ func (r *Run) addTargets(o Operation) error {
 	if len(targets) > 1 && o.Request.Name != "" {
 		return errors.New("--name names one operation, and here are several")
 	}
-	o.Document.Params.shareOut(targets)
-	r.dropUnusedParams(targets)
 	for i := range targets {
 		target := &targets[i]
 		err := cmp.Or(o.Promises.apply(target, r.file.name), r.applyRequest(o.Request, target),
-			r.applyInputs(o.Inputs, target), r.applySteps(o, target))
+			r.applyInputs(o.Inputs, target), r.applySteps(o.Operation, target))
 		if err != nil {
 			return err
 		}
 	}
+	targets, err = r.withParents(o, targets)
 	r.Suite.Targets = append(r.Suite.Targets, targets...)
-	return nil
+	return err
 }
 
-func (r *Run) startFromURL(o Operation, profile *spec.Contract) ([]suite.Target, error) {
+func (r *Run) startFromURL(o entry, profile *spec.Contract) ([]suite.Target, error) {
 	if o.Request.URL == "" {
 		return nil, ErrNoTarget
 	}
 	if !o.Document.used() {
 		return []suite.Target{{URL: o.Request.URL, Contract: profile}}, nil
 	}
-	document, err := r.open(o.Document, profile)
+	document, err := r.open(o)
 	if err != nil {
 		return nil, err
 	}
@@ -80,11 +75,11 @@ func (r *Run) startFromURL(o Operation, profile *spec.Contract) ([]suite.Target,
 // maxMocks is how many operations are checked side by side. Those on one mock share its clock, and so take turns.
 const maxMocks = 8
 
-func (r *Run) startFromMock(o Operation, profile *spec.Contract) ([]suite.Target, error) {
+func (r *Run) startFromMock(o entry, profile *spec.Contract) ([]suite.Target, error) {
 	if o.Request.URL != "" {
 		return nil, errors.New("--mock starts a target of its own; give it or a URL, not both")
 	}
-	document, err := r.open(o.Document, profile)
+	document, err := r.open(o)
 	if err != nil {
 		return nil, err
 	}

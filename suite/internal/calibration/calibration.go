@@ -88,11 +88,11 @@ func (c calibrator) run(timesWork bool) error {
 
 func (c calibrator) executeTwice() (err error) {
 	// The second key's parent is made first, so that the ids of parents and of executions cannot run side by side.
-	second := c.newCall()
-	if err := c.sender.SetUp(second); err != nil {
+	second, first := c.newCall(), c.newCall()
+	if err := c.sender.SetUpSideBySide(second, first); err != nil {
 		return err
 	}
-	if c.First, err = c.firstAnswer(c.newCall()); err != nil {
+	if c.First, err = c.firstAnswer(first); err != nil {
 		return err
 	}
 	c.Second, err = c.firstAnswer(second)

@@ -24,6 +24,8 @@ type parents struct {
 	begun []*history.Parent
 	// made counts the set-ups that ran to their end, and executions the steps that may have executed.
 	made, executions atomic.Int64
+	// things has a key for each madeThing.
+	things sync.Map
 	// making lets calls that share a parent wait for one set-up.
 	making singleflight.Group
 }
@@ -64,24 +66,40 @@ func (s *Sender) SetUp(call history.Call) error {
 	if !s.Target.HasSetup() {
 		return nil
 	}
-	id, owner := call.ParentID()
-	_, err, _ := s.parents.making.Do(id, func() (_ any, err error) {
+	id, _ := call.ParentID()
+	_, err, _ := s.parents.making.Do(id, func() (any, error) {
 		if s.parents.of(call) != nil {
 			return nil, nil
 		}
-		rules := len(s.Target.ParentCleanups)
-		if _, err := s.shared.Budget.takeRequests(0, rules); err != nil {
-			return nil, err
-		}
-		s.reserved.Add(int64(rules))
-		parent := &history.Parent{ID: id, Owner: owner}
-		if err = s.runSteps("--setup", s.Target.Setup, parent); err == nil {
+		return nil, s.SetUpSideBySide(call)
+	})
+	return err
+}
+
+// SetUpSideBySide makes the parents of new calls. Each step runs for all of them before the next one does, so a step
+// that returns an old thing is found out before any other acts on that thing.
+func (s *Sender) SetUpSideBySide(calls ...history.Call) error {
+	if !s.Target.HasSetup() {
+		return nil
+	}
+	rules := len(calls) * len(s.Target.ParentCleanups)
+	if _, err := s.shared.Budget.takeRequests(0, rules); err != nil {
+		return err
+	}
+	s.reserved.Add(int64(rules))
+	var all []*history.Parent
+	for _, call := range calls {
+		id, owner := call.ParentID()
+		all = append(all, &history.Parent{ID: id, Owner: owner})
+	}
+	err := s.runSteps("--setup", s.Target.Setup, all...)
+	for _, parent := range all {
+		if err == nil {
 			s.parents.made.Add(1)
 			err = s.declare(parent)
 		}
 		s.parents.add(parent, err == nil)
-		return nil, err
-	})
+	}
 	return err
 }
 
@@ -110,16 +128,44 @@ func (s *Sender) ChangeWorld(first *history.Exchange) error {
 	return s.runSteps("--between", s.Target.Between, &parent)
 }
 
-func (s *Sender) runSteps(flag string, steps []target.Step, parent *history.Parent) error {
+func (s *Sender) runSteps(flag string, steps []target.Step, parents ...*history.Parent) error {
 	for _, step := range steps {
-		answer, err := s.runStep(step, parent)
-		if _, isTemporary := errors.AsType[Temporary](err); isTemporary {
-			return Temporaryf("%s: %s %w", flag, step.Label, err)
+		for _, parent := range parents {
+			answer, err := s.runStep(step, parent)
+			if _, isTemporary := errors.AsType[Temporary](err); isTemporary {
+				return Temporaryf("%s: %s %w", flag, step.Label, err)
+			}
+			if err != nil {
+				return cmp.Or(s.Err(), s.shared.Budget.Exhausted(), fmt.Errorf("%s: %s %w", flag, step.Label, err))
+			}
+			if err := s.requireNew(step, parent.Owner, answer); err != nil {
+				return s.GiveUp("%s: %s %w", flag, step.Label, err)
+			}
+			parent.Answers = append(parent.Answers, answer)
 		}
-		if err != nil {
-			return cmp.Or(s.Err(), s.shared.Budget.Exhausted(), fmt.Errorf("%s: %s %w", flag, step.Label, err))
-		}
-		parent.Answers = append(parent.Answers, answer)
+	}
+	return nil
+}
+
+// A madeThing is what a step claims to have created. Tenants may each number their things from one.
+type madeThing struct {
+	owner    history.Caller
+	step, id string
+}
+
+// requireNew refuses an answer whose id the step has given before.
+func (s *Sender) requireNew(step target.Step, owner history.Caller, answer history.StepAnswer) error {
+	if step.NewID == "" {
+		return nil
+	}
+	alone := history.Parent{Answers: []history.StepAnswer{answer}}
+	id, err := alone.Lookup(payload.Reference{Step: step.Name, Pointer: step.NewID})
+	if err != nil {
+		return fmt.Errorf("did not say what it made: %w; give a --setup that names the place", err)
+	}
+	if _, isOld := s.parents.things.LoadOrStore(madeThing{owner, step.Label, id.Text}, true); isOld {
+		return fmt.Errorf("gave two keys the same %s, so that thing may be older than the run; give the operation a "+
+			"sample with {{unique}} in it, or give a --setup that makes a new thing each time", step.NewID)
 	}
 	return nil
 }

@@ -61,6 +61,9 @@ func isIndex(name string) bool { return strings.Trim(name, "0123456789") == "" }
 
 func (f Field) words() string { return lexicon.Leaf(f.path) }
 
+// Schema returns what the document says of the field, or nil.
+func (f Field) Schema() *openapi3.Schema { return f.schema }
+
 // HasDefault reports whether the schema gives the field a default.
 func (f Field) HasDefault() bool { return f.schema != nil && f.schema.Default != nil }
 
@@ -86,6 +89,14 @@ func (f Field) Choices() (values []string) {
 // Fields returns the values that the request has.
 func (r *Request) Fields() []Field {
 	return slices.Concat(r.fieldsOf(Body), r.fieldsOf(Query), r.fieldsOf(Path))
+}
+
+// BodyNames returns the names of the body's fields.
+func (r *Request) BodyNames() (names []string) {
+	for _, field := range r.fieldsOf(Body) {
+		names = append(names, field.Name)
+	}
+	return names
 }
 
 func (r *Request) fieldsOf(part Part) (fields []Field) {

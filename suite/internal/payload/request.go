@@ -179,6 +179,24 @@ func (r *Request) WithoutNamed(name string) *Request {
 // Set returns the request with another value in a field, which is added if the request lacks it.
 func (r *Request) Set(field Field, value string) *Request { return r.setKind(field, field.Kind, value) }
 
+// WithValues returns the sample with other values in the body's fields of these dotted names, where it has them. A
+// value may hold placeholders.
+func (r *Request) WithValues(values map[string]string) *Request {
+	filled := new(*r)
+	for _, field := range r.fieldsOf(Body) {
+		value, isGiven := values[field.Name]
+		if !isGiven || field.Kind == FileName {
+			continue
+		}
+		if value = filled.standIn(value); field.Kind != File && (field.Kind != Number || !schemas.IsNumber(value)) {
+			field.Kind = Text
+		}
+		filled = filled.Set(field, value)
+	}
+	filled.raw, filled.edited[Body] = filled.Body(), false
+	return filled
+}
+
 func (r *Request) setKind(field Field, kind Kind, value string) *Request {
 	if field.Absent {
 		return r.with(field.Part, field.path, node{kind: kind, text: value})

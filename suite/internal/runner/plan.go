@@ -35,9 +35,8 @@ func (o *operation) plan() report.TargetPlan {
 			shown.Checks = append(shown.Checks, check.ID)
 		}
 	}
-	if t.HasSetup() {
-		action := fmt.Sprintf("set up each of up to %d keys with %s", o.plannedParents(), target.Describe(t.Setup))
-		shown.Actions = []string{t.Line(action)}
+	for _, action := range t.SetupActions(o.plannedParents()) {
+		shown.Actions = append(shown.Actions, t.Line(action))
 	}
 	for _, plan := range o.plans() {
 		if plan.Action != nil {

@@ -29,7 +29,7 @@ func (t *Target) putStandIns() error {
 	given.URL, given.OtherURL, given.Replica = in.text(given.URL), in.text(given.OtherURL), in.text(given.Replica)
 	given.Counter, given.Counters = in.text(given.Counter), in.texts(given.Counters)
 	given.Cleanup, given.Cleanups = in.text(given.Cleanup), in.texts(given.Cleanups)
-	given.Header, given.Params = in.header(given.Header), in.params(given.Params)
+	given.Header, given.Params, given.Fields = in.header(given.Header), in.params(given.Params), in.params(given.Fields)
 	for _, body := range []*[]byte{
 		&given.Body, &given.OtherBody, &given.FailingBody, &given.SlowBody, &given.OversizedBody,
 	} {
@@ -82,7 +82,8 @@ func (names standIns) params(params map[string]string) map[string]string {
 func (names standIns) steps(steps []settings.Step) (replaced []settings.Step) {
 	for _, step := range steps {
 		step.URL, step.Body = names.text(step.URL), names.body(step.Body)
-		step.Header, step.Params = names.header(step.Header), names.params(step.Params)
+		step.Header = names.header(step.Header)
+		step.Params, step.Fields = names.params(step.Params), names.params(step.Fields)
 		replaced = append(replaced, step)
 	}
 	return replaced

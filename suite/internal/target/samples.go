@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	// maxSamples bounds how many of a document's examples are used; each costs an execution.
-	maxSamples = 8
+	// MaxSamples bounds how many of a document's examples are used; each costs an execution.
+	MaxSamples = 8
 	// maxSampleSize bounds a sample, which is held in memory once for each request in flight.
 	maxSampleSize = 64 << 20
 )
@@ -33,12 +33,8 @@ func (t *Target) readSamples() error {
 	if err != nil {
 		return err
 	}
-	for _, draft := range drafts {
-		sample, err := t.parse(draft)
-		if err != nil {
-			return err
-		}
-		t.Samples = append(t.Samples, sample)
+	if t.Samples, err = t.samplesOf(drafts); err != nil {
+		return err
 	}
 	t.Sample, t.Policy.GraphQL = t.Samples[0], t.Samples[0].IsGraphQL()
 	if key := t.Contract.Key; key.In == spec.InBody && !t.Sample.Has(payload.Body) {
@@ -69,6 +65,27 @@ func (t *Target) readSamples() error {
 	return t.readFieldNames(drafts[0])
 }
 
+// samplesOf parses the drafts, and puts the given Fields into each that has them.
+func (t *Target) samplesOf(drafts []spec.Sample) (samples []*payload.Request, err error) {
+	var names []string
+	for _, draft := range drafts {
+		sample, err := t.parse(draft)
+		if err != nil {
+			return nil, err
+		}
+		if len(t.Given.Fields) > 0 {
+			names, sample = append(names, sample.BodyNames()...), sample.WithValues(t.Given.Fields)
+		}
+		samples = append(samples, sample)
+	}
+	for name := range t.Given.Fields {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("the sample's body has no field %q; %s", name, strictyaml.Suggest(name, names))
+		}
+	}
+	return samples, nil
+}
+
 // drafts returns the samples as the user or the document wrote them.
 func (t *Target) drafts() ([]spec.Sample, error) {
 	given := t.Given
@@ -86,7 +103,7 @@ func (t *Target) drafts() ([]spec.Sample, error) {
 			drafts[0].ContentType = "" // its boundary is that of the body which was replaced
 		}
 	}
-	drafts = drafts[:min(len(drafts), maxSamples)]
+	drafts = drafts[:min(len(drafts), MaxSamples)]
 	for i := range drafts {
 		if drafts[i], err = t.withParams(drafts[i]); err != nil {
 			return nil, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -31,7 +32,9 @@ type Step struct {
 	Name, Label string
 	Request     *payload.Request
 	Keys        Keys
-	Func        func(ctx context.Context, forOtherTenant bool) ([]byte, error)
+	// NewID points to a value of its answer that must be new each time, if one must.
+	NewID string
+	Func  func(ctx context.Context, forOtherTenant bool) ([]byte, error)
 }
 
 // Executes reports whether the step may change something.
@@ -72,7 +75,7 @@ func requireSteps(steps []Step, references []payload.Reference) error {
 
 func (t *Target) stepsOf(flag string, given []settings.Step, earlier []Step) (steps []Step, err error) {
 	for _, g := range given {
-		step := Step{Name: cmp.Or(g.Name, DefaultStep), Func: g.Func}
+		step := Step{Name: cmp.Or(g.Name, DefaultStep), Func: g.Func, NewID: g.NewID}
 		if step.Label = "the command or function " + strconv.Quote(step.Name); g.Func == nil {
 			if err = t.readRequest(g, &step); err == nil {
 				err = requireSteps(slices.Concat(earlier, steps), step.Request.References())
@@ -89,7 +92,8 @@ func (t *Target) stepsOf(flag string, given []settings.Step, earlier []Step) (st
 // readRequest reads a step as if it were a target of its own, which has none of this one's credentials.
 func (t *Target) readRequest(g settings.Step, step *Step) error {
 	own := &Target{Config: t.Config, Given: settings.Target{
-		Method: g.Method, URL: t.base().String(), Header: g.Header, Body: g.Body, Operation: g.Operation, Params: g.Params,
+		Method: g.Method, URL: t.base().String(), Header: g.Header, Body: g.Body,
+		Operation: g.Operation, Params: g.Params, Fields: g.Fields, Contract: t.contractOf(g.Operation),
 	}}
 	if g.Operation == nil {
 		address, err := Resolve("its URL", t.Sample.URL(), g.URL)
@@ -106,9 +110,11 @@ func (t *Target) readRequest(g settings.Step, step *Step) error {
 	if err != nil {
 		return err
 	}
-	if step.Request, err = own.parse(drafts[0]); err != nil {
+	samples, err := own.samplesOf(drafts[:1])
+	if err != nil {
 		return err
 	}
+	step.Request = samples[0]
 	// The sample's own values of these reach the step as its credentials do.
 	for _, name := range []string{"User-Agent", "Accept"} {
 		if g.Header.Get(name) == "" {
@@ -117,6 +123,50 @@ func (t *Target) readRequest(g settings.Step, step *Step) error {
 	}
 	step.Keys, step.Label = own.Keys, step.Request.Method+" "+payload.Shown(step.Request.URL().Path)
 	return nil
+}
+
+// contractOf returns the contract of a step's operation. If the user has moved the target's key from the place that
+// the document gives to both, the step's moves too.
+func (t *Target) contractOf(step *spec.Operation) *spec.Contract {
+	if step == nil || step.Contract == nil || t.Given.Operation == nil || t.Given.Operation.Contract == nil {
+		return nil
+	}
+	contract, stated := *step.Contract, t.Given.Operation.Contract.Key
+	if contract.Key.In == stated.In && contract.Key.Name == stated.Name {
+		contract.Key.In, contract.Key.Name = t.Contract.Key.In, t.Contract.Key.Name
+	}
+	return &contract
+}
+
+// SetupActions words the set-up of so many keys, and the fields that take values from it. Steps with names get a line
+// each, since a document may lead to many.
+func (t *Target) SetupActions(keys int) (actions []string) {
+	if t.HasSetup() && !slices.ContainsFunc(t.Setup, func(step Step) bool { return step.Name != DefaultStep }) {
+		actions = []string{fmt.Sprintf("set up each of up to %d keys with %s", keys, Describe(t.Setup))}
+	} else {
+		for i, step := range t.Setup {
+			action := fmt.Sprintf("set up each of up to %d keys with %s", keys, step.Label)
+			if step.Func == nil {
+				action += fmt.Sprintf(", as %q", step.Name)
+			}
+			if fields := t.Given.Setup[i].Fields; len(fields) > 0 {
+				action += ", with " + describeFields(fields)
+			}
+			actions = append(actions, action)
+		}
+	}
+	if len(t.Given.Fields) > 0 {
+		actions = append(actions, "send the sample with "+describeFields(t.Given.Fields))
+	}
+	return actions
+}
+
+func describeFields(fields map[string]string) string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		pairs = append(pairs, name+"="+fields[name])
+	}
+	return strings.Join(pairs, ", ")
 }
 
 // Describe words some steps.
