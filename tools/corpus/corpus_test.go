@@ -29,6 +29,7 @@ openapi: 3.0.0
 security: [{key: []}]
 components: {securitySchemes: {key: {type: apiKey, in: query, name: key}}}
 paths:
+  /shops: {post: {}}
   /shops/{shop}/orders: {post: {requestBody: {content: {application/json: {example: {qty: 2}}}}}}
   /never: {post: {requestBody: {content: {application/json: {schema: {type: string, minLength: 2, maxLength: 1}}}}}}`,
 		"b.json": `{"name": "app"}`,
@@ -45,6 +46,7 @@ paths:
 	var table strings.Builder
 	printTable(&table, rows)
 	Expect(table.String()).To(And(
-		MatchRegexp(`a.yaml +\S+s +0 +2 +2 +1 +1 +1( +0){5}\n`), MatchRegexp(`b.json +none`), ContainSubstring("50.0%"),
+		MatchRegexp(`a.yaml +\S+s +0 +3 +3 +2 +2 +2( +0){5} +2 +0\n`), MatchRegexp(`b.json +none`),
+		ContainSubstring("66.7%"), ContainSubstring("2 of 3 got a verdict from --all"),
 		MatchRegexp(`a.yaml: no valid body could be made.*\n  POST /never`), ContainSubstring("this is no OpenAPI document")))
 })

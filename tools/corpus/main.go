@@ -1,5 +1,6 @@
 // Corpus starts the mock on each OpenAPI document of a folder, holds its collections to a model, runs the suite against
-// each of its keyed operations, and prints a table. It exits 1 if a document does not start or a check fails.
+// each of its keyed operations, alone and with --all, and prints a table. It exits 1 if a document does not start or a
+// check fails.
 package main
 
 import (

@@ -64,6 +64,12 @@ func survey(ctx context.Context, file string, o options) row {
 	r.outcomes = make([]outcome, len(keyed))
 	var group errgroup.Group
 	group.SetLimit(parallelChecks)
+	if len(keyed) > 0 {
+		group.Go(func() error {
+			r.fromAll = s.checkAll(ctx, o.idemspec, document, arguments)
+			return ctx.Err()
+		})
+	}
 	for i, operation := range keyed {
 		group.Go(func() error {
 			r.outcomes[i] = s.checkOperation(ctx, operation)
@@ -215,8 +221,7 @@ func (s servedDocument) check(ctx context.Context, operation *spec.Operation) (s
 	}
 	for _, result := range report.Results {
 		if result.Status == suite.Fail || result.Status == suite.Warn {
-			return report.Verdict, fmt.Errorf("%s %s: %.300v", result.Status, result.ID,
-				result.Findings[:min(len(result.Findings), 1)])
+			return report.Verdict, errors.New(causeOf(result))
 		}
 	}
 	if report.Verdict != suite.Passed {
