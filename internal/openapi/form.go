@@ -49,11 +49,17 @@ func DecodeForm(body *openapi3.MediaType, fields url.Values) (map[string]any, er
 	if body == nil {
 		return schemas.FromForm(nil, fields)
 	}
-	schema, fields := SchemaOf(body), maps.Clone(fields)
-	for _, name := range slices.Sorted(maps.Keys(body.Encoding)) {
-		if body.Encoding[name].Style == openapi3.SerializationDeepObject {
-			continue // brackets are how every form is read
+	var styled []string
+	for name, encoding := range body.Encoding {
+		if encoding.Style != openapi3.SerializationDeepObject { // brackets are how every form is read
+			styled = append(styled, name)
 		}
+	}
+	schema := SchemaOf(body)
+	if slices.Sort(styled); styled != nil {
+		fields = maps.Clone(fields)
+	}
+	for _, name := range styled {
 		if p := asParameter(body, nil, name); p != nil {
 			toBrackets(p, fields, schemas.Flatten(schema, nil))
 		}

@@ -57,6 +57,12 @@ func (l *Layout) Order(schema *openapi3.Schema, object map[string]any) []string 
 // AppendJSON appends a value as compact JSON, in the order of its layout and schema. Both may be nil. A
 // [json.RawMessage] in it is written as it is.
 func AppendJSON(out []byte, value any, schema *openapi3.Schema, layout *Layout) []byte {
+	if text, isText := value.(string); isText {
+		return (&media.Node{Kind: media.String, Text: text}).AppendJSON(out)
+	}
+	if !IsNested(value) && value != nil {
+		return append(out, Text(value)...)
+	}
 	node := ordered(value, schema, layout)
 	return node.AppendJSON(out)
 }

@@ -68,7 +68,7 @@ func (n Name) Executor(plan *generic.Plan) Executor {
 	}
 	named := byName[n]
 	execute := named.Execute
-	if named.TakesData {
+	if named.TakesData && n != "order" { // which reads nothing
 		execute = withData(plan, execute)
 	}
 	named.Execute = func(c *Call) (store.Outcome, error) {

@@ -13,6 +13,8 @@ import (
 type address struct {
 	// shape is the same for all the paths of one collection: "/customers/{}/card". It is part of stored names.
 	shape string
+	// path is that of the collection, as the document spells it.
+	path string
 	// parents are the variables in shape, and variable is the one that names an item of the collection, if any.
 	parents  []string
 	variable string
@@ -37,7 +39,7 @@ func addressOf(path string) address {
 	for _, variable := range pathVariable.FindAllStringSubmatch(path, -1) {
 		a.parents = append(a.parents, variable[1])
 	}
-	a.shape = singular(strings.ToLower(pathVariable.ReplaceAllString(path, "{}")))
+	a.path, a.shape = path, singular(strings.ToLower(pathVariable.ReplaceAllString(path, "{}")))
 	return a
 }
 
@@ -62,10 +64,9 @@ func addressesOf(operations []*spec.Operation) []address {
 
 func (a address) isItem() bool { return a.variable != "" }
 
-// owner returns the address of the nearest thing that a path lies beneath, and whether there is one.
-func owner(path string) (address, bool) {
-	path = strings.TrimSuffix(neutralEnding.ReplaceAllString(path, ""), "}")
-	above := addressOf(path[:strings.LastIndexByte(path, '}')+1])
+// owner returns the address of the nearest thing that a collection lies beneath, and whether there is one.
+func (a address) owner() (address, bool) {
+	above := addressOf(a.path[:strings.LastIndexByte(a.path, '}')+1])
 	return above, above.isItem()
 }
 

@@ -45,7 +45,7 @@ func New(document *spec.Document) *API {
 	for i, at := range addressesOf(document.Operations) {
 		p := &Plan{api: api, operation: document.Operations[i], address: at}
 		p.usual = sync.OnceValue(func() *answer { return p.newAnswer(choice{status: p.successStatus()}) })
-		p.target = sync.OnceValue(p.findTarget)
+		p.target, p.mayList = sync.OnceValue(p.findTarget), sync.OnceValue(p.asksForThings)
 		p.singleton = sync.OnceValue(p.newSingleton)
 		p.responder = sync.OnceValue(func() *Responder { return p.newResponder(p.usual()) })
 		api.plans[p.operation], api.inOrder = p, append(api.inOrder, p)
@@ -69,6 +69,8 @@ type Plan struct {
 	responder func() *Responder
 	others    sync.Map
 	target    func() target
+	// mayList is [Plan.asksForThings].
+	mayList func() bool
 	// singleton is the kind of a GET that reads the only thing at its path.
 	singleton func() *kind
 }

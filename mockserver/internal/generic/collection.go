@@ -21,6 +21,8 @@ type collection struct {
 	plans []*Plan
 	// parents has the noun of what each variable in the shape names.
 	parents []string
+	// parent is the collection of the nearest thing that it lies beneath, or nil.
+	parent *collection
 	// isAddressed is set if some path names one of its things.
 	isAddressed bool
 	// home is the collection under whose name its things are stored: /payments for /orders/{id}/payments.
@@ -31,9 +33,6 @@ type collection struct {
 func (api *API) register(p *Plan) {
 	p.collection = api.collectionAt(p.address)
 	p.collection.plans = append(p.collection.plans, p)
-	if above, ok := owner(p.operation.Path); ok {
-		api.collectionAt(above)
-	}
 	if p.operation.Method == http.MethodGet && !p.address.isItem() && namesSelf(p.operation.Path) {
 		api.selves = append(api.selves, p)
 	}
@@ -50,6 +49,9 @@ func (api *API) collectionAt(at address) *collection {
 			}
 			c.parents = append(c.parents, noun)
 		}
+		if above, ok := at.owner(); ok {
+			c.parent = api.collectionAt(above)
+		}
 		c.home, c.kind = sync.OnceValue(c.findHome), sync.OnceValue(c.findKind)
 		api.collections[c.shape], api.byNoun[c.noun] = c, append(api.byNoun[c.noun], c)
 	}
@@ -65,14 +67,6 @@ func (c *collection) name(parents []string) string {
 		name = strings.Replace(name, "{}", url.PathEscape(value), 1)
 	}
 	return name
-}
-
-// parent returns the collection of the nearest thing that this one lies beneath, or nil.
-func (c *collection) parent() *collection {
-	if above, ok := owner(strings.ReplaceAll(c.shape, "{}", "{v}") + "/"); ok {
-		return c.api.collections[above.shape]
-	}
-	return nil
 }
 
 func (c *collection) has(test func(*Plan) bool) bool { return slices.ContainsFunc(c.plans, test) }

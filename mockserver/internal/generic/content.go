@@ -49,8 +49,8 @@ func (p *Plan) inventItem(schema *openapi3.Schema, variant int) schemas.Part {
 	return schemas.PartOf(made, schema, nil)
 }
 
-// mayList reports whether the operation asks for things, by its method and its path or parameters.
-func (p *Plan) mayList() bool {
+// asksForThings goes by the operation's method, and its path or parameters.
+func (p *Plan) asksForThings() bool {
 	switch p.operation.Method {
 	case http.MethodGet, "QUERY":
 		return !p.address.isItem()

@@ -70,6 +70,7 @@ func (r *Responder) createOne(s shelf, m *maker, fields map[string]any) (reply, 
 		done.key = cmp.Or(keyIn(stored, r.kind.keyName), done.key)
 	}
 	created := r.kind.withOwn(s.newThing(done.key, stored), fields)
+	created.hasKey = m.hasID && m.view.idName == r.kind.keyName
 	if s.save(created); slices.ContainsFunc(r.kind.relations(), relation.isReference) {
 		done.body = r.show(s, created)
 	}

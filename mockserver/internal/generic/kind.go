@@ -74,9 +74,14 @@ func (p *Plan) newSingleton() *kind {
 	if users := p.users(); users != nil {
 		return users.kind()
 	}
-	home := &collection{api: p.api, shape: routeOf(p.operation.Path) + "/", parents: p.collection.parents}
 	plans := slices.DeleteFunc(slices.Clone(p.collection.plans), func(other *Plan) bool { return other.getter() != p })
-	return newKind(home, plans, []view{p.usual().thing}, p)
+	return newKind(p.ownCollection(), plans, []view{p.usual().thing}, p)
+}
+
+// ownCollection returns one for things that only the operation's own path leads to.
+func (p *Plan) ownCollection() *collection {
+	shape, c := routeOf(p.operation.Path)+"/", p.collection
+	return &collection{api: p.api, shape: shape, parents: c.parents, parent: c.parent}
 }
 
 func newKind(home *collection, plans []*Plan, views []view, self *Plan) *kind {

@@ -39,7 +39,7 @@ func (k *kind) findOwners() (owners []ownership) {
 	}
 	var candidates []*collection
 	for _, p := range k.plans {
-		candidates = append(candidates, p.collection.parent())
+		candidates = append(candidates, p.collection.parent)
 	}
 	for _, name := range k.views[0].Names() {
 		if noun, found := strings.CutSuffix(schemas.Folded(name), "id"); found && noun != "" {
@@ -53,8 +53,8 @@ func (k *kind) findOwners() (owners []ownership) {
 		outer := c.kind()
 		// The owner's parents must be known from the path of a child, and with them the owner's own key.
 		extra := len(k.home.parents) - len(outer.home.parents)
-		isReached := extra == 0 && (len(k.home.parents) == 0 || k.home.parent() == outer.home.parent()) ||
-			extra == 1 && k.home.parent() == outer.home
+		isReached := extra == 0 && (len(k.home.parents) == 0 || k.home.parent == outer.home.parent) ||
+			extra == 1 && k.home.parent == outer.home
 		whole := outer.views[0]
 		for _, name := range whole.Names() {
 			o := ownership{outer, name}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"slices"
 
@@ -152,7 +153,7 @@ func (r *Responder) respond(x *run, done reply) store.Response {
 	response := r.Documented(x.Execution)
 	namesExecution := !done.isFresh && !r.plan.Reads()
 	if namesExecution || r.hasLocation || r.logsIn || done.page != nil || r.varying != nil {
-		response.Header = r.header.Clone()
+		response.Header = maps.Clone(r.header)
 	}
 	if r.logsIn {
 		done.body = r.logIn(x, response.Header, done.body)

@@ -129,7 +129,7 @@ func (s shelf) isUnderDeleted() bool {
 	if len(s.parents) == 0 {
 		return false
 	}
-	for above := s.route.parent(); above != nil; above = above.parent() {
+	for above := s.route.parent; above != nil; above = above.parent {
 		if !above.kind().isKept() || !above.kind().has((*Plan).isDeleter) {
 			continue
 		}

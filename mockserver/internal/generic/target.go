@@ -95,7 +95,7 @@ func intentOf(method string) intent {
 
 // ownList is the target of a list whose items are its examples, and no other operation's.
 func (p *Plan) ownList() target {
-	home := &collection{api: p.api, shape: routeOf(p.operation.Path) + "/", parents: p.collection.parents}
+	home := p.ownCollection()
 	return target{intent: lists, kind: newKind(home, []*Plan{p}, []view{p.usual().thing}, nil), route: home}
 }
 
@@ -117,12 +117,12 @@ func (p *Plan) editsByPost() bool {
 
 // ownerTarget returns the thing that the operation's path lies beneath, if that is kept.
 func (p *Plan) ownerTarget() (target, bool) {
-	above, ok := owner(p.operation.Path)
-	if !ok {
+	route := p.collection.parent
+	if route == nil {
 		return target{}, false
 	}
-	route := p.api.collections[above.shape]
-	t := target{intent: intentOf(p.operation.Method), kind: route.kind(), route: route, variable: above.variable}
+	t := target{intent: intentOf(p.operation.Method), kind: route.kind(), route: route}
+	t.variable = p.address.parents[len(route.parents)]
 	return t, t.kind.isKept()
 }
 

@@ -16,6 +16,8 @@ type thing struct {
 	// collection is the name under which it is stored, or would be.
 	collection string
 	isStored   bool
+	// hasKey is set if the body is known to have the key, which spares a search for it.
+	hasKey bool
 	// isExample is set if it is the document's, and so has no parent of its own.
 	isExample bool
 }
@@ -42,7 +44,7 @@ type parent struct {
 // encode returns a thing as it is stored: its body, or else an array of its notes and any body. Stores outlive
 // releases, so each must read what the earlier ones wrote.
 func (t thing) encode(keyName string) []byte {
-	if !t.Deleted && !t.Assumed && len(t.Parents)+len(t.Own) == 0 && t.Key == keyIn(t.body, keyName) {
+	if !t.Deleted && !t.Assumed && len(t.Parents)+len(t.Own) == 0 && (t.hasKey || t.Key == keyIn(t.body, keyName)) {
 		return t.body
 	}
 	t.Version = 1

@@ -40,6 +40,8 @@ type Template struct {
 	request *openapi3.Schema
 	// pieces are the example's text, cut where it holds the thing's id.
 	pieces [][]byte
+	// plainType is that of a scalar whose schema asks for no more than this type.
+	plainType string
 	// varies is set if the example has ids or times inside it, and so is written part by part.
 	varies bool
 
@@ -89,6 +91,7 @@ func mentionsOf(id any) *regexp.Regexp {
 
 func (s *shared) compile(name string, at place, example schemas.Part, request *openapi3.Schema) *Template {
 	t := &Template{shared: s, name: name, place: at, example: example, request: request}
+	t.plainType = plainTypeOf(example.Schema)
 	t.pieces, t.item = s.cut(example), sync.OnceValue(t.compileItem)
 	switch value := example.Value.(type) {
 	case map[string]any:
@@ -102,6 +105,17 @@ func (s *shared) compile(name string, at place, example schemas.Part, request *o
 		}
 	}
 	return t
+}
+
+func plainTypeOf(schema *openapi3.Schema) string {
+	if schema == nil || !schema.Type.Is(openapi3.TypeString) && !schema.Type.Is(openapi3.TypeBoolean) {
+		return ""
+	}
+	rest := *schema
+	if rest.Type, rest.Nullable = nil, false; !rest.IsEmpty() {
+		return ""
+	}
+	return schemas.TypeFor(schema)
 }
 
 func (s *shared) cut(example schemas.Part) (pieces [][]byte) {

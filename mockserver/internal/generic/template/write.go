@@ -65,6 +65,9 @@ func (t *Template) appendGiven(out []byte, given any, f *Filling) ([]byte, bool)
 	case []any:
 		return t.appendArray(out, given, f)
 	}
+	if t.plainType != "" && t.plainType == (schemas.Part{Value: given}).Type() && given != nil {
+		return schemas.AppendJSON(out, given, nil, nil), true // most values come this way
+	}
 	// A schema that has members and no type accepts a scalar, but does not mean to.
 	flat := t.example.Flat
 	isObject := flat != nil && flat.Type == nil && len(flat.Properties) > 0 && flat == t.example.Schema
