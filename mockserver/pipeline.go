@@ -96,7 +96,7 @@ func (s *Server) fillEvent(r *seam.Request) {
 // serve takes a request through its steps. A refusal before the last step has not touched the key.
 func (s *Server) serve(r *seam.Request) *seam.Response {
 	steps := &s.steps
-	checks := [...]seam.Step{steps.Authenticate, steps.Limit, steps.Read, steps.Validate, steps.ReadKey, s.steer, choose}
+	checks := [...]seam.Step{steps.Authenticate, steps.Limit, steps.Read, steps.Validate, steps.ReadKey, s.steer}
 	for _, step := range checks {
 		if refusal := step(r); refusal != nil {
 			return refusal
@@ -125,7 +125,7 @@ func (s *Server) safely(r *seam.Request, step seam.Step) (response *seam.Respons
 }
 
 func (s *Server) authenticate(r *seam.Request) *seam.Response {
-	credential, missing := accounts.Credential(r.HTTP, r.Operation.Security)
+	credential, missing := accounts.Credential(r.HTTP, callOf(r).route.generic.Security())
 	if missing != nil {
 		message := fmt.Sprintf("Send a credential %v. Any will do, such as test-alice-1.", missing)
 		return s.unauthorized(r, problem.NoCredential, message)

@@ -29,6 +29,9 @@ func (s *Server) steer(r *seam.Request) *seam.Response {
 	if chosen.Drop == scenario.DropRequest {
 		return &seam.Response{Outcome: seam.Dropped}
 	}
+	if refusal := choose(r); refusal != nil {
+		return refusal
+	}
 	r.Work.Delay = cmp.Or(chosen.Slow, r.Work.Delay)
 
 	switch chosen.Answer {

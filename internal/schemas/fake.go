@@ -19,12 +19,16 @@ type fakeField struct {
 	// owner is the name of the nearest object around it that is no mere envelope.
 	name, owner, format string
 	variant             int
+	// isReference is set if the field may also hold an object, and so holds the id of one.
+	isReference bool
 }
 
 var envelopes = []string{"", "data", "items", "item", "result", "results", "content", "attributes", "value", "records"}
 
-func (m *inventor) fakeField(shape *openapi3.Schema, name string, variant int) fakeField {
+func (m *inventor) fakeField(schema, shape *openapi3.Schema, name string, variant int) fakeField {
 	field := fakeField{name: name, format: shape.Format, variant: variant}
+	field.isReference = slices.ContainsFunc(Shapes(schema),
+		func(s *openapi3.Schema) bool { return s.Properties["id"] != nil })
 	for _, outer := range m.names {
 		if outer != name && !slices.Contains(envelopes, outer) {
 			field.owner = outer
@@ -131,7 +135,7 @@ func (f fakeField) texts() []any {
 		return nil // the values of requests will do
 	case f.name == "object" && f.owner != "":
 		return []any{f.owner}
-	case NamesID(f.name):
+	case NamesID(f.name) || f.isReference:
 		return []any{hexText(source, 16)}
 	case f.is("state") && EndsIn(f.owner, "address", "location", "billing", "shipping"):
 		return []any{source.StateAbr()}
@@ -220,7 +224,7 @@ func (f fakeField) numbers() []any {
 	switch {
 	case NamesID(f.name):
 		return []any{json.Number(strconv.Itoa(f.variant + 1))}
-	case f.is("created updated at timestamp date"):
+	case f.is("created updated at timestamp date") || f.format == "unix-time":
 		return []any{json.Number(strconv.FormatInt(f.moment().Unix(), 10))}
 	case f.is("price amount total subtotal cost balance cents"):
 		amount := price(source)

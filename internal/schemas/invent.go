@@ -146,7 +146,7 @@ func (m *inventor) fresh(schema, shape *openapi3.Schema, name string, variant in
 		candidates = []any{variant%2 == 1, variant%2 == 0}
 	}
 	if m.side.isResponse {
-		candidates = append(m.fakeField(shape, name, variant).values(TypeFor(shape)), candidates...)
+		candidates = append(m.fakeField(schema, shape, name, variant).values(TypeFor(shape)), candidates...)
 	}
 	for _, candidate := range candidates {
 		if m.side.Accepts(schema, candidate) {

@@ -3,6 +3,7 @@
 package executor
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"net/http"
@@ -64,7 +65,9 @@ func (Name) Choices() (names []string) {
 // That one also gives any documented answer that a request prefers.
 func (n Name) Executor(plan *generic.Plan) Executor {
 	if n == "" {
-		return Executor{Reads: plan.Reads(), TakesData: true, Execute: respond}
+		return Executor{Reads: plan.Reads(), TakesData: true, Execute: func(c *Call) (store.Outcome, error) {
+			return respond(cmp.Or(c.Responder, plan.Usual()), c)
+		}}
 	}
 	named := byName[n]
 	execute := named.Execute
@@ -80,7 +83,7 @@ func (n Name) Executor(plan *generic.Plan) Executor {
 	return named
 }
 
-func respond(c *Call) (store.Outcome, error) {
+func respond(responder *generic.Responder, c *Call) (store.Outcome, error) {
 	call := generic.Call{
 		HTTP: c.HTTP, Base: strings.TrimSuffix(c.HTTP.URL.Path, c.Path), Path: c.Variables, Query: c.Query,
 		Account: c.Owner, Credential: c.Credential, Store: c.Objects, Data: c.Data, Execution: c.ID, Now: c.Now,
@@ -88,7 +91,7 @@ func respond(c *Call) (store.Outcome, error) {
 	if _, isBytes := c.Body.([]byte); !isBytes {
 		call.Body = c.Body
 	}
-	return c.Responder.Execute(c.Context, call)
+	return responder.Execute(c.Context, call)
 }
 
 // A Call is a valid request, as an executor needs it.
@@ -106,8 +109,7 @@ type Call struct {
 	Plan              accounts.Plan
 	// Oversized asks for a result that is too large to store.
 	Oversized bool
-	// Responder gives the documented answer that the request asks for. A named executor has one only if the request
-	// has a preference.
+	// Responder gives the documented answer that the request asks for. It may be nil.
 	Responder *generic.Responder
 	// Data is what is there before anything is stored. The first that has some things counts.
 	Data []*generic.Data

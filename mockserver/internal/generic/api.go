@@ -16,6 +16,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/getkin/kin-openapi/openapi3"
+
 	"github.com/idemspec/idemspec/mockserver/internal/generic/template"
 	"github.com/idemspec/idemspec/mockserver/internal/problem"
 	"github.com/idemspec/idemspec/mockserver/store"
@@ -80,6 +82,18 @@ func (p *Plan) Reads() bool {
 	return slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, p.operation.Method)
 }
 
+// Security lists the ways to authenticate. Anyone may call a public read, but those who have the credential with which
+// its things are created see their own.
+func (p *Plan) Security() [][]*openapi3.SecurityScheme {
+	if len(p.operation.Security) > 0 || p.operation.Method != http.MethodGet || p.operation.Contract != nil {
+		return p.operation.Security
+	}
+	if creator := p.target().kind.find((*Plan).isCreator); creator != nil {
+		return append(slices.Clip(creator.operation.Security), nil)
+	}
+	return nil
+}
+
 // Refuse writes a problem in the document's own shape, with the headers that the operation declares for its status.
 // The body is nil if the document has no shape that could hold the problem.
 func (p *Plan) Refuse(answer spec.Answer, cause *problem.Problem) (header http.Header, body []byte) {
@@ -120,6 +134,7 @@ type run struct {
 	// changes are to be committed, and listed has what has been read of whole collections.
 	changes []store.Object
 	listed  map[string][]thing
+	indexes map[[2]string]index
 	// err is the store's first failure. After that, nothing is found.
 	err error
 }

@@ -21,6 +21,9 @@ type choice struct {
 	mediaType, example string
 }
 
+// Usual returns the responder of the operation's ordinary success.
+func (p *Plan) Usual() *Responder { return p.responder() }
+
 // Choose returns the responder for a request. Status and example are those that it prefers, and may be zero. Accept is
 // its header of that name. The error is a [*problem.Problem].
 func (p *Plan) Choose(status int, example, accept string) (*Responder, error) {

@@ -12,8 +12,14 @@ import (
 	"github.com/idemspec/idemspec/mockserver/store"
 )
 
-// maxBatch bounds the things that one request creates, each of which may be far larger than its item.
-const maxBatch = 1000
+const (
+	// maxBatch bounds the things that one request creates, each of which may be far larger than its item.
+	maxBatch = 1000
+	// A random id that is shorter than uniqueLength, as one of 32 bits is, may repeat. So many are tried.
+	uniqueLength, idTries = 14, 200
+)
+
+var errNoID = problem.New(problem.StorageFull, "The ids that the schema allows are used up. Reset the mock.")
 
 // create makes a thing, or one for each item of a batch.
 func (r *Responder) create(s shelf) (reply, error) {
@@ -59,7 +65,9 @@ func (r *Responder) createOne(s shelf, m *maker, fields map[string]any) (reply, 
 		}
 	}
 	var done reply
-	s.filling.ID, done.isFresh = r.newID(s, m, fields)
+	if s.filling.ID, done.isFresh = r.newID(s, m, fields); s.filling.ID == "" {
+		return reply{}, errNoID
+	}
 	done.isFresh = done.isFresh && m == r.maker && m.hasID
 	done.key, done.body = s.filling.ID, m.own.Append(nil, fields, &s.filling)
 	if !r.kind.isKept() {
@@ -84,23 +92,35 @@ func (r *Responder) keyInBody(fields map[string]any) string {
 	return ""
 }
 
-// newID returns the id that a request has chosen, unless that is taken, or else a fresh one.
+// newID returns the id that a request has chosen, unless that is taken, or else a fresh one. It is empty if the schema
+// leaves none free.
 func (r *Responder) newID(s shelf, m *maker, fields map[string]any) (id string, isFresh bool) {
 	name := m.view.idName
 	if r.kind.isKept() && fields[name] == nil {
 		name = r.kind.views[0].idName
 	}
 	// Clients send 0 or "" where a type of theirs must have an id.
-	if id = schemas.Text(fields[name]); fields[name] != nil && id != "" && id != "0" && m.fits(id) {
-		isTaken := slices.ContainsFunc(s.changes, func(o store.Object) bool { return o.ID == id })
-		if r.kind.isKept() && !isTaken {
-			_, isTaken = s.find(id)
-		}
-		if !isTaken {
+	if chosen := fields[name]; chosen != nil {
+		if id = schemas.Text(chosen); id != "" && id != "0" && m.fits(id) && !s.isTaken(id) {
 			return id, false
 		}
 	}
-	return s.filling.NextID(m.ids), true
+	s.isShallow = true
+	for range idTries {
+		if id = s.filling.NextID(m.ids); len(id) >= uniqueLength || !s.isTaken(id) {
+			return id, true
+		}
+	}
+	return "", false
+}
+
+func (s shelf) isTaken(id string) bool {
+	if !s.kind.isKept() {
+		return false
+	}
+	t, found := s.find(id)
+	return found && (t.isStored || !t.Assumed) ||
+		slices.ContainsFunc(s.changes, func(o store.Object) bool { return o.ID == id })
 }
 
 // copyOf returns the fields of a thing that is made from another.

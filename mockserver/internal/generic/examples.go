@@ -65,7 +65,8 @@ func (p *Plan) exampleItems() (items []schemas.Part) {
 	if isMadeUp && len(values) <= 1 {
 		for variant := range madeUpItems {
 			item := p.inventItem(a.thing.Schema, variant)
-			if !slices.ContainsFunc(items, func(other schemas.Part) bool { return schemas.Equal(other.Value, item.Value) }) {
+			isSame := func(other schemas.Part) bool { return schemas.Equal(other.Value, item.Value) }
+			if item.Value != nil && !slices.ContainsFunc(items, isSame) {
 				items = append(items, item)
 			}
 		}

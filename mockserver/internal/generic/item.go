@@ -1,15 +1,11 @@
 package generic
 
 import (
-	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
-
 	"github.com/idemspec/idemspec/internal/schemas"
-	"github.com/idemspec/idemspec/mockserver/internal/generic/template"
 )
 
 // subject returns the thing that the request is about. One that was deleted is not found, but is returned.
@@ -89,7 +85,7 @@ func (r *Responder) change(s shelf, t thing, fields map[string]any) thing {
 	whole := schemas.ParsePart(t.body, nil)
 	members, merges := whole.Object(), r.plan.operation.Method != http.MethodPut
 	if operations, isPatch := s.Body.([]any); isPatch && r.plan.operation.Method == http.MethodPatch {
-		fields, merges = patched(t.body, operations), false
+		fields, merges = patched(t.body, operations, &s.filling), false
 	}
 	fields = maps.Clone(fields)
 	maps.DeleteFunc(fields, func(name string, value any) bool { // the path only finds the thing
@@ -126,29 +122,6 @@ func (s shelf) replace(t thing, body []byte, fields map[string]any) thing {
 	s.forgetChildren(t, fields)
 	s.save(t)
 	return t
-}
-
-// patched returns the members that a JSON Patch changes. It skips an operation that does not apply, since some APIs
-// have paths of their own in them.
-func patched(body []byte, operations []any) map[string]any {
-	before := objectIn(body)
-	for _, operation := range operations[:min(len(operations), maxBatch)] {
-		patch, err := jsonpatch.DecodePatch(schemas.AppendJSON(nil, []any{operation}, nil, nil))
-		if err != nil {
-			continue
-		}
-		if changed, err := patch.Apply(body); err == nil && len(changed) <= template.MaxSize && json.Valid(changed) {
-			body = changed
-		}
-	}
-	after := objectIn(body)
-	for name := range before {
-		if _, has := after[name]; !has && after != nil {
-			after[name] = nil
-		}
-	}
-	maps.DeleteFunc(after, func(name string, value any) bool { return schemas.Equal(before[name], value) })
-	return after
 }
 
 func (r *Responder) remove(s shelf) (reply, error) {

@@ -128,7 +128,7 @@ func (k *kind) chosenKey() string {
 	}
 	whole, words := k.views[0], schemas.Words(p.address.variable)
 	folded := strings.Join(words, "")
-	if nounOf(folded) == k.home.noun && whole.idName != "" {
+	if nounOf(strings.TrimSuffix(folded, "id")) == k.home.noun && whole.idName != "" {
 		return "" // {price} is the id of a price, whatever members that has
 	}
 	candidates := []string{folded, strings.TrimPrefix(folded, k.home.noun)}

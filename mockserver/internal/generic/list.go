@@ -48,6 +48,10 @@ func (r *Responder) list(s shelf) (reply, error) {
 	}
 	path, _ := r.array()
 	body := page.Describe(r.body, s.self()).With(path, json.RawMessage(asArray(shown)))
+	if last := len(path) - 1; len(shown) == 0 && last >= 0 && !r.body.At(path...).Accepts([]any{}) &&
+		!r.body.At(path[:last]...).Requires(path[last]) {
+		body.Value = schemas.WithMember(body.Value, path, nil) // such an API leaves an empty list out
+	}
 	return reply{body: body.JSON(), page: &page}, nil
 }
 

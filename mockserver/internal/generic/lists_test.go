@@ -67,6 +67,9 @@ var _ = Describe("A list", func() {
 			`{data: [{id: a}], has_more: true}`, "limit=2&ending_before=t3", `{"data":["t1","t2"],"has_more":false}`),
 		Entry("by a token", `<pageSize type: integer> <pageToken type: string>`,
 			`{trees: [{id: a}], nextPageToken: abc}`, "pageSize=1&pageToken=t2", `{"trees":["t3"],"nextPageToken":"t3"}`),
+		Entry("by a cursor that is a number", `<limit type: integer> <cursor type: integer>`,
+			`{values: [{id: a}], next_cursor: 7, size: 1, limit: 1}`, "limit=2&cursor=1",
+			`{"values":["t2","t3"],"next_cursor":3,"size":5,"limit":2}`),
 		Entry("without any parameter", ``, `{trees: [{id: a}], total: 9, count: 3, more: true}`, "page=2",
 			`{"trees":["t1","t2","t3","t4","t5"],"total":5,"count":5,"more":false}`),
 	)

@@ -77,6 +77,7 @@ var _ = Describe("A login", func() {
 components: {securitySchemes: {cookie: {type: apiKey, in: cookie, name: pass}}}
 paths:
   /notes: {post: {}, get: {}}
+  /news: {post: {}, get: {security: []}}
   /logout: {post: {responses: {204: {headers: {Set-Cookie: {example: "pass=; Max-Age=0"}}}}}}
   /login: {post: {security: [], responses: {204: {headers: {` + headers + `}}}}}`)
 		as := func(name string) client {
@@ -88,6 +89,9 @@ paths:
 		as("ann").create("/notes", `{}`)
 		Expect(as("ann").do("GET /notes").Array()).To(HaveLen(1))
 		Expect(as("bob").do("GET /notes").Array()).To(BeEmpty())
+		as("ann").create("/news", `{}`)
+		Expect(as("ann").do("GET /news").Array()).To(HaveLen(1), "which is public")
+		Expect(c.do("GET /news")).To(haveJSON(`[]`))
 		Expect(as("ann").do("POST /logout").Header.Get("Set-Cookie")).To(Equal("pass=; Path=/; Max-Age=0"))
 	},
 		Entry("as it is documented",

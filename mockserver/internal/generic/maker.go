@@ -39,6 +39,9 @@ func (k *kind) newMaker(v view, request *openapi3.Schema) *maker {
 }
 
 func (k *kind) newTemplate(v view, request *openapi3.Schema, ids template.IDs) *template.Template {
+	if v.madeUp && k.isKept() && k.isCreated() {
+		v.Part = withoutChildren(v.Part)
+	}
 	options := template.Options{
 		Noun: k.home.noun, Request: request, KeyName: k.keyName, ExampleID: v.Object()[v.idName], MadeUp: v.madeUp,
 		IDs: ids.As(v.At(v.idName)),
@@ -49,6 +52,20 @@ func (k *kind) newTemplate(v view, request *openapi3.Schema, ids template.IDs) *
 		}
 	}
 	return template.New(v.Part, options)
+}
+
+// withoutChildren empties a made-up thing's lists of other things, since a new one has only those that it is given.
+func withoutChildren(thing schemas.Part) schemas.Part {
+	for name := range thing.Object() {
+		for _, path := range [][]string{{name}, {name, "data"}} {
+			list := thing.At(path...)
+			hasIDs := holdsObjects(list) && list.At(schemas.FirstItem).Find(template.IDNames...) != ""
+			if hasIDs && list.Value != nil && list.Accepts([]any{}) {
+				thing = thing.With(path, []any{})
+			}
+		}
+	}
+	return thing
 }
 
 // newMaker returns the maker of the responder's own answer.

@@ -61,6 +61,12 @@ var _ = Describe("A preference", func() {
 			To(Equal(`["failed","code=402"]`))
 	}, Entry(nil, "stored", 402), Entry(nil, "released", 201))
 
+	It("holds for a key that a scenario makes execute again", func() {
+		c := c.with("Idempotency-Key", "k").with("Idemspec-Scenario", "expired")
+		Expect(c.do("POST /fares")).To(haveStatus(201))
+		Expect(c.with("Prefer", "code=402").do("POST /fares")).To(haveStatus(402))
+	})
+
 	It("can come from a rule, unless the request has its own", func() {
 		rules := []mockserver.Rule{{Scenario: "code=402, example=No Funds, once"}}
 		c := servingWith(mockserver.Config{Rules: rules}, fmt.Sprintf(fares, "released"))

@@ -176,7 +176,7 @@ func (p *Plan) listParameters() (all []paging.Parameter) {
 		if ref.Value.In == openapi3.ParameterInQuery {
 			flat := *schemas.Flatten(ref.Value.Schema.Value, nil)
 			flat.Description += ref.Value.Description
-			all = append(all, paging.Parameter{Name: ref.Value.Name, Schema: &flat})
+			all = append(all, paging.Parameter{Name: ref.Value.Name, Schema: &flat, Required: ref.Value.Required})
 		}
 	}
 	body := schemas.PartOf(nil, p.requestSchema(), nil)

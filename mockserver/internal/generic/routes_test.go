@@ -2,10 +2,13 @@ package generic_test
 
 import (
 	"fmt"
+	"io"
+	"net/http"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/tidwall/gjson"
 )
 
 const library = `
@@ -98,6 +101,12 @@ var _ = Describe("What was written", func() {
 		Expect(c.do("GET " + at + "/books").text("#.title")).To(Equal(`["Dune"]`))
 	})
 
+	It("without children has none made up", func() {
+		c := serving(strings.Replace(library, "books: {type: array}}}>json", "note: {}}}>json", 1))
+		loan := c.do("POST /loans", `{}`)
+		Expect([]string{loan.text("books"), c.do("GET /loans/" + loan.text("id") + "/books").Body}).To(HaveEach("[]"))
+	})
+
 	It("in a batch reads back one by one", func() {
 		batch := c.do("POST /loans/batch", `{"all":[{"days":1},{"days":2}]}`)
 		Expect(c.do("GET /loans/" + batch.text("results.1.id")).text("days")).To(Equal("2"))
@@ -112,6 +121,23 @@ var _ = Describe("What was written", func() {
 		large := serving("paths: {/a: {post: {responses: {200: json<example: {id: 1, lines: [{text: " +
 			strings.Repeat("x", 1000) + "}]}, schema: {properties: {lines: {items: {properties: {text: {}}}}}}>json}}}}")
 		Expect(large.do("POST /a", `{"lines":`+items(40_000)+`}`)).To(haveStatus(413))
+	})
+
+	It("by a patch that doubles it again and again is refused", func() {
+		at := "/loans/" + c.create("/loans", `{"books":[{"title":"Emma"}]}`)
+		double := `{"op":"copy","from":"/books","path":"/books/-"}`
+		Expect(c.do("PATCH "+at, "["+strings.Repeat(double+",", 60)+double+"]")).To(haveStatus(413))
+	})
+
+	It("to any depth of a recursive schema with overlapping alternatives is all there", func() {
+		c := serving(`paths: {/nodes: {post: {responses: {200: json<schema: @Node>json}}}}
+Node: {type: object, oneOf: [{properties: {n: {type: integer}, left: @Node, right: @Node}}, {properties: {m: {}}}]}`)
+		tree := strings.Repeat(`{"n":1,"left":`, 100) + `{"n":2}` + strings.Repeat("}", 100)
+		response, err := http.Post(c.address+"/nodes", "application/json", strings.NewReader(tree))
+		Expect(err).NotTo(HaveOccurred())
+		defer response.Body.Close()
+		text, err := io.ReadAll(response.Body)
+		Expect(gjson.GetBytes(text, strings.Repeat("left.", 100)+"n").Int(), err).To(BeEquivalentTo(2))
 	})
 
 	It("elsewhere is tied to a parent and untied, and stays", func() {

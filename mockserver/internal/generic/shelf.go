@@ -45,10 +45,21 @@ func (s shelf) holds(t thing) bool {
 	if last < len(s.kind.home.parents) || t.collection != s.name() {
 		return true
 	}
-	nearest := parent{s.route.parents[last], s.parents[last]}
-	member := s.kind.parentMember(nearest.Noun)
-	return slices.Contains(t.Parents, nearest) || t.isExample && member == "" ||
-		member != "" && keyIn(t.body, member) == nearest.Key
+	noun := s.route.parents[last]
+	return slices.Contains(s.kind.parentKeys(t, noun), s.parents[last]) || t.isExample && s.kind.parentMember(noun) == ""
+}
+
+// parentKeys lists the things of one noun beneath which a thing is reached.
+func (k *kind) parentKeys(t thing, noun string) (keys []string) {
+	if key := keyIn(t.body, k.parentMember(noun)); key != "" {
+		keys = append(keys, key)
+	}
+	for _, p := range t.Parents {
+		if p.Noun == noun && !slices.Contains(keys, p.Key) {
+			keys = append(keys, p.Key)
+		}
+	}
+	return keys
 }
 
 // find returns the thing that paths know by a key. It may be deleted, or lie beneath another parent.

@@ -257,6 +257,22 @@ var _ = Describe("Other kinds of API", func() {
 		Expect(c.do("GET /notes").Body).To(Equal("[" + note.Body + "]"))
 	})
 
+	It("never give two things one id, however few ids there are", func() {
+		c := serving(`paths:
+  /seats:
+    post: {responses: {200: json<schema: @Seat>json}}
+    get: {responses: {200: json<schema: {type: array, items: @Seat}>json}}
+Seat: {properties: {id: {type: integer, minimum: 100, maximum: 141}}}`)
+		for range 30 {
+			c.create("/seats", `{}`)
+		}
+		Expect(c.do("GET /seats").Array()).To(HaveLen(30))
+		for range 10 {
+			c.do("POST /seats")
+		}
+		Expect(c.do("POST /seats")).To(haveStatus(503))
+	})
+
 	It("are read by a name that the caller chose, and then by its new one", func() {
 		c := serving(`paths:
   /teams: {post: {responses: {200: &team json<example: {id: 1, slug: x}>json}}}

@@ -67,7 +67,7 @@ func (r refusal) fill(p schemas.Part, name string, depth int) any {
 		value = r.steps(p, name)
 	case depth > errorDepth || !schemas.EndsIn(name, holders...) && p.Find("pointer") == "":
 	case kind == openapi3.TypeArray:
-		if item := r.fill(p.At(schemas.FirstItem), name, depth+1); item != nil {
+		if item := r.fill(r.likeliest(p.At(schemas.FirstItem)), name, depth+1); item != nil {
 			value = []any{item}
 		}
 	case depth > 0 && isByField(p):
@@ -79,6 +79,24 @@ func (r refusal) fill(p schemas.Part, name string, depth int) any {
 		return nil
 	}
 	return value
+}
+
+// likeliest returns the alternative of a detail whose constants say most nearly what the message does.
+func (r refusal) likeliest(detail schemas.Part) schemas.Part {
+	shapes := schemas.Shapes(detail.Schema)
+	if len(shapes) == 1 {
+		return detail
+	}
+	r.code = strings.TrimPrefix(r.message, r.field)
+	points := func(shape *openapi3.Schema) int {
+		as := schemas.PartOf(nil, shape, nil)
+		if code := as.At(as.Find(codeNames...)).Flat; code != nil && len(code.Enum) == 1 {
+			return r.similarity(schemas.Text(code.Enum[0]))
+		}
+		return 0
+	}
+	best := slices.MaxFunc(shapes, func(a, b *openapi3.Schema) int { return points(a) - points(b) })
+	return schemas.Part{Schema: detail.Schema, Flat: best}
 }
 
 // isByField reports whether an object has messages under the names of fields: {"email": ["is required"]}.

@@ -71,8 +71,9 @@ func (s *sequence) send(ctx context.Context, c call) (answer, error) {
 		return a, err
 	}
 	// Things belong to an account, so a public operation gets the credential too.
-	if sent.Header = request.Header; sent.Header.Get("Authorization") == "" && s.authorization != "" {
-		sent.Header.Set("Authorization", s.authorization)
+	sent.Header = request.Header
+	if len(o.Security) == 0 {
+		maps.Copy(sent.Header, s.credentials)
 	}
 	response, err := http.DefaultClient.Do(sent)
 	if err != nil {

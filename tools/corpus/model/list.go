@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/getkin/kin-openapi/openapi3"
 
@@ -186,7 +187,7 @@ func (s *sequence) nextQuery(a answer, query url.Values, ids []string, length, p
 		return address.Query()
 	}
 	query = maps.Clone(query)
-	cursor, _ := s.parameter(cursorNames...)
+	cursor, cursorSchema := s.parameter(cursorNames...)
 	offset, _ := s.parameter("offset")
 	page, schema := s.parameter("page")
 	switch {
@@ -194,8 +195,10 @@ func (s *sequence) nextQuery(a answer, query url.Values, ids []string, length, p
 		return nil
 	case cursor != "" && pointer != "":
 		query.Set(cursor, pointer)
-	case cursor != "" && hasNext && !schemas.IsNested(next):
+	case cursor != "" && hasNext && (next == nil || next == ""):
 		return nil
+	case cursor != "" && length > 0 && cursor == "cursor" && schemas.TypeFor(cursorSchema) != openapi3.TypeString:
+		query.Set(cursor, cmp.Or(strings.TrimPrefix(schemas.Text(next), "null"), strconv.Itoa(len(ids))))
 	case cursor != "" && length > 0:
 		query.Set(cursor, ids[len(ids)-1])
 	case offset != "":

@@ -35,8 +35,8 @@ type sequence struct {
 	random *rand.Rand
 	// parents are the values of the variables in the collection's path.
 	parents []string
-	// authorization is that of the creator.
-	authorization string
+	// credentials are the headers by which the creator is known.
+	credentials http.Header
 	// before has the ids that were listed at the start.
 	before []string
 	// item describes those of the list.
@@ -66,7 +66,10 @@ func (s *sequence) start(ctx context.Context) error {
 		return fmt.Errorf("%w: %w", ErrUnfit, err)
 	}
 	if request, err := s.Sample(s.Create); err == nil {
-		s.authorization = request.Header.Get("Authorization")
+		s.credentials = request.Header
+		maps.DeleteFunc(s.credentials, func(name string, _ []string) bool {
+			return name == "Content-Type" || samples[0].Header[name] != nil || spec.NamesKey(name)
+		})
 	}
 	for _, name := range variable.FindAllStringSubmatch(s.Create.Path, -1) {
 		s.parents = append(s.parents, samples[0].Path[name[1]])

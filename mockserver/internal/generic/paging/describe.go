@@ -21,7 +21,7 @@ const envelopeDepth = 3
 
 var (
 	isTotal = named("total totalcount totalitems totalresults totalelements totalrecords totalentries totalsize " +
-		"totalrows totalhits numresults numfound recordcount totalitemcount totalrecordcount odatacount")
+		"totalrows totalhits numresults numfound recordcount totalitemcount totalrecordcount totalnumber odatacount")
 	isLength    = named("numberofelements itemsonpage returned itemcount resultcount returnedcount")
 	isPageCount = named("totalpages pages pagecount numpages numberofpages totalpagecount")
 	isMore      = named("hasmore more hasnext hasnextpage hasmorepages hasmoreitems istruncated truncated moreresults")
@@ -48,7 +48,8 @@ func (p Page) figure(name string, member schemas.Part, hasTotal bool) any {
 	case isPage(folded):
 		return integer(p.pageAt(p.start))
 	case isSize(folded) && folded != "first":
-		return integer(cmp.Or(p.size, max(p.total, 1)))
+		stated, _ := strconv.Atoi(schemas.Text(member.Value)) // zero if the example has none
+		return integer(cmp.Or(p.size, max(p.total, stated, 1)))
 	case folded == "from" || folded == "to":
 		return integer(p.start + map[string]int{"from": min(len(p.Items), 1), "to": len(p.Items)}[folded])
 	case isOffset(folded):
@@ -112,7 +113,11 @@ func (d description) object(holder schemas.Part, holderName string, depth int) m
 	hasTotal := slices.ContainsFunc(names, func(name string) bool { return isTotal(schemas.Folded(name)) })
 	for _, name := range names {
 		member, relation := holder.At(name), relationIn(name, inLinks)
-		switch figure := d.figure(name, member, hasTotal); {
+		asked := name
+		if name == "size" && holder.Find("pagelen", "limit", "pagesize", "perpage") != "" {
+			asked = "count" // as another member has the size of a page
+		}
+		switch figure := d.figure(asked, member, hasTotal); {
 		case name == "sort" && member.Value != nil:
 			object[name] = d.sorting(member)
 		case member.Type() == openapi3.TypeArray:

@@ -98,7 +98,9 @@ func (p Page) pointers(relation, name string, member schemas.Part, isLink bool, 
 		return nil
 	case isLink && !isNumber:
 		return []any{link}
-	case schemas.EndsIn(name, "offset", "start") || isNumber && len(r.page) == 0 && len(r.after) == 0:
+	case isNumber && schemas.EndsIn(name, "page"):
+		return []any{page}
+	case schemas.EndsIn(name, "offset", "start") || (isNumber || isCursor) && len(r.page)+len(r.after) == 0:
 		return []any{offset, string(offset)}
 	case isCursor && len(r.page) > 0 && len(r.after) == 0 && schemas.IsNumber(s.cursor):
 		return []any{page, string(page)} // the parameter would take such a cursor for a page's number

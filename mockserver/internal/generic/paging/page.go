@@ -96,7 +96,8 @@ func (p *Page) locate(cursors map[string][2]int, after, before string) (end int,
 	switch at, known := cursors[after]; {
 	case known && (name != "" || !hasPage):
 		p.start = at[1]
-	case name != "" && name != "after" && after != "0": // "after" alone may well be a time
+	// A first cursor may be a time, any number, or one from another operation.
+	case name != "" && !r.after[0].Required && !schemas.NamesID(name) && name != "after" && after != "0":
 		err = schemas.InParameter("query", name, errors.New("is no cursor of this list; start again without it"))
 	case hasOffset:
 		p.start = max(offset-r.firstOffset(), 0)

@@ -15,10 +15,11 @@ import (
 	"github.com/idemspec/idemspec/internal/schemas"
 )
 
-// A Parameter is one of a list's, with its flat schema. Name is empty if the list has no such parameter.
+// A Parameter is one of a list's, with its flat schema.
 type Parameter struct {
-	Name   string
-	Schema *openapi3.Schema
+	Name     string
+	Schema   *openapi3.Schema
+	Required bool
 }
 
 // Rules are what one operation's parameters mean. A member of an object is a parameter of its own.
@@ -62,7 +63,7 @@ func NewRules(parameters []Parameter, array schemas.Part, items ...schemas.Part)
 		r.add(p, p.Name)
 		for _, name := range schemas.PropertyNames(p.Schema) {
 			member := schemas.Flatten(p.Schema.Properties[name].Value, nil)
-			r.add(Parameter{name, member}, p.Name+name, p.Name+"["+name+"]", p.Name+"."+name)
+			r.add(Parameter{Name: name, Schema: member}, p.Name+name, p.Name+"["+name+"]", p.Name+"."+name)
 		}
 	}
 	return r
@@ -86,6 +87,8 @@ func (r *Rules) add(p Parameter, fullName string, spellings ...string) {
 		role = &r.size
 	case is(isOffset) && isPlain && (isNumber || !schemas.EndsIn(p.Name, "from", "start", "at")):
 		role = &r.offset
+	case is(isAfter) && isNumber && schemas.Mentions(p.Name, "cursor", "token"): // which no id need fit
+		role = &r.offset
 	case is(isAfter):
 		role = &r.after
 	case is(isBefore):
@@ -93,7 +96,7 @@ func (r *Rules) add(p Parameter, fullName string, spellings ...string) {
 	}
 	for _, name := range append([]string{p.Name}, spellings...) {
 		if r.declared[name] = role == nil; role != nil {
-			*role = append(*role, Parameter{name, p.Schema})
+			*role = append(*role, Parameter{name, p.Schema, p.Required})
 		}
 	}
 }

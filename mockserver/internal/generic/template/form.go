@@ -120,7 +120,7 @@ func (m *member) assignRole() {
 	case schemas.IsCompound(m.example.Type()):
 	case m.holder == atRoot && m.name == m.IDName:
 		m.role = holdsThingID
-	case m.holder != atRoot && m.IDName != "" && value != nil && folded == m.Noun+"id":
+	case m.holder != atRoot && m.IDName != "" && value != nil && (folded == m.Noun+"id" || folded == m.Noun && m.MadeUp):
 		if m.example.Accepts(m.IDs.Value(m.IDs.Next("trial", 0))) {
 			m.role = holdsThingID
 		}

@@ -58,6 +58,14 @@ type shared struct {
 	Options
 	// mentions matches the example's id in JSON text.
 	mentions *regexp.Regexp
+	// blanks has the templates without an example, so that those of a recursive schema are not without end.
+	blanks sync.Map
+}
+
+type blankKey struct {
+	name            string
+	at              place
+	schema, request *openapi3.Schema
 }
 
 type place int
@@ -90,6 +98,18 @@ func mentionsOf(id any) *regexp.Regexp {
 }
 
 func (s *shared) compile(name string, at place, example schemas.Part, request *openapi3.Schema) *Template {
+	if example.Value != nil {
+		return s.compileAnew(name, at, example, request)
+	}
+	key := blankKey{name, at, example.Schema, request}
+	known, ok := s.blanks.Load(key)
+	if !ok {
+		known, _ = s.blanks.LoadOrStore(key, s.compileAnew(name, at, example, request))
+	}
+	return known.(*Template)
+}
+
+func (s *shared) compileAnew(name string, at place, example schemas.Part, request *openapi3.Schema) *Template {
 	t := &Template{shared: s, name: name, place: at, example: example, request: request}
 	t.plainType = plainTypeOf(example.Schema)
 	t.pieces, t.item = s.cut(example), sync.OnceValue(t.compileItem)

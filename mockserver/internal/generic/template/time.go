@@ -40,7 +40,10 @@ func inSeconds(out []byte, t time.Time) []byte { return strconv.AppendInt(out, t
 
 func inMilliseconds(out []byte, t time.Time) []byte { return strconv.AppendInt(out, t.UnixMilli(), 10) }
 
-var layouts = []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, time.DateOnly, time.RFC1123Z}
+var layouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", time.DateTime, time.DateTime + "-07", time.DateOnly,
+	time.RFC1123Z,
+}
 
 // stampFor returns the way in which a member writes times, or nil if it holds none.
 func stampFor(member schemas.Part) stamp {

@@ -17,6 +17,9 @@ import (
 // MaxSize bounds what a template writes. Each item of a request may become a far larger one.
 const MaxSize = 32 << 20
 
+// maxRetries bounds the objects that are written a second time, each with all that is inside it.
+const maxRetries = 32
+
 // A Filling is what goes into a template beside a request's fields. What it leaves at zero stays as in the example.
 type Filling struct {
 	// ID is the thing's.
@@ -29,7 +32,7 @@ type Filling struct {
 	// TooLarge is set once the text is longer than MaxSize, and so lacks items.
 	TooLarge bool
 
-	made int
+	made, retried int
 }
 
 // NextID returns an id that this filling has not given yet.
@@ -107,11 +110,12 @@ func (t *Template) appendObject(out []byte, given map[string]any, f *Filling) ([
 	if !form.checksWhole || t.accepts(schemas.Response, filled[len(out):]) {
 		return filled, true
 	}
-	if filled = form.append(out, given, true, f); t.accepts(schemas.Response, filled[len(out):]) {
-		return filled, true
+	if f.retried++; f.retried <= maxRetries {
+		if fewer := form.append(nil, given, true, f); t.accepts(schemas.Response, fewer) {
+			return append(out, fewer...), true
+		}
 	}
 	// Alternatives that overlap are no reason to lose a request's values.
-	filled = form.append(out, given, sparse, f)
 	return filled, t.accepts(schemas.Response.Lenient(), filled[len(out):])
 }
 
