@@ -82,12 +82,12 @@ linters:
             - {pkg: github.com/idemspec/idemspec/suite/internal/effects, desc: a check counts through its trial}
             - {pkg: github.com/idemspec/idemspec/suite/internal/cleanup, desc: a check deletes through its trial}
         suite-sending:
-          files: ["**/suite/internal/{trial,calibration,cleanup,effects}/**", "!$test"]
+          files: ["**/suite/internal/{trial,calibration,cleanup,effects,downstream}/**", "!$test"]
           deny:
             - {pkg: github.com/idemspec/idemspec/suite/internal/runner, desc: it lies above}
             - {pkg: github.com/idemspec/idemspec/suite/internal/checks, desc: it lies above}
         suite-counting:
-          files: ["**/suite/internal/{calibration,cleanup,effects}/**", "!$test"]
+          files: ["**/suite/internal/{calibration,cleanup,effects,downstream}/**", "!$test"]
           deny:
             - {pkg: github.com/idemspec/idemspec/suite/internal/trial, desc: sending returns errors and ends no check}
         suite-client:

@@ -487,3 +487,39 @@
   text: A key survives a restart.
   usually: records live in memory; keep them in a durable store
   source: core, P8
+- id: recovery.crash
+  level: required
+  text: After a crash in the middle of the work, the key settles and nothing happens twice.
+  usually: nothing durable says that the work began; record the intent first, give its claim a lease, and derive the provider's key from yours
+  source: core
+
+- id: downstream.lost-answer
+  level: required
+  text: When the answer to a call is lost, the call does not take effect again.
+  usually: each try goes out under a new key or id, or none; derive the provider's key from yours, or record the intent first and reuse its id
+  source: core
+- id: downstream.gateway-error
+  level: required
+  text: When a gateway's 504 takes the place of that answer, the call does not take effect again.
+  usually: a 5xx is taken to mean that nothing happened; derive the provider's key from yours, or record the intent first and ask the provider
+  source: core
+- id: downstream.held-answer
+  level: required
+  text: While that answer is slow to come, duplicates cause no second call.
+  usually: the lock or the time-out ends before the provider answers; renew the lock, and derive the provider's key from yours
+  source: core
+- id: downstream.lost-request
+  level: required
+  text: When one call is lost, the others do not take effect again.
+  usually: the retry starts the work from the top; record each step, and derive a key for each call from yours
+  source: core
+- id: downstream.settles
+  level: required
+  text: After a call went wrong, the key does not stay in progress.
+  usually: the error skips the code that completes or releases the claim; give claims a lease, and finish the work on a retry
+  source: core
+- id: downstream.delivered
+  level: advisory
+  text: A success is not reported for a call that never arrived.
+  usually: the call's error is dropped; write the call to an outbox with the result, and repeat it until it is answered
+  source: core

@@ -53,7 +53,7 @@ func (s *specs) describeChecks(target string) {
 	all := checks.All()
 	slices.SortStableFunc(all, func(a, b *trial.Check) int { return int(a.Turn - b.Turn) })
 	for _, check := range all {
-		labels := ginkgo.Label(runner.Labels(check, &spec.Contract{})...)
+		labels := ginkgo.Label(runner.LabelsOf(check, &spec.Contract{})...)
 		ginkgo.It(check.ID+": "+check.Requirement().Text, labels, func(ctx context.Context) {
 			s.show(check.ID, s.run.CheckOne(ctx, target, check.ID))
 		})

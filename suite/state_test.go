@@ -28,7 +28,7 @@ var _ = Describe("A state file", func() {
 		config.StateFile, config.Targets[0].Contract = filepath.Join(GinkgoT().TempDir(), "state.json"), &contract
 	})
 
-	// pass makes every plant older.
+	// pass makes every saved key older.
 	pass := func(duration time.Duration) {
 		text, err := os.ReadFile(config.StateFile)
 		Expect(err).NotTo(HaveOccurred())
@@ -99,13 +99,13 @@ var _ = Describe("A state file", func() {
 		Expect(statuses(ctx)).To(HaveExactElements(suite.Skip, suite.Fail, suite.Skip))
 	})
 
-	It("opens version 1, and keeps the plants of other requests whole", func(ctx context.Context) {
-		fixture, err := os.ReadFile("testdata/state-v1.json")
+	DescribeTable("opens version 1, and keeps the keys of other requests whole", func(ctx context.Context, name string) {
+		fixture, err := os.ReadFile("testdata/" + name)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(os.WriteFile(config.StateFile, fixture, 0o600)).To(Succeed())
 		run(ctx, config)
 		Expect(os.ReadFile(config.StateFile)).To(HavePrefix(string(fixture[:len(fixture)-len("\n  ]\n}\n")])))
-	})
+	}, Entry(nil, "state-v1.json"), Entry(nil, "state-v1-setup.json"))
 
 	DescribeTable("refuses a file that it does not understand, and leaves it",
 		func(ctx context.Context, text, message string) {

@@ -35,6 +35,8 @@ type (
 	Finding = report.Finding
 	// Exchange is one request and what came of it.
 	Exchange = report.Exchange
+	// Call is a request that the target made to a downstream.
+	Call = report.Call
 	// Status is the outcome of one check.
 	Status = report.Status
 	// Verdict is the outcome of a run.

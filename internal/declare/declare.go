@@ -12,11 +12,12 @@ import (
 // Addresses lists, by flag, every address beside the endpoint that a target's settings name, as they were written.
 func Addresses(t settings.Target) map[string][]string {
 	all := map[string][]string{
-		"--counter":   append([]string{t.Counter}, t.Counters...),
-		"--other-url": {t.OtherURL},
-		"--replica":   {t.Replica},
-		"--clock":     {t.Clock},
-		"--cleanup":   append([]string{t.Cleanup}, t.Cleanups...),
+		"--counter":    append([]string{t.Counter}, t.Counters...),
+		"--downstream": slices.Clone(t.Downstreams),
+		"--other-url":  {t.OtherURL},
+		"--replica":    {t.Replica},
+		"--clock":      {t.Clock},
+		"--cleanup":    append([]string{t.Cleanup}, t.Cleanups...),
 	}
 	for flag, steps := range map[string][]settings.Step{"--setup": t.Setup, "--between": t.Between} {
 		for _, step := range steps {

@@ -116,6 +116,8 @@ type Result struct {
 	DurationMS float64 `json:"duration_ms"`
 	// Exchanges are the evidence of a result that is no pass, and the races of any result.
 	Exchanges []Exchange `json:"exchanges,omitempty"`
+	// Calls are those that the target made to its downstreams during these exchanges.
+	Calls []Call `json:"calls,omitempty"`
 }
 
 // Broken reports whether the requirement was seen broken.
@@ -165,4 +167,25 @@ type Exchange struct {
 	// Cut says how the suite broke the connection, and Error how it broke by itself.
 	Cut   string `json:"cut,omitempty"`
 	Error string `json:"error,omitempty"`
+}
+
+// A Call is a request that the target made to a downstream.
+type Call struct {
+	// Downstream is the host of the mock or the proxy, and Number the call's in its journal.
+	Downstream string `json:"downstream"`
+	Number     int    `json:"number"`
+	// SentMS and DoneMS are counted from the start of the run.
+	SentMS float64 `json:"sent_ms"`
+	DoneMS float64 `json:"done_ms"`
+	Method string  `json:"method"`
+	Path   string  `json:"path"`
+	// Key is its idempotency key, and Event its id as a webhook.
+	Key   string `json:"key,omitempty"`
+	Event string `json:"event,omitempty"`
+	// Status is the downstream's own answer, which the target did not get if the call was broken.
+	Status int `json:"status,omitempty"`
+	// Effect is set if it had an effect of its own, and so was no repeat.
+	Effect bool `json:"effect,omitempty"`
+	// Broken is the scenario that broke it: drop-response, drop-request, 504 or timeout.
+	Broken string `json:"broken,omitempty"`
 }

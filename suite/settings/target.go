@@ -62,6 +62,9 @@ type Target struct {
 	CounterHeader http.Header
 	// CounterFuncs are counters that are read in some other way.
 	CounterFuncs []CounterFunc
+	// Downstreams are the URLs of mocks or proxies through which the target calls its provider or sends its webhooks.
+	// The suite counts those calls, and breaks them. A control token goes after the URL, as #token=TOKEN.
+	Downstreams []string
 
 	// OtherTenant is the credential of an unrelated account, and SameAccount a second one of this account.
 	OtherTenant, SameAccount http.Header

@@ -42,6 +42,9 @@ func TestAccuracy(t *testing.T) {
 	passes(t, "behind a gateway that spoils 5% of requests", 95, func(ctx context.Context) (*suite.Report, error) {
 		return onStaging(seed.Add(1))(ctx)
 	})
+	for style, merchant := range correctMerchants {
+		passes(t, "that "+style, 100, trade{merchant: merchant}.run)
+	}
 	for _, api := range selftest.APIs() {
 		t.Run("busy", func(t *testing.T) {
 			keepBusy(t)

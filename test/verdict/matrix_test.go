@@ -43,7 +43,7 @@ var (
 		}},
 		"token-scoped": {needs: "`--token-cmd`", contract: "profile: core", target: func(target *suite.Target) {
 			var issued atomic.Int32
-			target.Token = func(context.Context) (string, error) { return fmt.Sprint("test-alice-", 2+issued.Add(1)), nil }
+			target.Token = func(context.Context) (string, error) { return fmt.Sprint("test-alice-", min(issued.Add(1), 2)), nil }
 		}},
 		"query-ignored": {needs: "a sample with a query", target: func(target *suite.Target) {
 			target.Params = map[string]string{"priority": "high"}
@@ -135,6 +135,9 @@ var _ = Describe("The matrix", func() {
 		}
 		for _, fault := range faults.All() {
 			delete(unmet, fault.Check)
+		}
+		for _, faulty := range faultyMerchants { // the mock calls no provider
+			delete(unmet, faulty.check)
 		}
 		Expect(slices.Sorted(maps.Keys(unmet))).To(BeEmpty())
 	})

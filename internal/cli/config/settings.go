@@ -81,6 +81,7 @@ type Inputs struct {
 	Counter       Texts    `yaml:"counter" arg:"'URL#/pointer'" help:"a number that executions move, or an array's length; also 'URL#header:Name'; repeatable"`
 	CounterHeader Headers  `yaml:"counterHeader" arg:"'Name: value'" help:"the counters' own credentials, in place of the target's"`
 	CounterCmd    Commands `yaml:"counterCmd" arg:"CMD" help:"prints such a number; repeatable"`
+	Downstream    Texts    `yaml:"downstream" arg:"URL" help:"an idemspec mock or proxy through which the target calls its provider or sends its webhooks; repeatable"`
 	OtherTenant   Headers  `yaml:"otherTenant" arg:"'Name: value'" help:"the credential of an unrelated account"`
 	SameAccount   Headers  `yaml:"sameAccount" arg:"'Name: value'" help:"a second credential of the same account"`
 	OtherURL      string   `yaml:"otherUrl" arg:"URL" help:"a second operation that takes the same body"`

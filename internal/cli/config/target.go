@@ -211,7 +211,7 @@ func (r *Run) applyInputs(in Inputs, target *suite.Target) error {
 		name := fmt.Sprint("command ", i+1)
 		target.CounterFuncs = append(target.CounterFuncs, suite.CounterFunc{Name: name, Read: command.count})
 	}
-	target.CounterHeader, target.Clock = http.Header(in.CounterHeader), in.Clock
+	target.CounterHeader, target.Clock, target.Downstreams = http.Header(in.CounterHeader), in.Clock, in.Downstream
 	target.OtherURL = cmp.Or(in.OtherURL, target.OtherURL)
 	target.Replica, target.Origin = cmp.Or(in.Replica, target.Replica), in.Origin
 	if in.OtherTenant != nil {

@@ -105,8 +105,7 @@ func (c calibrator) executeTwice() (err error) {
 	if err != nil {
 		return err
 	}
-	c.meter.Calibrate()
-	return c.meter.LearnSetup(c.sender)
+	return c.meter.Calibrate(c.sender)
 }
 
 func (c calibrator) newCall() history.Call { return c.sender.NewCall(c.sender.Target.Sample) }

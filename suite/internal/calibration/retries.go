@@ -90,10 +90,6 @@ func (c calibrator) countRetry() (err error) {
 	if c.Effect = c.meter.Doubts(); !c.meter.Counts() {
 		return nil
 	}
-	// What the retries so far may have done is not this count's business.
-	if err := c.meter.AwaitLag(c.sender); err != nil {
-		return err
-	}
 	c.Effect, err = c.meter.Count(c.sender, c.retry)
 	if slices.ContainsFunc(c.Effect, history.Count.Exact) {
 		c.sender.API.RetriesAreFree = true

@@ -33,7 +33,7 @@ func All() []*Check {
 	all := slices.Concat(
 		keyChecks, grammarChecks, keyPlaceChecks, normalizationChecks, replayChecks, replayContentChecks,
 		replayMarkChecks, replayLaterChecks, conflictChecks, conflictFieldChecks, expiryChecks, concurrencyChecks,
-		inFlightChecks, scopeChecks, failureChecks, rejectionChecks, recoveryChecks,
+		inFlightChecks, scopeChecks, failureChecks, rejectionChecks, recoveryChecks, restartChecks, downstreamChecks,
 	)
 	order := spec.Requirements()
 	slices.SortFunc(all, func(a, b *Check) int {

@@ -17,7 +17,7 @@ var concurrencyChecks = []*Check{
 }
 
 // racingChecks are those whose requests overlap, and so suffer from any fault of the claim.
-var racingChecks = []string{"concurrency", "recovery", "expiry.race"}
+var racingChecks = []string{"concurrency", "recovery", "expiry.race", "downstream.held-answer"}
 
 var concurrencyExecutesOnce = &Check{
 	ID: "concurrency.executes-once", Quick: true, Essential: true, ShowsRace: true,
@@ -35,13 +35,23 @@ var concurrencyExecutesOnce = &Check{
 
 var concurrencyWholeExecution = &Check{
 	ID: "concurrency.whole-execution", Quick: true, ShowsRace: true,
-	Plan: Plan{Uses: uses(spread)},
+	Plan: Plan{Uses: uses(spread), MayUse: uses(bursts)},
 	Explains: []trial.Explanation{{
 		Of: append([]string{"replay.marker"}, racingChecks...), Showing: history.ExecutedAgain | history.WrongDetail,
 		Rank: 2,
 	}},
-	Run: func(t *T) { expectOneExecutionEach(t, spread.Result(t), spread.Effect(t)) },
+	Run: func(t *T) {
+		races := spread.Result(t)
+		// On a busy machine a late duplicate can arrive with the first request, and fall into a gap before the claim.
+		if last := races[len(races)-1]; executedTwice(last) && slices.ContainsFunc(bursts.ResultIfAny(t), executedTwice) &&
+			!slices.ContainsFunc(raceAgain(t, last), executedTwice) {
+			t.BlockedBy("concurrency.executes-once")
+		}
+		expectOneExecutionEach(t, races, spread.Effect(t))
+	},
 }
+
+func executedTwice(race history.Race) bool { return len(history.Executions(race.All()...)) > 1 }
 
 var concurrencyFirstByte = &Check{
 	ID: "concurrency.first-byte", Quick: true, ShowsRace: true,

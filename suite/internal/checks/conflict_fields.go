@@ -17,14 +17,12 @@ var conflictFieldChecks = []*Check{
 
 var conflictEachField = &Check{
 	ID: "conflict.each-field", Quick: true, SecondExecutionFails: true, TestsEachField: true,
-	Plan: planToRefuse(fieldChanges, needsChange),
+	Plan: planToRefuse((*Target).FieldChanges, needsChange),
 	Explains: []trial.Explanation{
 		explains(history.GotOldResult, "conflict", "normalization.keeps-differences", "concurrency.different-requests"),
 	},
-	Run: func(t *T) { expectEachRefused(t, fieldChanges(t.Target)) },
+	Run: func(t *T) { expectEachRefused(t, t.FieldChanges()) },
 }
-
-func fieldChanges(t *Target) []target.ChangeSet { return t.FieldChanges() }
 
 var conflictVolatileFields = refusalCheck("conflict.volatile-fields", (*Target).VolatileChanges,
 	"the sample has no time or nonce that may be changed", "")
@@ -36,15 +34,17 @@ var conflictBigIntegers = refusalCheck("conflict.big-integers", func(t *Target) 
 	return target.EachAlone(target.InFirstSample(t, t.Policy.BigIntegers)...)
 }, "needs --vary with an integer field", "--vary")
 
+var addedParameters = againstSample(payload.Policy.Added)
+
 // To a server that looks keys up by URL, a request with another query is another operation. So a second execution
 // is only a warning here.
 var conflictAddedParameter = &Check{
 	ID: "conflict.added-parameter",
-	Plan: planToRefuse(againstSample(payload.Policy.Added),
+	Plan: planToRefuse(addedParameters,
 		unless("only the contract's fields, or GraphQL's variables, are compared", "", func(t *Target) bool {
 			return len(t.Policy.Fields) == 0 && !t.Policy.GraphQL
 		})),
-	Run: func(t *T) { expectEachRefused(t, againstSample(payload.Policy.Added)(t.Target)) },
+	Run: func(t *T) { expectEachRefused(t, addedParameters(t.Target)) },
 }
 
 var retypedNumber = againstSample(payload.Policy.Retyped)
@@ -98,11 +98,11 @@ type finder = func(*Target) []target.ChangeSet
 
 // againstSample makes a finder of a search for changes. It takes the first sample that has any.
 func againstSample(search func(payload.Policy, *payload.Request) []payload.Change) finder {
-	return func(t *Target) []target.ChangeSet {
+	return target.Remembered(func(t *Target) []target.ChangeSet {
 		return target.InFirstSample(t, func(sample *payload.Request) []target.ChangeSet {
 			return target.EachAlone(payload.Pair{First: payload.Change{Request: sample}, Others: search(t.Policy, sample)})
 		})
-	}
+	})
 }
 
 func hasAny(find finder, otherwise, flag string) trial.Need {
@@ -111,6 +111,7 @@ func hasAny(find finder, otherwise, flag string) trial.Need {
 
 // refusalCheck makes a check which expects each of some changes to be refused.
 func refusalCheck(id string, find finder, otherwise, flag string) *Check {
+	find = target.Remembered(find)
 	return &Check{
 		ID: id, SecondExecutionFails: true,
 		Plan: planToRefuse(find, hasAny(find, otherwise, flag)),

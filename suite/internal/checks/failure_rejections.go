@@ -37,7 +37,9 @@ var failureUnauthorizedTakesNoKey = &Check{
 	},
 }
 
-func invalidChanges(t *Target) []payload.Change { return target.InFirstSample(t, t.Policy.Invalid) }
+var invalidChanges = target.Remembered(func(t *Target) []payload.Change {
+	return target.InFirstSample(t, t.Policy.Invalid)
+})
 
 // invalidRequest sends one under a new key, to see how the target answers that. It may not validate, and execute.
 var invalidRequest = &trial.Experiment[*Exchange]{

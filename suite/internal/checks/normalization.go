@@ -71,6 +71,7 @@ func respelt(sample *payload.Request, spellings ...payload.Change) []target.Chan
 
 // equivalenceCheck completes a check which expects each of some requests to be taken for the first of its set.
 func equivalenceCheck(check Check, find finder, promise ...trial.Need) *Check {
+	find = target.Remembered(find)
 	applies := unless("the sample has nothing to which this applies", "", func(t *Target) bool {
 		return len(find(t)) > 0 || len(promise) > 0 && promise[0](t) != nil
 	})
@@ -122,7 +123,9 @@ var normalizationHeaders = &Check{
 	},
 }
 
-func switches(t *Target) []target.ChangeSet { return target.EachAlone(t.Policy.Switches(t.Sample)...) }
+var switches = target.Remembered(func(t *Target) []target.ChangeSet {
+	return target.EachAlone(t.Policy.Switches(t.Sample)...)
+})
 
 // This needs no knowledge of the defaults: a switch has only two values to equal.
 var normalizationHasDefaults = &Check{

@@ -53,7 +53,7 @@ func raceRounds(t *T, wanted int, lineUp func(round int) []history.Call) (all []
 		}
 		race := t.Race(releaseOf(len(all)), calls...)
 		overlapped := history.Overlapped(race.Racers)
-		if len(history.Executions(race.All()...)) > 1 || overlapped && !race.Settled.Succeeded() {
+		if executedTwice(race) || overlapped && !race.Settled.Succeeded() {
 			return append(all, race)
 		}
 		if overlapped {

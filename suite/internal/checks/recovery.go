@@ -15,7 +15,6 @@ import (
 
 var recoveryChecks = []*Check{
 	recoveryCutWork, recoveryCutResponse, recoverySettles, recoveryCutUpload, recoveryAnyConnection, recoveryReplica,
-	recoveryRestart,
 }
 
 // A breakage is a request whose connection the suite cut, and the retry that followed at once.
@@ -219,28 +218,5 @@ var recoveryReplica = &Check{
 			t.Expect(race.All()).To(ExecuteOnce())
 		}
 		t.ExpectNoExcess(acrossReplicas.Effect(t))
-	},
-}
-
-var recoveryRestart = &Check{
-	ID: "recovery.restart", Turn: trial.Alone,
-	Plan: Plan{
-		Needs:      needs(given("--restart-cmd", func(t *Target) bool { return t.Given.Restart != nil })),
-		Executions: executions(3), Timed: true,
-		Action: func(*Target) string { return "restart the target" },
-	},
-	Run: func(t *T) {
-		t.RequireIdentity()
-		first, interrupted := t.Settle(t.Execute(t.Sample)), t.NewCall(lengthy(t))
-		canInterrupt := t.Timing().Work >= plainWork && !t.Contract.Forbids(spec.BrokenConnections)
-		if canInterrupt {
-			interrupted.Cut = wire.Cut{During: wire.Work, After: t.Timing().Work / 4, Reset: true}
-			t.Cut(interrupted)
-		}
-		retry := t.Restart(first.Retry())
-		t.Case("a complete key", func(t *T) { t.Expect(retry).To(BeReplayOf(first)) })
-		if canInterrupt {
-			t.Case("a key at work", func(t *T) { t.Expect(t.Retry(interrupted)).To(BeResult()) })
-		}
 	},
 }

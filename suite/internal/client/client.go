@@ -3,6 +3,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/idemspec/idemspec/suite/internal/pace"
 	"github.com/idemspec/idemspec/suite/internal/target"
 	"github.com/idemspec/idemspec/suite/internal/wire"
+	"github.com/idemspec/idemspec/suite/settings"
 )
 
 // The pauses between tries start short, and grow to long.
@@ -34,7 +36,19 @@ type Shared struct {
 	Budget   *Budget
 	Redactor *redact.Redactor
 
-	races atomic.Int64
+	races    atomic.Int64
+	inFlight *semaphore.Weighted
+}
+
+// MaxInFlight is how many requests a run has open at a time. It leaves room for the widest race.
+const MaxInFlight = MaxWidth
+
+// NewShared returns what the targets of a run have in common.
+func NewShared(config *settings.Config, budget *Budget, redactor *redact.Redactor) *Shared {
+	return &Shared{
+		Wire: wire.NewClient(config.TLS, config.Proxy, config.HTTP2), Pacer: pace.New(config.Rate),
+		Budget: budget, Redactor: redactor, inFlight: semaphore.NewWeighted(MaxInFlight),
+	}
 }
 
 // A Client is a run's connection to one target. It is safe for concurrent use.
@@ -56,6 +70,8 @@ type Client struct {
 	connections *semaphore.Weighted
 	halted      atomic.Pointer[error]
 	clockShift  atomic.Int64
+	// lastSent is when the latest request ended that may have had an effect.
+	lastSent atomic.Pointer[time.Time]
 	// reserved is how many requests the budget keeps back for this target's clean-up.
 	reserved atomic.Int64
 }
@@ -115,6 +131,11 @@ func (c *Client) Paced() bool { return c.shared.Pacer.Paced() }
 func (c *Client) Requests() int {
 	_, requests := c.shared.Budget.Spent()
 	return requests
+}
+
+// SinceLastSent is how long ago the latest request ended that may have had an effect.
+func (c *Client) SinceLastSent() time.Duration {
+	return time.Since(*cmp.Or(c.lastSent.Load(), &time.Time{}))
 }
 
 // A Temporary error says that another try, with nothing else running, could end otherwise.

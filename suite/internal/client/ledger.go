@@ -21,6 +21,7 @@ type Ledger struct {
 }
 
 type keyRecord struct {
+	slot string
 	// turn keeps checks that share the key from racing by accident.
 	turn sync.Mutex
 
@@ -38,7 +39,7 @@ func (l *Ledger) record(slot string) *keyRecord {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.keys[slot] == nil {
-		l.keys[slot] = &keyRecord{}
+		l.keys[slot] = &keyRecord{slot: slot}
 		l.inOrder = append(l.inOrder, l.keys[slot])
 	}
 	return l.keys[slot]
@@ -104,13 +105,25 @@ func (l *Ledger) RefundUnexecuted(exchanges []*history.Exchange) {
 	}
 }
 
-// BookAtLeast raises the number of executions to what a counter has shown.
-func (l *Ledger) BookAtLeast(executions int) {
-	missing := max(executions-l.Executions(), 0)
+// BookCounted books as hidden all that a counter has shown beyond the successes of the owner. It may show no others.
+func (l *Ledger) BookCounted(counted int) {
+	l.mu.Lock()
+	counted -= l.hidden
+	for _, key := range l.inOrder {
+		counted -= history.HowMany(key.executions, func(x *history.Exchange) bool {
+			return x.Succeeded() && x.Caller == history.Owner
+		})
+	}
+	l.mu.Unlock()
+	l.BookHidden(max(counted, 0))
+}
+
+// BookHidden books executions that only a counter has shown.
+func (l *Ledger) BookHidden(executions int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.hidden += missing
-	l.budget.settle(0, missing, 0)
+	l.hidden += executions
+	l.budget.settle(0, executions, 0)
 }
 
 // Executions counts those that are known or possible.
@@ -190,4 +203,14 @@ func (l *Ledger) IsSaved(slot string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return key.saved
+}
+
+// LatestSlots lists the keys that came into use last.
+func (l *Ledger) LatestSlots(most int) (slots []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, key := range l.inOrder[max(len(l.inOrder)-most, 0):] {
+		slots = append(slots, key.slot)
+	}
+	return slots
 }

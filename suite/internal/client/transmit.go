@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"net/http"
 	"sync"
 	"time"
 
@@ -127,6 +128,9 @@ func (s *Sender) dispatch(needsCleanup bool, exchanges ...*history.Exchange) err
 	if n := min(int64(len(exchanges)), connectionLimit); isLimited && s.connections.Acquire(ctx, n) == nil {
 		defer s.connections.Release(n)
 	}
+	if s.shared.inFlight.Acquire(ctx, int64(len(exchanges))) == nil {
+		defer s.shared.inFlight.Release(int64(len(exchanges)))
+	}
 	var all sync.WaitGroup
 	for i, x := range exchanges {
 		x.Number, x.ClockShift = number+i, time.Duration(s.clockShift.Load())
@@ -136,6 +140,9 @@ func (s *Sender) dispatch(needsCleanup bool, exchanges ...*history.Exchange) err
 	for _, x := range exchanges {
 		if x.Slot() != "" {
 			x.ReadErrorInSuccess()
+		}
+		if x.Slot() != "" || x.Outgoing.Method != http.MethodGet {
+			s.lastSent.Store(new(time.Now()))
 		}
 		isPlain := x.Request == nil || x.Request == s.Target.Sample && len(x.Key) == s.Target.Keys.UsualLength
 		s.network.note(x, isPlain && !x.ExpectsTrouble(), isLimited)

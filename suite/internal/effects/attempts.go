@@ -15,15 +15,15 @@ type Attempt func(previous *history.Exchange) (*history.Exchange, error)
 // CountAttempts counts how many of the attempts with one key have an effect, of which one may. It needs no step,
 // so it suits a request whose effect has another size than the sample's.
 func (m *Meter) CountAttempts(s *client.Sender, attempt Attempt) (history.Effect, error) {
-	if effect, err := m.measureAttempts(s, attempt, 0); err != nil || !effect.Off() {
-		return effect, err
-	}
-	// One effect may have come in parts, so there is now more time for each.
-	return m.confirm(s, func() (history.Effect, error) { return m.measureAttempts(s, attempt, client.LongPause/2) })
+	var rest time.Duration
+	return m.count(s, func(int) (history.Effect, error) {
+		defer func() { rest = client.LongPause / 2 }() // one effect may have come in parts, so each now gets more time
+		return m.measureAttempts(s, attempt, rest)
+	})
 }
 
 func (m *Meter) measureAttempts(s *client.Sender, attempt Attempt, rest time.Duration) (history.Effect, error) {
-	before, err := m.Read(s)
+	before, err := m.readSettled(s)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (m *Meter) measureAttempts(s *client.Sender, attempt Attempt, rest time.Dur
 			return nil, err
 		}
 		for i, g := range m.usable() {
-			if g.lessSetUps(after[i]-before[i], s.SetUps()-setUpsBefore) > 0 {
+			if g.lessSetUps(after[i].Value-before[i].Value, s.SetUps()-setUpsBefore) > 0 {
 				effect[i].Moved++
 			}
 		}

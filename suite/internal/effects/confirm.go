@@ -17,71 +17,120 @@ const (
 	mostTries = 5
 	// lastPause is the least length of the pause that comes before an excess is believed.
 	lastPause = 2 * time.Second
+	// lateHold is the wait for an observer from which its effects count as late.
+	lateHold = 2 * time.Second
 )
 
 // Count counts what an act does, and repeats it if an observer is off.
 func (m *Meter) Count(s *client.Sender, act Act) (history.Effect, error) {
-	if effect, err := m.Measure(s, act); err != nil || !effect.Off() {
-		return effect, err
+	return m.count(s, func(times int) (history.Effect, error) {
+		return m.Measure(s, func() (all []*history.Exchange, _ error) {
+			for range times {
+				exchanges, err := act()
+				if all = append(all, exchanges...); err != nil {
+					return nil, err
+				}
+			}
+			return all, nil
+		})
+	})
+}
+
+// CountBroken is like Count, for an act that breaks the target's work, so that a key may have less than its effects.
+func (m *Meter) CountBroken(s *client.Sender, act Act) (history.Effect, error) {
+	return m.count(s, func(int) (history.Effect, error) { return m.measure(s, act, false) })
+}
+
+// A measurement counts an act that is done so many times in a row, or else once.
+type measurement func(times int) (history.Effect, error)
+
+func (m *Meter) count(s *client.Sender, measure measurement) (history.Effect, error) {
+	first, err := measure(1)
+	if err != nil || !first.Off() {
+		return first, err
 	}
-	return m.Confirm(s, act)
+	for i, g := range m.usable() {
+		if first[i].Exceeds() && g.countsOnlyOurs {
+			return first, nil
+		}
+	}
+	return m.confirm(s, first, measure)
 }
 
-// Confirm repeats an act, to tell an excess of its making from other traffic.
-func (m *Meter) Confirm(s *client.Sender, act Act) (history.Effect, error) {
-	return m.confirm(s, func() (history.Effect, error) { return m.Measure(s, act) })
+// A suspicion is what the measurements so far say of one observer.
+type suspicion struct {
+	count history.Count
+	// unit is the excess of the first, and hidden the sum of all.
+	unit, hidden float64
+	// isUneven is set once an excess was no multiple of the first by the times that the act was done.
+	isUneven bool
 }
 
-func (m *Meter) confirm(s *client.Sender, measure func() (history.Effect, error)) (history.Effect, error) {
-	gauges, doubts := m.usable(), m.Doubts()
-	if err := m.watch(s, m.Hold()); err != nil {
-		return nil, err
+// isOpen reports whether the act may have an excess. An observer that was once exact, or too low, has shown none.
+func (s suspicion) isOpen() bool { return !s.count.Counted || s.count.Exceeds() }
+
+// confirm repeats an act between pauses, to tell an excess of its making from other traffic. Where effects are late
+// each measurement is slow, so it does the act twice and then three times: other traffic does not grow in step.
+func (m *Meter) confirm(s *client.Sender, first history.Effect, measure measurement) (history.Effect, error) {
+	gauges, doubts, isLate := m.usable(), m.Doubts(), m.Hold() > lateHold
+	suspicions := make([]suspicion, len(gauges))
+	for i := range gauges {
+		suspicions[i].unit = first[i].Moved - first[i].Most
 	}
 	var acting time.Duration
-	result, hidden := make(history.Effect, len(gauges)), make([]float64, len(gauges))
-	// An observer that was once exact, or too low, has shown no excess of the act's making.
-	isOpen := func(c history.Count) bool { return !c.Counted || c.Exceeds() }
-	for try := 1; try <= mostTries && slices.ContainsFunc(result, isOpen); try++ {
-		began := time.Now()
-		effect, err := measure()
-		if err != nil {
-			return nil, err
-		}
-		for i := range result {
-			if isOpen(result[i]) {
-				result[i], hidden[i] = effect[i], hidden[i]+effect[i].Moved-effect[i].Most
-			}
-		}
-		if !slices.ContainsFunc(result, isOpen) {
-			break
-		}
-		pause := time.Since(began)
-		if acting += pause; try == Repeats {
-			// Rare traffic can miss short pauses by chance, but not one far longer than all the acts.
-			pause = max(3*acting, lastPause)
+	pause := m.Hold()
+	for try := 1; try <= mostTries+1 && slices.ContainsFunc(suspicions, suspicion.isOpen); try++ {
+		if isLate {
+			pause -= client.LongPause // which a measurement adds only as a margin
 		}
 		if err := m.watch(s, pause); err != nil {
 			return nil, err
 		}
-		if try == Repeats && m.believe(gauges, result, hidden) {
+		if try > mostTries || m.believe(gauges, suspicions, func(s suspicion) bool {
+			return try == Repeats+1 || isLate && try == Repeats && !s.isUneven
+		}) {
 			break
 		}
+		began, times := time.Now(), 1
+		if isLate && try < Repeats {
+			times = try + 1
+		}
+		effect, err := measure(times)
+		if err != nil {
+			return nil, err
+		}
+		for i := range suspicions {
+			suspicions[i].note(effect[i], times)
+		}
+		pause = time.Since(began)
+		if acting += pause; try == Repeats {
+			// Rare traffic can miss short pauses by chance, but not one far longer than all the acts.
+			pause = max(3*acting, lastPause)
+		}
 	}
+	var result history.Effect
 	for i, g := range gauges {
-		g.discredit(&result[i])
+		g.discredit(&suspicions[i].count)
+		result = append(result, suspicions[i].count)
 	}
 	return append(result, doubts...), nil
 }
 
+func (s *suspicion) note(count history.Count, times int) {
+	if excess := count.Moved - count.Most; s.isOpen() {
+		s.count, s.hidden, s.isUneven = count, s.hidden+excess, s.isUneven || excess != s.unit*float64(times)
+	}
+}
+
 // believe reports whether an observer that rested in every pause shows an excess, and books its executions.
-func (m *Meter) believe(gauges []*gauge, result history.Effect, hidden []float64) bool {
-	for i, g := range gauges {
-		if !result[i].Exceeds() || g.noisy {
+func (m *Meter) believe(gauges []*gauge, suspicions []suspicion, isEnough func(suspicion) bool) bool {
+	for i, s := range suspicions {
+		if !s.count.Exceeds() || gauges[i].noisy || !isEnough(s) {
 			continue
 		}
 		// Where answers name no execution, every request is on the books already.
-		if ledger := m.client.Ledger; len(m.client.API.Witness) > 0 && m.client.Verify == nil && !result[i].InAttempts {
-			ledger.BookAtLeast(ledger.Executions() + int(math.Ceil(hidden[i])))
+		if len(m.client.API.Witness) > 0 && m.client.Verify == nil && !s.count.InAttempts {
+			m.client.Ledger.BookHidden(int(math.Ceil(s.hidden)))
 		}
 		return true
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/idemspec/idemspec/suite/internal/client"
+	"github.com/idemspec/idemspec/suite/internal/history"
 )
 
 const (
@@ -27,6 +28,8 @@ type gauge struct {
 	// balance has negative ones.
 	step, slowStep, setupStep float64
 	lag                       time.Duration
+	// countsOnlyOurs is set if no other traffic can move it.
+	countsOnlyOurs bool
 	// noisy is set once it has moved while the suite did nothing.
 	noisy bool
 	// doubt says why it cannot be used, if it cannot.
@@ -63,6 +66,19 @@ func (g *gauge) await(s *client.Sender, limit time.Duration, holds func(float64)
 	}
 }
 
+// patience is how long an effect that is due may take to show.
+func (g *gauge) patience(s *client.Sender) time.Duration {
+	if _, isRoute := g.Observer.(routeObserver); isRoute && g.lag > 0 {
+		return max(min(s.Target.Config.MaxWait, longestLag), 4*g.lag) // a queue is slower with many
+	}
+	return client.LongPause + 4*g.lag
+}
+
+// callsSince returns the calls of the latest reading that an earlier one lacked.
+func (g *gauge) callsSince(earlier Reading) []history.DownstreamCall {
+	return g.latest.Calls[min(len(earlier.Calls), len(g.latest.Calls)):]
+}
+
 // follow waits for the movement of one execution, and learns how late that comes.
 func (g *gauge) follow(s *client.Sender, before float64) (movement float64, err error) {
 	limit := min(s.Target.Config.MaxWait, longestLag)
@@ -70,9 +86,9 @@ func (g *gauge) follow(s *client.Sender, before float64) (movement float64, err 
 		limit = 0 // a full page will not move this time either
 	}
 	lag, err := g.await(s, limit, func(value float64) bool { return value != before })
-	if err == nil && g.latest.Value != before && lag > 0 {
+	if err == nil && g.latest.Value != before && max(g.lag, lag) > 0 {
 		g.lag = max(g.lag, lag)
-		if err = s.Sleep(min(g.lag, client.LongPause)); err == nil { // what lags may come in parts
+		if err = s.Sleep(g.lag - lag + min(g.lag, client.LongPause)); err == nil { // what lags may come in parts
 			_, err = g.read(s)
 		}
 	}

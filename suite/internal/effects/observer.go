@@ -32,6 +32,8 @@ type Reading struct {
 	Value float64
 	// Paged is set if the value is the length of a list that seems to be one page of a longer one.
 	Paged bool
+	// Calls are all that a downstream's route has got, if that is what is counted.
+	Calls []history.DownstreamCall
 }
 
 func observersOf(t *target.Target) (observers []Observer) {
@@ -76,7 +78,7 @@ func (c urlCounter) Read(s *client.Sender) (Reading, error) {
 		value := witness.At(x.Body, c.address.Fragment)
 		if text = value.String(); value.IsArray() {
 			length := value.Get("#").Num
-			return Reading{length, seemsPaged(x, int(length))}, nil
+			return Reading{Value: length, Paged: seemsPaged(x, int(length))}, nil
 		}
 	}
 	number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)

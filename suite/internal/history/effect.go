@@ -1,6 +1,8 @@
 package history
 
-import "slices"
+import (
+	"slices"
+)
 
 // An Effect is what the counters say of some exchanges. It is empty if nothing was counted.
 type Effect []Count
@@ -18,6 +20,9 @@ type Count struct {
 	InRace bool
 	// Doubt says why a count that is not exact proves nothing.
 	Doubt string
+	// Calls are those that a downstream got, and Exchanges are the suite's own in the same time.
+	Calls     []DownstreamCall
+	Exchanges []*Exchange
 }
 
 // Exact reports whether the counter stands where it should.
@@ -65,4 +70,12 @@ func Due(exchanges []*Exchange, since int, weight func(*Exchange) float64) (leas
 		}
 	}
 	return least, most
+}
+
+// Calls returns those of all downstreams.
+func (e Effect) Calls() (calls []DownstreamCall) {
+	for _, count := range e {
+		calls = append(calls, count.Calls...)
+	}
+	return calls
 }

@@ -1,6 +1,8 @@
 package history
 
-import "fmt"
+import (
+	"fmt"
+)
 
 // A Symptom is the kind of a finding. Failures are grouped by it under their cause.
 type Symptom uint
@@ -26,6 +28,9 @@ type Finding struct {
 	Symptom       Symptom
 	// On is the exchange that showed it, if one did, and With is one under another key that belongs to it.
 	On, With *Exchange
+	// Exchanges and Calls, if set, are all its evidence.
+	Exchanges []*Exchange
+	Calls     []DownstreamCall
 }
 
 // Saw returns a finding on an exchange, whose expectation the caller fills in.

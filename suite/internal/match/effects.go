@@ -1,6 +1,7 @@
 package match
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/idemspec/idemspec/suite/internal/history"
@@ -17,12 +18,34 @@ func HaveNoExcess() Explainer {
 		if count.InRace {
 			symptom = history.RanInParallel
 		}
-		const confirmed = "and did so again while nothing else moved it"
-		if count.InAttempts {
-			return history.Saw(nil, symptom, "%s moved for %s attempts with one key, %s",
-				count.Counter, history.Number(count.Moved), confirmed)
+		finding := history.Saw(nil, symptom, "%s, and did so again while nothing else moved it", describeExcess(count))
+		if len(count.Calls) > 0 {
+			finding.Got, finding.Exchanges, finding.Calls = describeCalls(count), count.Exchanges, effect.Calls()
 		}
-		return history.Saw(nil, symptom, "%s moved by %s where %s was due, %s",
-			count.Counter, history.Number(count.Moved*count.Step), history.Number(count.Most*count.Step), confirmed)
+		return finding
 	})
+}
+
+func describeExcess(count history.Count) string {
+	if count.InAttempts {
+		return fmt.Sprintf("%s moved for %s attempts with one key", count.Counter, history.Number(count.Moved))
+	}
+	return fmt.Sprintf("%s moved by %s where %s was due",
+		count.Counter, history.Number(count.Moved*count.Step), history.Number(count.Most*count.Step))
+}
+
+func describeCalls(count history.Count) string {
+	var calls []string
+	for _, call := range history.Effects(count.Calls) {
+		calls = append(calls, call.String())
+	}
+	return fmt.Sprintf("%s took effect %s where %s was due: %s", count.Counter, times(count.Moved*count.Step),
+		history.Number(count.Most*count.Step), history.List(4, calls))
+}
+
+func times(n float64) string {
+	if n == 1 {
+		return "once"
+	}
+	return history.Number(n) + " times"
 }

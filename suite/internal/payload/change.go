@@ -19,11 +19,15 @@ type Change struct {
 const Omitted = "(omitted)"
 
 func (r *Request) change(field Field, value string) Change {
+	return r.retyped(field, field.Kind, value)
+}
+
+func (r *Request) retyped(field Field, kind Kind, value string) Change {
 	from := field.Value
 	if field.Absent {
 		from = Omitted
 	}
-	return Change{Subject: field.Label(), Field: field, From: from, To: value, Request: r.Set(field, value)}
+	return Change{Subject: field.Label(), Field: field, From: from, To: value, Request: r.setKind(field, kind, value)}
 }
 
 func (r *Request) omission(field Field) Change {
@@ -67,32 +71,39 @@ func (p Policy) meaning(field Field, value string) string {
 	return value
 }
 
+// MaxDifferences is how many are returned of two requests that have more.
+const MaxDifferences = 256
+
 // Differences returns, for each field in which another of the user's requests differs from r, r with that one
 // value of the other's. The user never asked for such a mixture, so it is only for a used key.
 func (p Policy) Differences(r, other *Request) (changes []Change) {
-	theirs := other.fieldsOf(Body)
+	add := func(field Field, change func() Change) {
+		if len(changes) < MaxDifferences && !p.keeps(field) && p.compares(field) {
+			changes = append(changes, change().forUsedKeyOnly())
+			changes[len(changes)-1].Given = true
+		}
+	}
+	// A form may have several fields of one name.
+	theirs, all := map[string][]Field{}, other.fieldsOf(Body)
+	for _, field := range all {
+		theirs[field.Label()] = append(theirs[field.Label()], field)
+	}
 	for _, field := range r.fieldsOf(Body) {
-		i := slices.IndexFunc(theirs, func(f Field) bool { return f.Label() == field.Label() })
-		if i < 0 {
-			changes = append(changes, r.omission(field))
+		namesakes := theirs[field.Label()]
+		if len(namesakes) == 0 {
+			add(field, func() Change { return r.omission(field) })
 			continue
 		}
-		if their := theirs[i]; their.Value != field.Value {
-			change := r.change(field, their.Value)
-			change.Request = r.setKind(field, their.Kind, their.Value)
-			changes = append(changes, change)
-		}
-		theirs = slices.Delete(theirs, i, i+1)
-	}
-	for _, added := range theirs {
-		if added.Absent = true; r.Has(Body) && added.Kind < File && !slices.ContainsFunc(added.path, isIndex) {
-			changes = append(changes, r.change(added, added.Value))
+		if theirs[field.Label()] = namesakes[1:]; namesakes[0].Value != field.Value {
+			add(field, func() Change { return r.retyped(field, namesakes[0].Kind, namesakes[0].Value) })
 		}
 	}
-	changes = slices.DeleteFunc(changes, func(c Change) bool { return p.keeps(c.Field) || !p.compares(c.Field) })
-	for i := range changes {
-		changes[i] = changes[i].forUsedKeyOnly()
-		changes[i].Given = true
+	for _, added := range all {
+		isNew := len(theirs[added.Label()]) > 0 && r.Has(Body)
+		if added.Absent = true; isNew && added.Kind < File && !slices.ContainsFunc(added.path, isIndex) {
+			theirs[added.Label()] = nil
+			add(added, func() Change { return r.change(added, added.Value) })
+		}
 	}
 	return changes
 }

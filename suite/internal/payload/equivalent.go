@@ -112,7 +112,10 @@ func (f Field) isAtDefault() bool { return f.HasDefault() && f.Value == f.Defaul
 func (p Policy) Ignored(r *Request) (changes []Change) {
 	p.Vary = slices.Concat(p.Vary, p.Ignore) // what is not compared is free to differ
 	for _, field := range r.Fields() {
-		if alternatives := p.Changes(r, field); field.Among(p.Ignore) && len(alternatives) > 0 {
+		if !field.Among(p.Ignore) || len(changes) == MaxDifferences {
+			continue
+		}
+		if alternatives := p.Changes(r, field); len(alternatives) > 0 {
 			changes = append(changes, alternatives[0].forUsedKeyOnly())
 		}
 	}

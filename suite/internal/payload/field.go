@@ -45,6 +45,9 @@ func (f Field) Label() string {
 // Among reports whether a list names the field: by its dotted name, a JSON pointer, a member that
 // holds it, or its own last name. Array indexes may be left out.
 func (f Field) Among(names []string) bool {
+	if len(names) == 0 {
+		return false
+	}
 	withoutIndexes := slices.DeleteFunc(slices.Clone(f.path), isIndex)
 	return slices.ContainsFunc(names, func(name string) bool {
 		name = strings.Join(unbracketed(strings.ReplaceAll(strings.TrimLeft(name, "/?"), "/", ".")), ".")
@@ -73,12 +76,15 @@ func (f Field) Default() string {
 	return value.text
 }
 
-// Choices returns the values that the schema lists for the field.
+// mostChoices is more than any change needs of an enum, which may be huge.
+const mostChoices = 16
+
+// Choices returns the first values that the schema lists for the field.
 func (f Field) Choices() (values []string) {
 	if f.schema == nil {
 		return nil
 	}
-	for _, choice := range f.schema.Enum {
+	for _, choice := range f.schema.Enum[:min(len(f.schema.Enum), mostChoices)] {
 		if value, ok := scalarOf(choice); ok {
 			values = append(values, value.text)
 		}

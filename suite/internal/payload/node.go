@@ -47,11 +47,10 @@ func (n *node) clone() *node {
 	return &copied
 }
 
-func (n *node) at(indexes []int) *node {
-	for _, i := range indexes {
-		n = n.children[i]
-	}
-	return n
+func (n *node) shallowCopy() *node {
+	copied := *n
+	copied.children = slices.Clone(n.children)
+	return &copied
 }
 
 // put sets the member at a path, and makes the objects on the way.

@@ -159,9 +159,8 @@ func (r *Request) IsJSON() bool {
 
 // Without returns the request less one of its fields.
 func (r *Request) Without(field Field) *Request {
-	return r.edit(field.Part, func(root *node) {
-		last := len(field.indexes) - 1
-		parent := root.at(field.indexes[:last])
+	last := len(field.indexes) - 1
+	return r.editAt(field.Part, field.indexes[:last], func(parent *node) {
 		parent.children = slices.Delete(parent.children, field.indexes[last], field.indexes[last]+1)
 	})
 }
@@ -201,8 +200,8 @@ func (r *Request) setKind(field Field, kind Kind, value string) *Request {
 	if field.Absent {
 		return r.with(field.Part, field.path, node{kind: kind, text: value})
 	}
-	return r.edit(field.Part, func(root *node) {
-		if target := root.at(field.indexes); kind == FileName {
+	return r.editAt(field.Part, field.indexes, func(target *node) {
+		if kind == FileName {
 			target.fileName = value
 		} else {
 			target.kind, target.text = kind, value
@@ -214,5 +213,18 @@ func (r *Request) edit(part Part, change func(root *node)) *Request {
 	edited := *r
 	edited.parts[part], edited.edited[part] = r.parts[part].clone(), true
 	change(edited.parts[part])
+	return &edited
+}
+
+// editAt is like edit for one node. It copies only the way there, so that many changes of a large sample stay cheap.
+func (r *Request) editAt(part Part, indexes []int, change func(*node)) *Request {
+	edited := *r
+	edited.parts[part], edited.edited[part] = r.parts[part].shallowCopy(), true
+	n := edited.parts[part]
+	for _, i := range indexes {
+		n.children[i] = n.children[i].shallowCopy()
+		n = n.children[i]
+	}
+	change(n)
 	return &edited
 }

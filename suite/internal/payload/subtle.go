@@ -45,9 +45,8 @@ func (p Policy) Swapped(r *Request) (changes []Change) {
 			return
 		}
 		if !bytes.Equal(r.format.encode(n.children[0]), r.format.encode(n.children[last])) {
-			swapped := r.edit(Body, func(root *node) {
-				items := root.at(field.indexes).children
-				items[0], items[last] = items[last], items[0]
+			swapped := r.editAt(Body, field.indexes, func(list *node) {
+				list.children[0], list.children[last] = list.children[last], list.children[0]
 			})
 			changes = append(changes, Change{
 				Subject: field.Label(), Field: field, From: "its order", To: "first and last item exchanged", Request: swapped,
@@ -89,22 +88,18 @@ func (p Policy) BigIntegers(r *Request) []Pair {
 // Invalid returns a request that validation should reject: one with a word for a quantity, or else with a
 // list for a free text.
 func (p Policy) Invalid(r *Request) []Change {
-	fields := slices.DeleteFunc(slices.Concat(r.fieldsOf(Body), r.AbsentFields()), func(field Field) bool {
-		return p.keeps(field) || field.Kind >= File || field.looksSensitive() && !p.Varies(field)
-	})
-	spoil := func(field Field, kind Kind, value string) []Change {
-		change := r.change(field, value)
-		change.Request = r.setKind(field, kind, value)
-		return []Change{change}
+	fields := slices.Concat(r.fieldsOf(Body), r.AbsentFields())
+	maySpoil := func(field Field) bool {
+		return !p.keeps(field) && field.Kind < File && (p.Varies(field) || !field.looksSensitive())
 	}
 	for _, field := range fields {
-		if field.isQuantity() || p.Varies(field) && decimal.MatchString(field.Value) {
-			return spoil(field, Text, "invalid")
+		if (field.isQuantity() || p.Varies(field) && decimal.MatchString(field.Value)) && maySpoil(field) {
+			return []Change{r.retyped(field, Text, "invalid")}
 		}
 	}
 	for _, field := range fields {
-		if r.IsJSON() && (field.isFreeText() || p.Varies(field)) {
-			return spoil(field, array, "[]")
+		if r.IsJSON() && (field.isFreeText() || p.Varies(field)) && maySpoil(field) {
+			return []Change{r.retyped(field, array, "[]")}
 		}
 	}
 	return nil

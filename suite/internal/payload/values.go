@@ -53,6 +53,9 @@ func invented(field Field) (values []string) {
 	return values
 }
 
+// longestWords is the length past which a text is taken for a file, and is not searched.
+const longestWords = 64 << 10
+
 // otherWords returns other values for a word, a switch, a time or a file. A number or a code gets none: its
 // neighbour may belong to someone else.
 func otherWords(field Field) []string {
@@ -60,7 +63,7 @@ func otherWords(field Field) []string {
 	switch known := slices.Concat(reserved(field), otherCodes(field)); {
 	case len(known) > 0:
 		return known
-	case field.Kind == File:
+	case field.Kind == File || len(value) > longestWords:
 		return otherBytes(value)
 	case field.Kind == FileName || fileName.MatchString(field.words()):
 		return []string{strings.TrimSuffix(value, path.Ext(value)) + "x" + path.Ext(value)}
@@ -226,7 +229,7 @@ var (
 func reserved(field Field) []string {
 	value, words := field.Value, field.words()
 	switch {
-	case field.Kind != Text:
+	case field.Kind != Text || len(value) > longestWords:
 		return nil
 	case webValue.MatchString(value):
 		return []string{"https://example.org/", "https://example.net/"}

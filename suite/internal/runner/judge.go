@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -55,6 +53,9 @@ func (o *operation) judge(check *trial.Check, outcome trial.Outcome, began time.
 	for _, x := range evidence(j, outcome) {
 		j.Exchanges = append(j.Exchanges, o.show(x, j.Status != report.Pass || o.run.config.KeepBodies))
 	}
+	for _, finding := range outcome.Findings {
+		j.Calls = append(j.Calls, o.showCalls(finding.Calls)...)
+	}
 	return j
 }
 
@@ -84,65 +85,4 @@ func (o *operation) explain(j *judgement, findings []trial.Finding) {
 	command := o.run.redactor.Own(cmp.Or(o.target.Given.Command, o.run.config.Command, "idemspec check …"))
 	j.Findings, j.Usually = history.Unique(j.Findings), j.check.Requirement().Usually
 	j.Again = fmt.Sprintf("%s --only %s --seed %d", command, j.ID, o.run.config.Seed)
-}
-
-// How much of the evidence goes into a report.
-const (
-	shownBody      = 1000
-	shownKey       = 150
-	shownExchanges = 24
-)
-
-// evidence picks the exchanges that bear on a result.
-func evidence(j *judgement, outcome trial.Outcome) []*history.Exchange {
-	all := outcome.Exchanges
-	bears := func(x *history.Exchange) bool {
-		return slices.ContainsFunc(outcome.Findings, func(f trial.Finding) bool {
-			return f.On == nil || f.On.Slot() == x.Slot() || f.With == x
-		})
-	}
-	firstRacer := slices.IndexFunc(all, func(x *history.Exchange) bool { return x.Race != 0 })
-	switch {
-	case j.Status == report.Inconclusive:
-		const lastFew = 4
-		return all[max(len(all)-lastFew, 0):]
-	case j.Status == report.Pass && j.check.ShowsRace && firstRacer >= 0:
-		bears = func(x *history.Exchange) bool { return x.Race == all[firstRacer].Race }
-	case !j.Broken():
-		return nil
-	}
-	shown := history.Where(all, bears)
-	if len(shown) <= shownExchanges {
-		return shown
-	}
-	// Of too many, those matter most that show a finding or an execution, and then the latest.
-	kept := history.Executions(shown...)
-	for _, f := range outcome.Findings {
-		kept = append(kept, f.On)
-	}
-	kept = kept[:min(len(kept), shownExchanges/2)]
-	latest := shown[len(shown)-shownExchanges+len(kept):]
-	kept = append(kept, latest...)
-	return history.Where(shown, func(x *history.Exchange) bool { return slices.Contains(kept, x) })
-}
-
-func (o *operation) show(x *history.Exchange, withBodies bool) report.Exchange {
-	redactor, sent := o.run.redactor, x.Outgoing
-	shown := report.Exchange{
-		Number: x.Number, Race: x.Race, Key: redactor.Excerpt(x.Key, shownKey),
-		SentMS: milliseconds(x.Sent.Sub(o.run.started)), DoneMS: milliseconds(x.Done.Sub(o.run.started)),
-		Method: sent.Method, URL: o.target.Line(sent.URL.String()), RequestHeader: redactor.Header(sent.Header),
-		Status: x.SentStatus(), ResponseHeader: redactor.Header(x.Header), Cut: x.Cut.String(),
-	}
-	if withBodies {
-		shown.RequestBody = redactor.Body(sent.Body, int64(len(sent.Body)), shownBody)
-		shown.ResponseBody = redactor.Body(x.Body, x.Size, shownBody)
-	}
-	if x.Status < http.StatusBadRequest {
-		shown.Identity = o.target.Line(x.Marks.String())
-	}
-	if x.Err != nil {
-		shown.Error = o.target.Line(x.Err.Error())
-	}
-	return shown
 }

@@ -124,7 +124,7 @@ func (r *Run) defaultCaps() (executions, requests int) {
 		planned := o.plannedExecutions()
 		executions, requests = executions+2*planned+client.MaxWidth, requests+requestsForEach*planned+moreRequests
 		if o.target.HasCounter() {
-			executions += effects.Repeats * 2 * client.UsualWidth
+			executions += (effects.Repeats + 1) * 2 * client.UsualWidth
 		}
 	}
 	return executions, requests

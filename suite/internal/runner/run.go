@@ -12,16 +12,12 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/idemspec/idemspec/internal/declare"
 	"github.com/idemspec/idemspec/internal/redact"
 	"github.com/idemspec/idemspec/suite/internal/client"
-	"github.com/idemspec/idemspec/suite/internal/pace"
 	"github.com/idemspec/idemspec/suite/internal/state"
 	"github.com/idemspec/idemspec/suite/internal/target"
 	"github.com/idemspec/idemspec/suite/internal/trial"
-	"github.com/idemspec/idemspec/suite/internal/wire"
 	"github.com/idemspec/idemspec/suite/report"
 	"github.com/idemspec/idemspec/suite/settings"
 )
@@ -92,10 +88,7 @@ func (r *Run) connect() error {
 	saved, err := state.Load(config.StateFile)
 	executions, requests := r.defaultCaps()
 	r.budget = client.NewBudget(cmp.Or(config.MaxExecutions, executions), cmp.Or(config.MaxRequests, requests))
-	shared := &client.Shared{
-		Wire: wire.NewClient(config.TLS, config.Proxy, config.HTTP2), Pacer: pace.New(config.Rate),
-		Budget: r.budget, Redactor: r.redactor,
-	}
+	shared := client.NewShared(config, r.budget, r.redactor)
 	for _, o := range r.operations {
 		o.session = trial.NewSession(client.New(o.target, shared), saved)
 	}
@@ -121,7 +114,7 @@ func (r *Run) Begin(ctx context.Context) error {
 		if len(o.plans()) == 0 {
 			continue
 		}
-		if _, err := o.session.Meter.Read(o.session.Client.NewSender(ctx)); err != nil {
+		if err := o.session.Meter.Connect(o.session.Client.NewSender(ctx)); err != nil {
 			for _, each := range r.operations {
 				each.session.Abort(err)
 			}
@@ -129,20 +122,6 @@ func (r *Run) Begin(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// CheckAll runs every selected check on every target, and cleans up after each.
-func (r *Run) CheckAll(ctx context.Context) {
-	var group errgroup.Group
-	group.SetLimit(r.targetsAtOnce())
-	for _, o := range r.operations {
-		group.Go(func() error {
-			o.checkAll(ctx)
-			o.cleanUp(ctx)
-			return nil
-		})
-	}
-	_ = group.Wait() // what goes wrong is in the results
 }
 
 // CheckOne runs one check while nothing else runs, on the target with that name or, given "", on each. It returns
@@ -154,24 +133,6 @@ func (r *Run) CheckOne(ctx context.Context, name, id string) (results []report.R
 		}
 	}
 	return results
-}
-
-// targetsAtOnce is one, unless the targets plainly share nothing that a check could disturb.
-func (r *Run) targetsAtOnce() int {
-	const most = 4
-	owners := map[string]*operation{}
-	for _, o := range r.operations {
-		if o.target.Given.Restart != nil || r.config.StateFile != "" || o.target.HasCounter() && r.config.MaxExecutions > 0 {
-			return 1
-		}
-		for _, address := range o.target.Addresses() {
-			if owner := owners[address.Host]; owner != nil && owner != o {
-				return 1
-			}
-			owners[address.Host] = o
-		}
-	}
-	return most
 }
 
 // Finish cleans up where that is still to do, and gives the verdict on the checks that have run.

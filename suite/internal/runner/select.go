@@ -48,7 +48,7 @@ func newSelection(config *settings.Config, contract *spec.Contract) (s selection
 		return s, fmt.Errorf("the label filter %q is malformed; write one such as 'replay && !advisory'", config.LabelFilter)
 	}
 	s.allowed = history.Where(all, func(check *trial.Check) bool {
-		return !matchesAny(check.ID, config.Skip) && hasLabels(Labels(check, contract))
+		return !matchesAny(check.ID, config.Skip) && hasLabels(LabelsOf(check, contract))
 	})
 	s.selected = history.Where(s.allowed, func(check *trial.Check) bool {
 		isAsked := len(config.Only) == 0 || matchesAny(check.ID, config.Only)
@@ -82,8 +82,8 @@ func matchesAny(id string, patterns []string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return spec.Matches(id, pattern) })
 }
 
-// Labels returns a check's area, its level under a contract, and "quick" if it is.
-func Labels(check *trial.Check, contract *spec.Contract) []string {
+// LabelsOf returns a check's area, its level under a contract, and "quick" if it is.
+func LabelsOf(check *trial.Check, contract *spec.Contract) []string {
 	labels := []string{check.Requirement().Area(), string(contract.Level(check.Requirement()))}
 	if check.Quick {
 		labels = append(labels, "quick")

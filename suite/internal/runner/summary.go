@@ -38,11 +38,12 @@ func (o *operation) notes() (notes []string) {
 	switch meter := o.session.Meter; {
 	case !o.target.HasCounter():
 		notes = append(notes, "hidden effects, such as a second charge behind a replayed answer, were not checked; "+
-			"needs --counter")
+			"needs --counter or --downstream")
 	case len(meter.Doubts()) > 0 || len(meter.Describe()) == 0:
 		doubt := cmp.Or(meter.Doubts().Doubt(), "the counter was never calibrated")
 		notes = append(notes, "hidden effects were not fully checked: "+doubt)
 	}
+	notes = append(notes, o.session.Meter.Notes()...)
 	if j := o.judgements["concurrency.whole-execution"]; j != nil && j.Status == report.Pass && o.target.Slow == nil {
 		notes = append(notes, fmt.Sprintf("a lock that ends during work of more than %s was not checked; needs --slow-data",
 			history.Roughly(o.session.Client.Timing.Work)))

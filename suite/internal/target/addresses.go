@@ -82,7 +82,13 @@ func Resolve(what string, base *url.URL, reference string) (*url.URL, error) {
 }
 
 func (t *Target) readCompanions() error {
-	t.Counters, t.Clock = t.addresses["--counter"], t.address("--clock")
+	t.Counters, t.Downstreams, t.Clock = t.addresses["--counter"], t.addresses["--downstream"], t.address("--clock")
+	if slices.ContainsFunc(t.Downstreams, t.Trusts) {
+		return errors.New("--downstream is the target itself: name the mock or the proxy that the target calls")
+	}
+	for _, address := range t.Downstreams {
+		t.redactor.Add(ControlToken(address))
+	}
 	for _, counter := range t.Counters {
 		if place := counter.Fragment; place != "" && place[0] != '/' && !strings.HasPrefix(place, "header:") {
 			return fmt.Errorf("--counter: after # comes a JSON pointer, such as #/%s, or header:Name", place)
@@ -119,4 +125,10 @@ func (t *Target) base() *url.URL {
 	base, _ := url.Parse(t.Given.URL) // locate has tried it
 	base.User = nil
 	return base
+}
+
+// ControlToken returns the token in a downstream's address, which has it as the link to its dashboard does.
+func ControlToken(address *url.URL) string {
+	values, _ := url.ParseQuery(address.Fragment) // with none, the downstream says what it wants
+	return values.Get("token")
 }

@@ -41,6 +41,18 @@ func InFirstSample[T any](t *Target, find func(*payload.Request) []T) []T {
 	return nil
 }
 
+// FieldChanges returns the changes of each field, but for times and nonces.
+func (t *Target) FieldChanges() []ChangeSet {
+	return Remember(t, "field changes", func() []ChangeSet {
+		return t.comparedChanges(func(field payload.Field) bool { return !field.Volatile() })
+	})
+}
+
+// LongValues returns the sample with texts of several lengths, the longest first.
+func (t *Target) LongValues() []payload.Pair {
+	return Remember(t, "long values", func() []payload.Pair { return InFirstSample(t, t.Policy.Long) })
+}
+
 // VolatileChanges returns the changes of times and nonces.
 func (t *Target) VolatileChanges() []ChangeSet { return t.comparedChanges(payload.Field.Volatile) }
 
@@ -63,7 +75,7 @@ func (t *Target) comparedChanges(wanted func(payload.Field) bool) (sets []Change
 				add(change)
 			}
 		}
-		for _, field := range t.pick(t.Policy.Compared(sample)) {
+		for _, field := range t.pick(history.Where(t.Policy.Compared(sample), wanted)) {
 			add(t.Policy.Changes(sample, field)...)
 		}
 		if len(cases) > 0 {
@@ -73,14 +85,19 @@ func (t *Target) comparedChanges(wanted func(payload.Field) bool) (sets []Change
 	return sets
 }
 
-func (t *Target) pick(fields []payload.Field) []payload.Field {
-	fields = history.Where(fields, t.Policy.MayChange)
-	if len(fields) <= maxFields {
-		return fields
+// pick returns the fields that may be changed, or as many of them as are tried.
+func (t *Target) pick(fields []payload.Field) (picked []payload.Field) {
+	if len(fields) > maxFields {
+		// The last stays last, since a hash of the start misses that.
+		t.Random().Shuffle(len(fields)-1, func(i, j int) { fields[i], fields[j] = fields[j], fields[i] })
 	}
-	// The last is kept, since a hash of the start misses that.
-	t.Random().Shuffle(len(fields)-1, func(i, j int) { fields[i], fields[j] = fields[j], fields[i] })
-	return fields[len(fields)-maxFields:]
+	for _, field := range slices.Backward(fields) {
+		if len(picked) < maxFields && t.Policy.MayChange(field) {
+			picked = append(picked, field)
+		}
+	}
+	slices.Reverse(picked)
+	return picked
 }
 
 // fewChanges is how many are tried before the suite concludes that a target refuses none.
@@ -96,8 +113,8 @@ func (t *Target) HarmlessChanges() (cases [][]payload.Change) {
 		}
 	}
 	whole := payload.Change{Subject: "the request", From: "the sample", To: "--other-data", Request: t.OtherData}
-	if i := slices.IndexFunc(t.Samples, t.plainlyDiffers); i >= 0 && t.OtherData == nil {
-		whole.To, whole.Request = "another example", t.Samples[i]
+	if i := slices.IndexFunc(t.Samples[1:], t.plainlyDiffers); i >= 0 && t.OtherData == nil {
+		whole.To, whole.Request = "another example", t.Samples[1+i]
 	}
 	if whole.Given = true; whole.Request != nil {
 		cases = append(cases, []payload.Change{whole})
@@ -179,5 +196,9 @@ func (t *Target) Shown(change payload.Change) (from, to string) {
 // IsLikeSample reports whether a request is the main sample, but for changes that are harmless in any API.
 func (t *Target) IsLikeSample(request *payload.Request) bool {
 	matters := func(c payload.Change) bool { return !c.Field.NamesNothing() }
-	return !request.UsedKeyOnly() && !slices.ContainsFunc(payload.Policy{}.Differences(t.Sample, request), matters)
+	if request == t.Sample || request.UsedKeyOnly() {
+		return request == t.Sample
+	}
+	differences := payload.Policy{}.Differences(t.Sample, request)
+	return len(differences) < payload.MaxDifferences && !slices.ContainsFunc(differences, matters)
 }

@@ -39,15 +39,12 @@ type Target struct {
 	// References lists those in the requests above, and in the rules of the clean-up.
 	References []payload.Reference
 
-	Counters []*url.URL
-	Clock    *url.URL
+	Counters, Downstreams []*url.URL
+	Clock                 *url.URL
 	// Cleanup removes what an execution created, and may be nil. ParentCleanups remove what its set-up did.
 	Cleanup        *CleanupRule
 	ParentCleanups []*CleanupRule
 
-	// FieldChanges and LongValues are worked out once, since the plan and several checks ask for them.
-	FieldChanges func() []ChangeSet
-	LongValues   func() []payload.Pair
 	// Close stops serving the Handler, if there is one.
 	Close func()
 
@@ -55,6 +52,8 @@ type Target struct {
 	addresses     map[string][]*url.URL
 	callers       map[history.Caller]signIn
 	counterHeader http.Header
+	// memory holds what [Remember] has worked out.
+	memory sync.Map
 }
 
 // New reads a target's settings. The redactor must know the config's secrets.
@@ -69,10 +68,6 @@ func New(given settings.Target, config *settings.Config, redactor *redact.Redact
 			return nil, err
 		}
 	}
-	t.FieldChanges = sync.OnceValue(func() []ChangeSet {
-		return t.comparedChanges(func(field payload.Field) bool { return !field.Volatile() })
-	})
-	t.LongValues = sync.OnceValue(func() []payload.Pair { return InFirstSample(t, t.Policy.Long) })
 	t.Name = given.Name
 	if t.Name == "" && given.Operation != nil {
 		t.Name = given.Operation.ID
@@ -130,7 +125,9 @@ func (t *Target) readContract() (err error) {
 func (t *Target) Profile() string { return cmp.Or(t.Contract.Profile, spec.DefaultProfile) }
 
 // HasCounter reports whether the user gave a way to count effects.
-func (t *Target) HasCounter() bool { return len(t.Counters)+len(t.Given.CounterFuncs) > 0 }
+func (t *Target) HasCounter() bool {
+	return len(t.Counters)+len(t.Given.CounterFuncs)+len(t.Downstreams) > 0
+}
 
 // HasClock reports whether the target's clock can be moved.
 func (t *Target) HasClock() bool { return t.Given.Advance != nil || t.Clock != nil }
@@ -142,4 +139,16 @@ func (t *Target) Random() *rand.Rand { return rand.New(rand.NewPCG(uint64(t.Conf
 func (t *Target) Line(text string) string {
 	const longest = 600
 	return t.redactor.Line(payload.Shown(text), longest)
+}
+
+// Remember works out once what a key stands for. The plan and the checks ask for the same things many times, and a
+// search of a large sample is slow.
+func Remember[K comparable, V any](t *Target, key K, workOut func() V) V {
+	once, _ := t.memory.LoadOrStore(key, sync.OnceValue(workOut))
+	return once.(func() V)()
+}
+
+// Remembered returns a search that is made once for each target.
+func Remembered[V any](search func(*Target) V) func(*Target) V {
+	return func(t *Target) V { return Remember(t, &search, func() V { return search(t) }) }
 }

@@ -128,6 +128,10 @@ func (b Blocked) Error() string { return "not checked, because " + b.By + " does
 
 // Unmet returns why the plan cannot be carried out, with all that it lacks, or nil.
 func (p *Plan) Unmet(t *target.Target) *Skipped {
+	return target.Remember(t, p, func() *Skipped { return p.unmet(t) })
+}
+
+func (p *Plan) unmet(t *target.Target) *Skipped {
 	var lacks []*Skipped
 	for _, probe := range history.Where(p.Sends, t.Contract.Forbids) {
 		lacks = append(lacks, &Skipped{Reason: client.Forbidden{Probe: probe}.Error(), Forbidden: true})

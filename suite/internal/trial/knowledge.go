@@ -78,7 +78,6 @@ func (t *T) Count(act func() []*history.Exchange) history.Effect {
 	if !t.Counts() {
 		return t.session.Meter.Doubts()
 	}
-	stopOn(t.session.Meter.AwaitLag(t.sender))
 	return must(t.session.Meter.Count(t.sender, func() ([]*history.Exchange, error) { return act(), nil }))
 }
 

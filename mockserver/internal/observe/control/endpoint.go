@@ -77,7 +77,7 @@ func taking(parameters []string, next endpoint) endpoint {
 		for name, values := range query {
 			if readsBody || !slices.Contains(parameters, name) {
 				return nil, refuse(http.StatusBadRequest, "this control has no parameter %.64q; %s", name, hint)
-			} else if len(values) > 1 {
+			} else if len(values) > 1 && name != "contains" {
 				return nil, refuse(http.StatusBadRequest, "the parameter %s is there twice; send it once", name)
 			}
 		}

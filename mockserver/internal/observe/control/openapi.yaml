@@ -232,9 +232,9 @@ paths:
         - name: contains
           in: query
           description: >-
-            Only requests with this text in their URL or body are listed, as for a rule. The journal cannot search
-            a body over 256 KiB.
-          schema: {type: string}
+            Only requests with one of these texts in their URL or body are listed, as for a rule. The journal cannot
+            search a body over 256 KiB.
+          schema: {type: array, items: {type: string}}
         - name: after
           in: query
           description: The revision of an earlier answer. Only what is new or changed since then is listed.

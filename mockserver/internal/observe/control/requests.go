@@ -3,6 +3,7 @@ package control
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/gorilla/mux"
@@ -39,7 +40,8 @@ func listRequests(state *State, r *http.Request) (any, error) {
 		Oldest: changes.Oldest, Latest: changes.Latest, Missed: max(changes.Oldest-1, afterID) - afterID,
 	}
 	for _, entry := range changes.Entries {
-		if entry.ID > afterID && scenario.Contains(entry.Target, entry.Body, query.Get("contains")) {
+		isIn := func(text string) bool { return scenario.Contains(entry.Target, entry.Body, text) }
+		if entry.ID > afterID && (len(query["contains"]) == 0 || slices.ContainsFunc(query["contains"], isIn)) {
 			list.Requests = append(list.Requests, entry.Summary())
 		}
 	}
