@@ -124,7 +124,8 @@ func (s servedDocument) try(ctx context.Context, operation *spec.Operation) (sam
 	if err := validate(body, request.Header, sent, openapi3.VisitAsRequest()); err != nil {
 		return false, fmt.Errorf("the sample is invalid: %w", err)
 	}
-	response, err := http.DefaultClient.Do(request.WithContext(ctx))
+	// A documented redirection may lead to any host, so none is followed.
+	response, err := http.DefaultTransport.RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		return true, err
 	}

@@ -124,7 +124,7 @@ var _ = Describe("What was written", func() {
 	})
 
 	It("by a patch that doubles it again and again is refused", func() {
-		at := "/loans/" + c.create("/loans", `{"books":[{"title":"Emma"}]}`)
+		at := "/loans/" + c.create("/loans", `{"books":[{"title":"`+strings.Repeat("a", 4<<20)+`"}]}`)
 		double := `{"op":"copy","from":"/books","path":"/books/-"}`
 		Expect(c.do("PATCH "+at, "["+strings.Repeat(double+",", 60)+double+"]")).To(haveStatus(413))
 	})

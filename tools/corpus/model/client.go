@@ -75,7 +75,7 @@ func (s *sequence) send(ctx context.Context, c call) (answer, error) {
 	if len(o.Security) == 0 {
 		maps.Copy(sent.Header, s.credentials)
 	}
-	response, err := http.DefaultClient.Do(sent)
+	response, err := http.DefaultTransport.RoundTrip(sent) // a documented redirection may lead to any host
 	if err != nil {
 		return a, err
 	}
