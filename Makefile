@@ -4,7 +4,7 @@ MODULES := $(dir $(shell find . -name go.mod -not -path '*/node_modules/*'))
 TEST_TAGS := interop,accuracy
 VERSION ?= $(shell git describe --tags --always --dirty)
 
-.PHONY: help build run test race lint docs verdict interop e2e accuracy corpus soak bench dist
+.PHONY: help build run demo test race lint docs verdict interop e2e accuracy corpus soak bench dist
 
 help: ## List the targets
 	@grep -E '^[a-z0-9]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 11
@@ -37,6 +37,9 @@ verdict: ## Run the whole suite against every seeded fault and every correct ser
 interop: ## Check third-party middleware and Stripe's client; needs npm
 	go test -count=1 -tags interop ./test/interop
 	cd test/stripe && go test -count=1 ./...
+
+demo: build ## Check a service that calls a provider, and then a faulty copy; needs PostgreSQL
+	IDEMSPEC=$(CURDIR)/bin/idemspec scripts/with-postgres examples/provider/demo.sh
 
 e2e: ## Test the mock and its dashboard in Chromium
 	cd test/e2e && go test -count=1 .

@@ -64,7 +64,9 @@ func (m *Meter) Doubts() (effect history.Effect) {
 // Describe words each observer that was calibrated, and can be trusted.
 func (m *Meter) Describe() (observers []string) {
 	for _, g := range m.usable() {
-		if g.step != 0 {
+		if _, isRoute := g.Observer.(routeObserver); isRoute {
+			observers = append(observers, "the calls of "+g.Name())
+		} else if g.step != 0 {
 			observers = append(observers, fmt.Sprintf("%s, which an execution moves by %s", g.Name(), history.Number(g.step)))
 		}
 	}
