@@ -334,7 +334,7 @@
 - id: concurrency.whole-execution
   level: required
   text: A duplicate at any moment of an execution does not execute.
-  usually: the key is stored only after the work, or its lock ends early; claim first, and renew the lease
+  usually: the key is stored after the work, or its lock ends early or is one replica's; claim first, in the store, and renew the lease
   source: core, S7, P6
 - id: concurrency.first-byte
   level: required

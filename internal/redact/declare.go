@@ -97,11 +97,17 @@ func (r *Redactor) AddParams(params map[string]string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for name, value := range params {
+		if placeholder.MatchString(value) {
+			continue
+		}
 		if r.addText(value); SecretName(name) && !isSimple(value) || SecretField(name) {
 			r.addSecret(name, value)
 		}
 	}
 }
+
+// placeholder matches a value that only stands for one of the suite's: {{unique}}, {{setup/key}}.
+var placeholder = regexp.MustCompile(`^\{\{[^{}]+\}\}$`)
 
 func (r *Redactor) inAddress(value string) bool {
 	parts := partsOf(hostAndPath.FindStringSubmatch(value)[1])

@@ -24,7 +24,7 @@ type Options struct {
 	Samples []settings.Target
 }
 
-// A Planner plans for the operations of one document.
+// A Planner plans for the operations of one document. It is not safe for concurrent use.
 type Planner struct {
 	Options
 	*index

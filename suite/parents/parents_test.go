@@ -285,6 +285,13 @@ var _ = Describe("What the user gives", func() {
 	})
 })
 
+var _ = It("shows a new name in the plan, also for a variable that sounds secret", func() {
+	plan, err := planLast(suite.Target{URL: "http://127.0.0.1:1"}, "PUT /flags/{key} operationId: createFlag")
+	Expect(err).NotTo(HaveOccurred())
+	Expect(suite.NewPlan(suite.Config{Targets: []suite.Target{plan.Target}})).To(
+		HaveField("Targets", ConsistOf(HaveField("URL", HaveSuffix("/flags/{{unique}}")))))
+})
+
 var _ = It("has an id watched unless it is counted within a new parent", func() {
 	plan, err := planLast(suite.Target{}, "POST /repos", "POST /repos/{id}/issues", "POST /repos/{repo}/issues/{id}/close")
 	Expect(err).NotTo(HaveOccurred())

@@ -156,6 +156,9 @@ func (c calibrator) execute(call history.Call) (*history.Exchange, error) {
 		return x, nil
 	case x.Refused() && c.First != nil:
 		return nil, refusal{x}
+	case x.Refused() && x.Parent != nil:
+		return nil, fmt.Errorf("the sample was not accepted: %s; if its parent must be in another state, "+
+			"give the steps that lead there with --setup", x)
 	}
 	return nil, fmt.Errorf("the sample was not accepted: %s", x)
 }

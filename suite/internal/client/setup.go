@@ -202,6 +202,8 @@ func (s *Sender) runStep(step target.Step, parent *history.Parent) (answer histo
 	switch {
 	case x.Succeeded():
 		return history.NewStepAnswer(step.Name, x.Body, x.Header.Get("Location")), nil
+	case x.Refused() && !x.RateLimited() && step.IsFromDocument:
+		return answer, fmt.Errorf("was refused: %s; give its operation a valid sample in the config file", x)
 	case x.Refused() && !x.RateLimited():
 		return answer, fmt.Errorf("was refused: %s", x)
 	}

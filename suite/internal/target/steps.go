@@ -34,7 +34,9 @@ type Step struct {
 	Keys        Keys
 	// NewID points to a value of its answer that must be new each time, if one must.
 	NewID string
-	Func  func(ctx context.Context, forOtherTenant bool) ([]byte, error)
+	// IsFromDocument is set if no user wrote its request.
+	IsFromDocument bool
+	Func           func(ctx context.Context, forOtherTenant bool) ([]byte, error)
 }
 
 // Executes reports whether the step may change something.
@@ -76,6 +78,7 @@ func requireSteps(steps []Step, references []payload.Reference) error {
 func (t *Target) stepsOf(flag string, given []settings.Step, earlier []Step) (steps []Step, err error) {
 	for _, g := range given {
 		step := Step{Name: cmp.Or(g.Name, DefaultStep), Func: g.Func, NewID: g.NewID}
+		step.IsFromDocument = g.Operation != nil && g.Body == nil
 		if step.Label = "the command or function " + strconv.Quote(step.Name); g.Func == nil {
 			if err = t.readRequest(g, &step); err == nil {
 				err = requireSteps(slices.Concat(earlier, steps), step.Request.References())
