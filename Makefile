@@ -34,8 +34,8 @@ docs: ## Write the generated pages and schemas again
 verdict: ## Run the whole suite against every seeded fault and every correct server
 	go test -count=1 -timeout 30m ./test/verdict -whole
 
-interop: ## Check third-party middleware and Stripe's client; needs npm
-	go test -count=1 -tags interop ./test/interop
+interop: ## Check other servers and Stripe's client; needs npm, nginx and PostgreSQL
+	scripts/with-postgres go test -count=1 -tags interop ./test/interop
 	cd test/stripe && go test -count=1 ./...
 
 demo: build ## Check a service that calls a provider, and then a faulty copy; needs PostgreSQL

@@ -1,17 +1,20 @@
 //go:build interop
 
-// Package interop_test runs the suite on third-party idempotency middleware. It needs Node.js and
+// Package interop_test runs the suite on servers that share no code with it. It needs Node.js, nginx, PostgreSQL and
 // the network, so it is behind a build tag: run it with `make interop`.
 package interop_test
 
 import (
 	"bufio"
 	"context"
+	"net"
 	"net/http"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -22,8 +25,15 @@ import (
 
 func TestInterop(t *testing.T) {
 	RegisterFailHandler(Fail)
-	RunSpecs(t, "Third-party middleware")
+	SetDefaultEventuallyTimeout(time.Minute) // for a server's start on a busy machine
+	SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
+	RunSpecs(t, "Other servers")
 }
+
+const (
+	order       = `{"item":"book","qty":2,"note":"Leave it at the door."}`
+	brokenOrder = `{"item":"broken","qty":2}`
+)
 
 func command(folder string, words ...string) *exec.Cmd {
 	cmd := exec.Command(words[0], words[1:]...)
@@ -31,17 +41,48 @@ func command(folder string, words ...string) *exec.Cmd {
 	return cmd
 }
 
+// build compiles the Go module in a folder, and returns its program.
+func build(folder string) string {
+	GinkgoHelper()
+	binary := filepath.Join(GinkgoT().TempDir(), folder)
+	Expect(command(folder, "go", "build", "-o", binary, ".").Run()).To(Succeed())
+	return binary
+}
+
+// launch runs a program until its container ends.
+func launch(program *exec.Cmd) {
+	GinkgoHelper()
+	Expect(program.Start()).To(Succeed())
+	DeferCleanup(func() {
+		Expect(program.Process.Kill()).To(Succeed())
+		_ = program.Wait() // it reports the kill
+	})
+}
+
+// freePort is for the programs that cannot pick one and say which.
+func freePort() string {
+	GinkgoHelper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Expect(err).NotTo(HaveOccurred())
+	defer listener.Close()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+}
+
+func statusOf(address string) (int, error) {
+	response, err := http.Get(address)
+	if err != nil {
+		return 0, err
+	}
+	return response.StatusCode, response.Body.Close()
+}
+
 // start runs an app until its container ends, and returns the address that it prints.
 func start(app *exec.Cmd) string {
 	GinkgoHelper()
-	app.Stderr = nil // both apps log each refusal
+	app.Stderr = nil // some log each refusal
 	output, err := app.StdoutPipe()
 	Expect(err).NotTo(HaveOccurred())
-	Expect(app.Start()).To(Succeed())
-	DeferCleanup(func() {
-		Expect(app.Process.Kill()).To(Succeed())
-		_ = app.Wait() // it reports the kill
-	})
+	launch(app)
 	address, err := bufio.NewReader(output).ReadString('\n')
 	Expect(err).NotTo(HaveOccurred())
 	return strings.TrimSpace(address)
@@ -57,13 +98,21 @@ func check(ctx context.Context, base, keyHeader string) map[string]suite.Result 
 		URL: base + "/orders", Contract: &contract, Counter: "/count#/count", OtherURL: "/refunds",
 		Header:      http.Header{"Authorization": {"Bearer ann-token"}},
 		OtherTenant: http.Header{"Authorization": {"Bearer bob-token"}},
-		Body:        []byte(`{"item":"book","qty":2,"note":"Leave it at the door."}`),
-		FailingBody: []byte(`{"item":"broken","qty":2}`),
+		Body:        []byte(order),
+		FailingBody: []byte(brokenOrder),
 	}}})
 	Expect(err).NotTo(HaveOccurred())
 	Expect(report.Verdict).To(Equal(suite.Failed))
+	return resultsOf(report, report.Targets[0].Name)
+}
+
+// resultsOf returns those of one operation by their ids.
+func resultsOf(report *suite.Report, operation string) map[string]suite.Result {
 	results := map[string]suite.Result{}
 	for _, result := range report.Results {
+		if result.Operation != operation {
+			continue
+		}
 		results[result.ID] = result
 		if result.Status != suite.Pass {
 			GinkgoWriter.Printf("%s %s <%s> %s %q\n", result.Status, result.ID, result.CausedBy, result.Message, result.Findings)
@@ -97,9 +146,7 @@ var _ = Describe("Fiber's middleware", Ordered, ContinueOnFailure, func() {
 	)
 
 	BeforeAll(func(ctx context.Context) {
-		binary := filepath.Join(GinkgoT().TempDir(), "fiber")
-		Expect(command("fiber", "go", "build", "-o", binary, ".").Run()).To(Succeed())
-		base = start(command("fiber", binary))
+		base = start(command("fiber", build("fiber")))
 		results = check(ctx, base, "X-Idempotency-Key")
 	})
 
