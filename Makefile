@@ -4,7 +4,7 @@ MODULES := $(dir $(shell find . -name go.mod -not -path '*/node_modules/*'))
 TEST_TAGS := interop,accuracy
 VERSION ?= $(shell git describe --tags --always --dirty)
 
-.PHONY: help build run demo test race lint docs verdict interop e2e accuracy corpus soak bench dist
+.PHONY: help build run demo test race lint docs verdict interop e2e jslint clients accuracy corpus soak bench dist
 
 help: ## List the targets
 	@grep -E '^[a-z0-9]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 11
@@ -44,6 +44,16 @@ demo: build ## Check a service that calls a provider, and then a faulty copy; ne
 e2e: ## Test the mock and its dashboard in Chromium
 	cd test/e2e && go test -count=1 .
 
+test/npm/node_modules: test/npm/package-lock.json
+	cd test/npm && npm ci --ignore-scripts && touch node_modules
+
+jslint: test/npm/node_modules ## Lint and type-check the npm package and the checkout example; needs Node 20
+	test/npm/node_modules/.bin/biome ci --error-on-warnings
+	test/npm/node_modules/.bin/tsc -p test/npm
+
+clients: test/npm/node_modules ## Test the npm packages with real clients, Chromium and Firefox; REPEAT=20 for flakes
+	scripts/test-npm
+
 accuracy: ## Measure how often the suite misses a race or raises a false alarm
 	go test -count=1 -timeout 60m -v -tags accuracy ./test/verdict -run TestAccuracy
 
@@ -56,5 +66,6 @@ soak: build ## Kill the mock 100 times under retries, on SQLite and on PostgreSQ
 bench: ## Measure the mock beside net/http, Prism and WireMock; needs Linux, wrk, npm, Java and PostgreSQL
 	scripts/with-postgres go run ./tools/bench $(ARGS)
 
-dist: ## Build release archives and their checksums into dist/
+dist: ## Build release archives, npm packages and their checksums into dist/
+	rm -f dist/idemspec-*.tgz
 	go run ./tools/dist -version "$(VERSION)"

@@ -1,4 +1,4 @@
-// Command dist builds the release archives and their checksums. Run it from the module's root.
+// Command dist builds the release archives, the npm packages and their checksums. Run it from the module's root.
 package main
 
 import (
@@ -25,46 +25,70 @@ func main() {
 	}
 }
 
-func release(version string, platforms []string, out string) error {
+type platform struct{ system, architecture string }
+
+// A file is one that is released.
+type file struct {
+	name    string
+	content []byte
+}
+
+func release(version string, targets []string, out string) error {
 	if err := os.MkdirAll(out, 0o777); err != nil {
 		return err
 	}
-	var checksums []byte
-	for _, platform := range platforms {
-		name, archive, err := pack(version, platform)
+	var platforms []platform
+	var files []file
+	for _, target := range targets {
+		system, architecture, _ := strings.Cut(target, "/")
+		p := platform{system, architecture}
+		packed, err := pack(version, p)
 		if err != nil {
-			return fmt.Errorf("%s: %w", platform, err)
+			return fmt.Errorf("%s: %w", target, err)
 		}
-		if err := os.WriteFile(filepath.Join(out, name), archive, 0o666); err != nil {
+		platforms, files = append(platforms, p), append(files, packed...)
+	}
+	mainPackage, err := npmMain(".", version, platforms)
+	if err != nil {
+		return err
+	}
+	var checksums []byte
+	for _, f := range append(files, mainPackage) {
+		if err := os.WriteFile(filepath.Join(out, f.name), f.content, 0o666); err != nil {
 			return err
 		}
-		checksums = fmt.Appendf(checksums, "%x  %s\n", sha256.Sum256(archive), name)
-		log.Print(filepath.Join(out, name))
+		checksums = fmt.Appendf(checksums, "%x  %s\n", sha256.Sum256(f.content), f.name)
+		log.Print(filepath.Join(out, f.name))
 	}
 	return os.WriteFile(filepath.Join(out, "SHA256SUMS"), checksums, 0o666)
 }
 
-func pack(version, platform string) (name string, archive []byte, err error) {
-	system, architecture, _ := strings.Cut(platform, "/")
-	program, extension, compress := "idemspec", ".tar.gz", tarball
-	if system == "windows" {
-		program, extension, compress = "idemspec.exe", ".zip", zipped
+// pack returns the archive and the npm package of a platform.
+func pack(version string, p platform) ([]file, error) {
+	name, extension, compress := "idemspec", ".tar.gz", tarball
+	if p.system == "windows" {
+		name, extension, compress = "idemspec.exe", ".zip", zipped
 	}
-	binary, err := build(version, system, architecture)
+	binary, err := build(version, p.system, p.architecture)
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
-	entries := []entry{{program, 0o755, binary}}
+	program := entry{name, 0o755, binary}
+	entries := []entry{program}
 	for _, path := range []string{"LICENSE", "README.md", "schemas/config.schema.json", "schemas/report.schema.json"} {
 		content, err := os.ReadFile(path)
 		if err != nil {
-			return "", nil, err
+			return nil, err
 		}
 		entries = append(entries, entry{path, 0o644, content})
 	}
-	folder := strings.Join([]string{"idemspec", version, system, architecture}, "_")
-	archive, err = compress(folder, entries)
-	return folder + extension, archive, err
+	folder := strings.Join([]string{"idemspec", version, p.system, p.architecture}, "_")
+	archive, err := compress(folder, entries)
+	if err != nil {
+		return nil, err
+	}
+	forNPM, err := npmPlatform(".", version, p, program)
+	return []file{{folder + extension, archive}, forNPM}, err
 }
 
 func build(version, system, architecture string) ([]byte, error) {

@@ -114,6 +114,9 @@ func (x *Exchange) WriteHeader(status int) {
 		x.begin(status)
 		x.observer.origins.share(x.Header(), x.Event.Request)
 	}
+	if x.Event.Scenario.Answer != "" && status >= http.StatusBadRequest {
+		closeAfter(x.Header())
+	}
 	if !x.withheld {
 		x.ResponseWriter.WriteHeader(status)
 	}
@@ -203,10 +206,15 @@ func (x *Exchange) answerAsGateway(status int) {
 	header := x.Header()
 	maps.DeleteFunc(header, func(name string, _ []string) bool { return !strings.HasPrefix(name, "Access-Control-") })
 	header.Set("Content-Type", "text/html")
+	closeAfter(header)
 	x.observer.origins.share(header, x.Event.Request)
 	x.ResponseWriter.WriteHeader(status)
 	fmt.Fprintf(x.ResponseWriter, "<html><body><h1>%d %s</h1></body></html>\n", status, http.StatusText(status))
 }
+
+// closeAfter ends the connection with a forced error. Stripe's library for Node, for one, leaves an error unread when
+// it retries, and that connection would keep a test's process alive for over a minute.
+func closeAfter(header http.Header) { header.Set("Connection", "close") }
 
 // cut breaks the connection of a request to which nothing has been written.
 //

@@ -1,0 +1,68 @@
+const { spawn } = require("node:child_process");
+const { binary } = require("./binary.js");
+const { connect } = require("./controls.js");
+
+/** @import * as types from "./index" */
+
+/** @type {typeof types.startMock} */
+function startMock({ document, profile, ...options } = {}) {
+  return start(["mock", ...flag("profile", profile)], options, document);
+}
+
+/** @type {typeof types.startProxy} */
+function startProxy(upstream, options = {}) {
+  return start(["proxy"], options, upstream);
+}
+
+/**
+ * @param {string} name
+ * @param {string | undefined} value
+ */
+const flag = (name, value) => (value === undefined ? [] : [`--${name}=${value}`]);
+
+/** @type {Set<import("node:child_process").ChildProcess>} */
+const running = new Set();
+process.on("exit", () => {
+  for (const program of running) program.kill();
+});
+
+/**
+ * @param {string[]} command
+ * @param {types.StartOptions} options
+ * @param {string | undefined} operand
+ * @returns {Promise<types.RunningServer>}
+ */
+async function start(command, { port = 0, config, token = process.env.IDEMSPEC_TOKEN, args = [] }, operand) {
+  const flags = ["--quiet", `--port=${port}`, ...flag("config", config), ...args];
+  const program = spawn(binary(), [...command, ...flags, ...(operand ? ["--", operand] : [])], {
+    stdio: ["ignore", "pipe", "pipe"],
+    env: { ...process.env, IDEMSPEC_TOKEN: token }, // other users can read a command line
+  });
+  running.add(program);
+  const ended = new Promise((resolve) => program.on("close", resolve)).then(() => void running.delete(program));
+
+  let output = "";
+  let errors = "";
+  /** @type {string} */
+  const url = await new Promise((resolve, reject) => {
+    program.stderr.on("data", (text) => {
+      errors = (errors + text).slice(-10_000);
+    });
+    program.stdout.on("data", (text) => {
+      output = (output + text).slice(0, 10_000);
+      const address = /^Listening on (\S+)\r?\n/m.exec(output)?.[1];
+      if (address) resolve(address);
+    });
+    program.on("error", reject);
+    ended.then(() => reject(new Error(errors.trim() || `idemspec ${command[0]} ended before it listened`)));
+  });
+  return {
+    ...connect(url, { token }),
+    stop() {
+      program.kill();
+      return ended;
+    },
+  };
+}
+
+module.exports = { connect, startMock, startProxy };
