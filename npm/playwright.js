@@ -8,7 +8,8 @@ const { connect } = require("./controls.js");
 
 /**
  * @type {playwright.Fixtures<
- *   IdemspecOptions & IdemspecFixtures, {}, playwright.PlaywrightTestArgs & playwright.PlaywrightTestOptions
+ *   IdemspecOptions & IdemspecFixtures, {},
+ *   playwright.PlaywrightTestArgs & playwright.PlaywrightTestOptions, playwright.PlaywrightWorkerArgs
  * >}
  */
 const fixtures = {
@@ -41,11 +42,19 @@ const fixtures = {
     { auto: true },
   ],
 
-  // This also reaches `request`, further contexts, and requests that a test's own routes let through.
+  // This reaches the contexts that a test makes itself. `test.use` can replace it, so the two below do not rely on it.
   extraHTTPHeaders: ({ extraHTTPHeaders, idemspec }, use) => use({ ...extraHTTPHeaders, ...idemspec.headers }),
 
-  // Another site would refuse the header in its CORS preflight. The app's own servers may pass requests on to the mock.
-  context: async ({ context, idemspec, baseURL }, use) => {
+  request: async ({ playwright, extraHTTPHeaders, idemspec }, use) => {
+    const headers = { ...extraHTTPHeaders, ...idemspec.headers };
+    const request = await playwright.request.newContext({ extraHTTPHeaders: headers });
+    await use(request);
+    await request.dispose();
+  },
+
+  context: async ({ context, extraHTTPHeaders, idemspec, baseURL }, use) => {
+    await context.setExtraHTTPHeaders({ ...extraHTTPHeaders, ...idemspec.headers });
+    // Another site would refuse the header in its CORS preflight. The app's own servers may pass requests on.
     const ours = [idemspec.url, baseURL ?? idemspec.url].map((url) => new URL(url).hostname);
     await context.route(
       (url) => ![...ours, "localhost", "127.0.0.1", "[::1]"].includes(url.hostname),

@@ -110,8 +110,13 @@ func (r *auditReport) findGaps(keyed []string) {
 			add(name, "was never provoked")
 		case retries.SameKey == 0:
 			add(name, "was never retried with its key")
-		case len(unmet) > 0:
-			add(name, "never met "+strings.Join(unmet, ", "))
+		default:
+			if len(unmet) > 0 {
+				add(name, "never met "+strings.Join(unmet, ", "))
+			}
+			if left := retries.Provoked - retries.SameKey; left > 0 {
+				add(name, "had "+english.Plural(left, "key", "")+" that never came back after a trouble")
+			}
 		}
 	}
 	for _, name := range keyed {

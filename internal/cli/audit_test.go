@@ -145,7 +145,7 @@ var _ = Describe("idemspec audit", func() {
 		Expect(out).To(gbytes.Say(`(?s)run 2 of the command .*createOrder has not met timeout, 502, .*` + want))
 	},
 		Entry(nil, "forgets-after-502", 1, "FAIL new-key-on-retry.*got 502"),
-		Entry(nil, "stops-at-504", 0, "it failed after the client gave up.*Verdict: pass"),
+		Entry(nil, "stops-at-504", 0, "it failed after the client gave up.*had 1 key that never came back.*Verdict: pass"),
 	)
 
 	It("says what a single run left untested, also in JSON and JUnit", func(ctx context.Context) {

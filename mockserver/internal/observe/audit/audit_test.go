@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -259,5 +260,18 @@ func BenchmarkRecord(b *testing.B) {
 		event := first.Event
 		event.Key = keys[i%len(keys)]
 		j.Record(&event)
+	}
+}
+
+// BenchmarkLoss is the same for a lost answer, while the audit waits for as many keys as it can.
+func BenchmarkLoss(b *testing.B) {
+	for _, size := range []int{100, 60_000} {
+		b.Run(strconv.Itoa(size), func(b *testing.B) {
+			j, padding := journal.New(journal.LimitsOf(""), audit.New("", nil).Observe), strings.Repeat("text 12 ", size/8)
+			for i := 0; b.Loop(); i++ {
+				event := at(i, uuid.NewString()).of(fmt.Sprint(i, " 10:00:00 ", padding)).lost().Event
+				j.Record(&event)
+			}
+		})
 	}
 }

@@ -69,11 +69,13 @@ func (a *Auditor) matchWaits(now *attempt, past *history, entry *journal.Entry) 
 
 // isRepeat reports whether a request may have been sent because a wait's request had no answer.
 func (a *Auditor) isRepeat(w *wait, now *attempt, text *requestText) bool {
-	isLater := now.start.Sub(w.start) > slack || !w.isOpen() && !now.start.Before(w.end)
-	if !isLater || now.start.Sub(w.end) > retryWindow || now.route != w.route || now.site != w.site {
+	if now.route != w.route || now.site != w.site {
 		return false
 	}
-	return a.maySendBoth(w.attempt, now) && (w.asksAs(now) || w.text.differsOnlyInTimes(text, now.start.Sub(w.start)))
+	gap := now.start.Sub(w.start)
+	isLater := gap > slack || !w.isOpen() && !now.start.Before(w.end)
+	return isLater && (w.asksAs(now) || w.text.differsOnlyInTimes(text, gap)) &&
+		now.start.Sub(w.end) < retryWindow && a.maySendBoth(w.attempt, now)
 }
 
 // maySendBoth reports whether two requests are from one caller, who may have refreshed a token in between.
@@ -98,10 +100,10 @@ func (a *Auditor) countRetry(of *attempt, past *history) {
 
 // awaitRetry keeps the wait of a request that has ended only if its client is still owed an answer.
 func (a *Auditor) awaitRetry(now *attempt, past *history, entry *journal.Entry) {
-	w := &wait{past: past, text: requestText{entry: entry}}
+	var next *history
 	a.waits = slices.DeleteFunc(a.waits, func(other *wait) bool {
 		if other.id == now.id {
-			w.next = other.next
+			next = other.next
 		}
 		return other.id == now.id || other.past == past && other.next == nil && now.hasResult()
 	})
@@ -113,7 +115,7 @@ func (a *Auditor) awaitRetry(now *attempt, past *history, entry *journal.Entry) 
 		a.countRetry(now, past)
 		return
 	}
-	w.attempt = now
+	w := &wait{attempt: now, past: past, text: requestText{entry: entry}, next: next}
 	w.text.read() // so that the body is not kept
 	a.addWait(w)
 	a.suspect(w)

@@ -34,14 +34,32 @@ func (t *requestText) read() {
 	if len(e.Key) >= 8 { // a shorter one may be there by chance
 		text = strings.ReplaceAll(text, e.Key, "")
 	}
-	t.rest = maphash.String(seed, timeInText.ReplaceAllStringFunc(text, func(match string) string {
-		seconds, isTime := secondsOf(match, e.Start)
+	var rest maphash.Hash
+	rest.SetSeed(seed)
+	// The pattern is slow, so it sees only the runs of characters that are long enough for a time.
+	for text != "" {
+		end := strings.IndexFunc(text, func(r rune) bool { return !isDigit(r) && !strings.ContainsRune(":%A.", r) })
+		if end < 0 {
+			end = len(text) - 1
+		}
+		run := text[:end+1]
+		if text = text[end+1:]; len(run) >= len(time.TimeOnly) {
+			run = t.takeTimes(run, e.Start)
+		}
+		rest.WriteString(run)
+	}
+	t.rest = rest.Sum64()
+}
+
+func (t *requestText) takeTimes(text string, sent time.Time) string {
+	return timeInText.ReplaceAllStringFunc(text, func(match string) string {
+		seconds, isTime := secondsOf(match, sent)
 		if !isTime || len(t.times) == maxTimes {
 			return match
 		}
 		t.times = append(t.times, seconds)
 		return "\x00"
-	}))
+	})
 }
 
 func secondsOf(match string, sent time.Time) (seconds int64, isTime bool) {

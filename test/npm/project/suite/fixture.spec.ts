@@ -36,10 +36,15 @@ test("gives up after a network error, which no other test is blamed for", async 
   await expect(order(request)).rejects.toThrow();
 });
 
-test("names the namespace to the app's servers, but not to other sites: «ü»", async ({ page, idemspec }) => {
-  const own = `${process.env.PAGES_URL}/namespace`;
-  const read = (url: string) => page.evaluate(async (url) => (await fetch(url)).text(), url);
-  await page.goto(own);
-  expect(await read(own)).toBe(idemspec.name);
-  expect(await read(own.replace("localhost", "other.localhost"))).toBe("none");
+test.describe("with headers and a base URL of its own", () => {
+  test.use({ extraHTTPHeaders: { "X-Own": "1" }, baseURL: process.env.PAGES_URL });
+
+  test("names the namespace to the app's servers, not to other sites: «ü»", async ({ page, request, idemspec }) => {
+    const own = `${process.env.PAGES_URL}/namespace`;
+    const read = (url: string) => page.evaluate(async (url) => (await fetch(url)).text(), url);
+    await page.goto(own);
+    expect(await read(own)).toBe(idemspec.name);
+    expect(await (await request.get("/namespace")).text()).toBe(idemspec.name);
+    expect(await read(own.replace("localhost", "other.localhost"))).toBe("none");
+  });
 });
