@@ -217,6 +217,17 @@ var _ = Describe("A service that calls a provider", func() {
 	amongOthers("passes if they hold a unique value", correct, withReference, suite.Passed)
 	amongOthers("is caught if they hold a unique value", sdkKey, withReference, suite.Failed)
 
+	awaitQueued := crowd.add(trade{
+		merchant: func() *merchant { return &merchant{webhook: "outbox", queue: 60 * time.Millisecond} },
+		flags: func(config *suite.Config, target *suite.Target) {
+			withReference(config, target)
+			config.Only = []string{"expiry.not-evicted", "downstream.lost-answer"}
+		},
+	}.run)
+	It("is not accused of the webhooks that earlier keys left in its queue", func() {
+		Expect(awaitQueued()).To(HaveField("Verdict", suite.Passed))
+	})
+
 	var rules string
 	awaitInterrupted := crowd.add(func(ctx context.Context) (*suite.Report, error) {
 		ctx, interrupt := context.WithCancel(ctx)

@@ -30,6 +30,8 @@ type merchant struct {
 	lock string
 	// webhook is "outbox", or a flawed kind: "new id" on each delivery, "on replay" too, or "once" with no retry.
 	webhook string
+	// queue, if set, makes webhooks take turns, each for so long.
+	queue time.Duration
 	// triesItself repeats a failed call under one key, as a provider's library does.
 	triesItself bool
 	// booksCharge makes a second call. If asking shows that this one is missing, it starts again with the charge.
@@ -39,8 +41,8 @@ type merchant struct {
 	delay           time.Duration
 	provider, hooks string
 
-	mu     sync.Mutex
-	orders map[string]*merchantOrder
+	mu, turn sync.Mutex
+	orders   map[string]*merchantOrder
 	// process ends with a crash.
 	process context.Context
 	kill    context.CancelFunc
@@ -102,7 +104,7 @@ func (m *merchant) claim(key, request string) (_ *merchantOrder, process context
 		return nil, nil, new(shop.JSON(http.StatusUnprocessableEntity, "the key was used for another request"))
 	case order.answer != nil:
 		if m.webhook == "on replay" {
-			go m.notify(uuid.NewString())
+			go m.notify(uuid.NewString(), nil)
 		}
 		return nil, nil, order.answer
 	case order.worker != nil && !hasCrashed && !hasExpired:
@@ -134,7 +136,7 @@ func (m *merchant) work(process context.Context, order *merchantOrder, reference
 	case status/100 == 2 || m.afterError == "ignore":
 		order.answer = new(shop.JSON(http.StatusCreated, shop.Fields{"id": order.id}))
 		if m.webhook != "" {
-			go m.notify("evt_" + order.id)
+			go m.notify("evt_"+order.id, reference)
 		}
 		return order.answer
 	case m.afterError == "store":
@@ -159,7 +161,10 @@ func (m *merchant) has(list, order string) bool {
 }
 
 // notify stands for a worker that polls an outbox, which outlives a crash.
-func (m *merchant) notify(event string) {
+func (m *merchant) notify(event string, reference any) {
+	m.turn.Lock()
+	time.Sleep(m.queue)
+	m.turn.Unlock()
 	for range 5 {
 		time.Sleep(100*time.Millisecond + rand.N(100*time.Millisecond))
 		if m.webhook == "new id" {
@@ -168,7 +173,7 @@ func (m *merchant) notify(event string) {
 		m.mu.Lock()
 		process := m.process
 		m.mu.Unlock()
-		status, _ := callOut(process, http.MethodPost, m.hooks+"/hooks", "", shop.Fields{"id": event})
+		status, _ := callOut(process, http.MethodPost, m.hooks+"/hooks", "", shop.Fields{"id": event, "reference": reference})
 		if status == http.StatusOK || m.webhook == "once" {
 			return
 		}

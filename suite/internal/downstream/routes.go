@@ -36,11 +36,11 @@ type Route struct {
 
 func (r *Route) String() string { return r.Operation + " at " + r.downstream.address.Host }
 
-// IsMarked reports whether the suite's calls can be told from others by what they hold.
-func (r *Route) IsMarked() bool { return r.marker != noMarker }
+// isMarked reports whether the suite's calls can be told from others by what they hold.
+func (r *Route) isMarked() bool { return r.marker != noMarker }
 
 func (r *Route) has(e *entry) bool {
-	return e.Operation == r.Operation && (!r.IsMarked() || e.marks[r.marker])
+	return e.Operation == r.Operation && (!r.isMarked() || e.marks[r.marker])
 }
 
 // Calls returns all that the route has got in this run.
@@ -135,7 +135,7 @@ func (l Lesson) route(operation string) (r *Route) {
 		if e.ID > d.windows[len(d.windows)-1][1] {
 			r.Lag = max(r.Lag, e.seen.Sub(l.ended))
 		}
-		r.Shared = r.Shared || !r.IsMarked() && e.seen.After(l.quietFrom)
+		r.Shared = r.Shared || !r.isMarked() && e.seen.After(l.quietFrom)
 	}
 	return r
 }

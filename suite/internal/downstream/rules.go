@@ -67,7 +67,7 @@ func (c Call) Break(s *client.Sender, slot string, scenario Scenario) (*Rule, er
 		Next      int      `json:"next,omitempty"`
 		ExpiresIn string   `json:"expiresIn"`
 	}{Scenario: scenario, Operation: r.Operation, Skip: c.Index}
-	if r.IsMarked() {
+	if r.isMarked() {
 		wanted.Contains = s.Markers(slot)[r.marker]
 	}
 	// A provider's library repeats a call by itself, under one key. The target learns of trouble only if all those

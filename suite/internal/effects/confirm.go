@@ -49,11 +49,6 @@ func (m *Meter) count(s *client.Sender, measure measurement) (history.Effect, er
 	if err != nil || !first.Off() {
 		return first, err
 	}
-	for i, g := range m.usable() {
-		if first[i].Exceeds() && g.countsOnlyOurs {
-			return first, nil
-		}
-	}
 	return m.confirm(s, first, measure)
 }
 

@@ -53,7 +53,7 @@ func (m *Meter) addRoutes(s *client.Sender, d *downstream.Downstream, routes []*
 	for _, route := range routes {
 		g := &gauge{
 			Observer: routeObserver{route}, step: float64(route.PerExecution), setupStep: float64(route.PerSetup),
-			lag: route.Lag, countsOnlyOurs: route.IsMarked(),
+			lag: route.Lag,
 		}
 		if route.InRequest < route.PerExecution {
 			g.lag = max(g.lag, leastLateLag)

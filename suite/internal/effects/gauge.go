@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -28,8 +29,6 @@ type gauge struct {
 	// balance has negative ones.
 	step, slowStep, setupStep float64
 	lag                       time.Duration
-	// countsOnlyOurs is set if no other traffic can move it.
-	countsOnlyOurs bool
 	// noisy is set once it has moved while the suite did nothing.
 	noisy bool
 	// doubt says why it cannot be used, if it cannot.
@@ -66,9 +65,33 @@ func (g *gauge) await(s *client.Sender, limit time.Duration, holds func(float64)
 	}
 }
 
+// isQueued reports calls to a downstream that come after the answer, and so may wait behind others.
+func (g *gauge) isQueued() bool {
+	_, isRoute := g.Observer.(routeObserver)
+	return isRoute && g.lag > 0
+}
+
+// settle waits until all that was sent so far has shown.
+func (g *gauge) settle(s *client.Sender) error {
+	wait := g.lag + g.lag/8 - s.SinceLastSent()
+	if !g.isQueued() || wait <= 0 {
+		return s.Sleep(wait)
+	}
+	for deadline := time.Now().Add(g.patience(s)); time.Now().Before(deadline); {
+		before, err := g.read(s)
+		if err = cmp.Or(err, s.Sleep(g.lag)); err != nil {
+			return err
+		}
+		if after, err := g.read(s); err != nil || after == before {
+			return err
+		}
+	}
+	return nil
+}
+
 // patience is how long an effect that is due may take to show.
 func (g *gauge) patience(s *client.Sender) time.Duration {
-	if _, isRoute := g.Observer.(routeObserver); isRoute && g.lag > 0 {
+	if g.isQueued() {
 		return max(min(s.Target.Config.MaxWait, longestLag), 4*g.lag) // a queue is slower with many
 	}
 	return client.LongPause + 4*g.lag

@@ -83,7 +83,7 @@ func (m *Meter) Hold() (hold time.Duration) {
 
 // readSettled reads each usable observer, once all that was sent so far has shown.
 func (m *Meter) readSettled(s *client.Sender) ([]Reading, error) {
-	if err := m.each(func(_ int, g *gauge) error { return s.Sleep(g.lag + g.lag/8 - s.SinceLastSent()) }); err != nil {
+	if err := m.each(func(_ int, g *gauge) error { return g.settle(s) }); err != nil {
 		return nil, err
 	}
 	return m.Read(s)
