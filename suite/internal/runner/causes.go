@@ -42,13 +42,17 @@ func attribute(judgements []*judgement) {
 	// A check that stood back for another's failure has no excuse if there was none.
 	hasNoExcuse := func(j *judgement) bool { return j.CausedBy != "" && !rootOf(j).Broken() }
 	for _, j := range history.Where(judgements, hasNoExcuse) {
-		j.Status, j.CausedBy = report.Inconclusive, ""
+		j.Status, j.CausedBy, j.isUnclear = report.Inconclusive, "", true
 	}
 	slices.SortStableFunc(rules, func(a, b rule) int { return b.Rank - a.Rank })
 	for _, r := range rules {
 		for _, j := range judgements {
-			if j.CausedBy == "" && rootOf(r.cause) != j && r.explains(j) {
+			switch {
+			case j.CausedBy != "" || rootOf(r.cause) == j:
+			case r.explains(j):
 				j.CausedBy = r.cause.ID
+			case j.isUnclear && r.explainsAnything(j):
+				j.Status, j.CausedBy, j.Message = report.Skip, r.cause.ID, trial.Blocked{By: r.cause.ID}.Error()
 			}
 		}
 	}
@@ -63,6 +67,11 @@ func (r rule) explains(j *judgement) bool {
 	isAsGrave := r.cause.Status == report.Fail || r.cause.Status == report.Warn && j.Status == report.Warn
 	return isAsGrave && j.Broken() && (r.If == 0 || r.cause.symptoms&r.If != 0) &&
 		j.symptoms&^r.Showing == 0 && matchesAny(j.ID, r.Of)
+}
+
+// explainsAnything reports whether the rule would account for whatever a check could have found.
+func (r rule) explainsAnything(j *judgement) bool {
+	return r.cause.Status == report.Fail && r.If == 0 && r.Showing == history.AnySymptom && matchesAny(j.ID, r.Of)
 }
 
 // couldExplain reports whether a failure of one check could account for one of another.

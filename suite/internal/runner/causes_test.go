@@ -46,3 +46,14 @@ var _ = It("leaves a check undecided if it stood back for one that passed", func
 	attribute([]*judgement{judged("conflict.refused", report.Pass, 0), blocked})
 	Expect(blocked.Result).To(And(HaveField("Status", report.Inconclusive), HaveField("CausedBy", "")))
 })
+
+var _ = DescribeTable("A check without a decision", func(cause string, isUnclear bool, status report.Status) {
+	open := judged("replay.no-hidden-effect", report.Inconclusive, 0)
+	open.isUnclear = isUnclear
+	attribute([]*judgement{judged(cause, report.Fail, history.ForgotKey), open})
+	Expect(open.Status).To(Equal(status))
+},
+	Entry("follows from a fault that would explain whatever it found", "recovery.any-connection", true, report.Skip),
+	Entry("does not from one that explains less", "concurrency.first-byte", true, report.Inconclusive),
+	Entry("does not if it got no answers", "recovery.any-connection", false, report.Inconclusive),
+)

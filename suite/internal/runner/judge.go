@@ -19,8 +19,8 @@ type judgement struct {
 	check    *trial.Check
 	symptoms history.Symptom
 	// tested lists the fields in which it judged a change.
-	tested                   []string
-	isTemporary, isForbidden bool
+	tested                              []string
+	isTemporary, isForbidden, isUnclear bool
 }
 
 // blankResult returns a check's result before it has run.
@@ -73,6 +73,7 @@ func (j *judgement) endEarly(err error) {
 		j.Status, j.Message, j.CausedBy = report.Skip, err.Error(), blocked.By
 	default:
 		j.Status, j.Message, j.isTemporary = report.Inconclusive, err.Error(), trial.IsTemporary(err)
+		_, j.isUnclear = errors.AsType[trial.Unclear](err)
 	}
 }
 

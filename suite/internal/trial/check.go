@@ -126,6 +126,11 @@ type Blocked struct{ By string }
 
 func (b Blocked) Error() string { return "not checked, because " + b.By + " does not hold" }
 
+// Unclear is the error of a check that got its answers, and could conclude nothing from them.
+type Unclear string
+
+func (u Unclear) Error() string { return string(u) }
+
 // Unmet returns why the plan cannot be carried out, with all that it lacks, or nil.
 func (p *Plan) Unmet(t *target.Target) *Skipped {
 	return target.Remember(t, p, func() *Skipped { return p.unmet(t) })

@@ -195,7 +195,7 @@ const LaterRun = "a later run"
 // Undecided ends a trial that cannot come to a verdict.
 func (t *T) Undecided(format string, args ...any) {
 	stopOn(t.sender.Err())
-	stopOn(fmt.Errorf(format, args...))
+	stopOn(Unclear(fmt.Sprintf(format, args...)))
 }
 
 // TryLater ends a trial that the network, a rate limit or a busy machine has spoilt. It gets a second try, alone.
