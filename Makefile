@@ -63,7 +63,7 @@ corpus: build ## Mock and check each OpenAPI document in DOCS=folder
 soak: build ## Kill the mock 100 times under retries, on SQLite and on PostgreSQL
 	scripts/with-postgres go run ./tools/soak -binary bin/idemspec
 
-bench: ## Measure the mock beside net/http, Prism and WireMock; needs Linux, wrk, npm, Java and PostgreSQL
+bench: ## Measure the mock beside net/http and other mocks; needs Linux, wrk, npm, Java and PostgreSQL
 	scripts/with-postgres go run ./tools/bench $(ARGS)
 
 dist: ## Build release archives, npm packages and their checksums into dist/

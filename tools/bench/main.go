@@ -1,6 +1,6 @@
-// Command bench measures the mock and the proxy beside a bare net/http server, Prism and WireMock. It prints Markdown.
-// It needs Linux and wrk, for the peers npm and Java, and for the stores scripts/with-postgres.
-// All load goes to loopback.
+// Command bench measures the mock and the proxy beside a bare net/http server, Prism, WireMock and stripe-mock.
+// It prints Markdown. It needs Linux and wrk, for the peers npm and Java, and for the stores
+// scripts/with-postgres. All load goes to loopback.
 package main
 
 import (
@@ -34,14 +34,14 @@ type bench struct {
 	job job
 }
 
-var parts = []string{"peers", "proxy", "stores", "work", "start", "keys"}
+var parts = []string{"peers", "stripe", "proxy", "stores", "work", "start", "keys"}
 
 func main() {
 	var b bench
 	flag.StringVar(&b.document, "document", "", "an OpenAPI 3.0 `file`, whose first keyed operation is measured")
 	flag.StringVar(&b.body, "body", "", "the request's body, in place of that operation's sample")
 	flag.StringVar(&b.peers, "peers", filepath.Join(os.TempDir(), "idemspec-bench-peers"),
-		"the `folder` into which npm installs Prism and WireMock; empty leaves them out")
+		"the `folder` for Prism, WireMock and stripe-mock; empty leaves them out")
 	flag.StringVar(&b.profile, "profile", "", "only write a CPU profile of first-time requests to this `file`")
 	flag.DurationVar(&b.duration, "duration", 3*time.Second, "the length of each measurement, in whole seconds")
 	flag.DurationVar(&b.warmUp, "warm-up", 35*time.Second, "how long WireMock is loaded before it is measured")
@@ -88,6 +88,11 @@ func (b *bench) run(ctx context.Context, chosen []string) (err error) {
 	if b.profile != "" {
 		return b.writeProfile(ctx)
 	}
+	if b.peers != "" {
+		if b.peers, err = filepath.Abs(b.peers); err != nil {
+			return err
+		}
+	}
 	b.binary = filepath.Join(b.scratch, "idemspec")
 	if err := command(ctx, "go", "build", "-o", b.binary, "github.com/idemspec/idemspec/cmd/idemspec"); err != nil {
 		return err
@@ -96,7 +101,7 @@ func (b *bench) run(ctx context.Context, chosen []string) (err error) {
 	fmt.Printf("%s, %d cores; wrk -t1 -c%d for %s; the median of %d\n",
 		runtime.Version(), runtime.NumCPU(), connections, b.duration, b.rounds)
 	for i, part := range []func(context.Context) error{
-		b.comparePeers, b.compareProxies, b.compareStores, b.compareWork, b.timeStart, b.fillKeys,
+		b.comparePeers, b.compareOnStripe, b.compareProxies, b.compareStores, b.compareWork, b.timeStart, b.fillKeys,
 	} {
 		if !slices.Contains(chosen, parts[i]) {
 			continue

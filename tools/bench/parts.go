@@ -100,12 +100,15 @@ func (b *bench) takeTurns(ctx context.Context, all []*contender, report func([]*
 }
 
 func (b *bench) compare(ctx context.Context, all []*contender) error {
-	return b.takeTurns(ctx, all, b.printCosts)
+	return b.takeTurns(ctx, all, func(all []*contender) {
+		fmt.Printf("\nA body of %d bytes and an answer of %d:\n\n", len(b.job.body), len(b.job.answer))
+		printCosts(all, "bare")
+	})
 }
 
-func (b *bench) printCosts(all []*contender) {
-	fmt.Printf("\nA body of %d bytes and an answer of %d:\n\n", len(b.job.body), len(b.job.answer))
-	fmt.Println("| Server | CPU µs a request | × bare | Requests a second | First answer | Memory at the end |")
+// printCosts compares each server with the first, which the heading calls base.
+func printCosts(all []*contender, base string) {
+	fmt.Printf("| Server | CPU µs a request | × %s | Requests a second | First answer | Memory at the end |\n", base)
 	fmt.Println("|---|--:|--:|--:|--:|--:|")
 	for _, c := range all {
 		r := median(c.readings)
