@@ -32,7 +32,7 @@ type Memory struct {
 type contents struct {
 	running  map[string]*execution
 	held     map[digest]*execution // the keyed ones among them
-	results  map[digest]result
+	results  table[result]
 	accounts map[string]*account
 	// namespaces lists the accounts of each one but the usual.
 	namespaces map[string][]string
@@ -54,7 +54,7 @@ type execution struct {
 
 type account struct {
 	used, stored int64
-	collections  map[string]map[digest]object
+	collections  map[string]*table[object]
 	// keys is nil outside a namespace. In one, it spares Forget a search of all results.
 	keys map[digest]struct{}
 }
@@ -83,7 +83,6 @@ func newContents() *contents {
 	return &contents{
 		running:    map[string]*execution{},
 		held:       map[digest]*execution{},
-		results:    map[digest]result{},
 		accounts:   map[string]*account{},
 		namespaces: map[string][]string{},
 		nextExpiry: never,
@@ -106,7 +105,7 @@ func (m *Memory) Claim(_ context.Context, claim Claim) (Record, error) {
 		if holder := m.held[key]; m.alive(holder, realNow) {
 			return holder.record(Running), nil
 		}
-		if old, found := m.results[key]; found {
+		if old, found := m.results.get(key); found {
 			if !old.expires.passed(now) || old.refuse {
 				return old.record(now), nil
 			}
@@ -298,7 +297,7 @@ func (c *contents) account(name string) *account {
 	a := c.accounts[name]
 	if a == nil {
 		name = strings.Clone(name)
-		a = &account{collections: map[string]map[digest]object{}}
+		a = &account{collections: map[string]*table[object]{}}
 		c.accounts[name] = a
 		c.size += entryOverhead + int64(len(name))
 		if namespace := NamespaceOf(name); namespace != "" {

@@ -28,10 +28,11 @@ func (m *Memory) Forget(_ context.Context, namespace string) error {
 func (c *contents) dropAccount(name string) {
 	a := c.accounts[name]
 	for key := range a.keys {
-		c.drop(key, c.results[key])
+		r, _ := c.results.get(key)
+		c.drop(key, r)
 	}
 	for collection, objects := range a.collections {
-		for id, o := range objects {
+		for id, o := range objects.all() {
 			c.remove(objects, id, o)
 		}
 		c.size -= collectionOverhead + int64(len(collection))

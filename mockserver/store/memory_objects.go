@@ -29,7 +29,7 @@ func (m *Memory) Objects(ctx context.Context, account, collection string) ([][]b
 }
 
 func (c *contents) Object(_ context.Context, account, collection, id string) ([]byte, error) {
-	if o, found := c.collection(account, collection)[digestOf(id)]; found && !o.expires.passed(c.now()) {
+	if o, found := c.collection(account, collection).get(digestOf(id)); found && !o.expires.passed(c.now()) {
 		return o.body, nil
 	}
 	if e := c.running[id]; c.alive(e, time.Now()) && e.Account == account {
@@ -41,7 +41,7 @@ func (c *contents) Object(_ context.Context, account, collection, id string) ([]
 func (c *contents) Objects(_ context.Context, account, collection string) ([][]byte, error) {
 	var live []object
 	now := c.now()
-	for _, o := range c.collection(account, collection) {
+	for _, o := range c.collection(account, collection).all() {
 		if !o.expires.passed(now) {
 			live = append(live, o)
 		}
@@ -54,26 +54,29 @@ func (c *contents) Objects(_ context.Context, account, collection string) ([][]b
 	return bodies, nil
 }
 
-func (c *contents) collection(account, name string) map[digest]object {
-	if a := c.accounts[account]; a != nil {
+func (c *contents) collection(account, name string) *table[object] {
+	if a := c.accounts[account]; a != nil && a.collections[name] != nil {
 		return a.collections[name]
 	}
-	return nil
+	return &table[object]{}
 }
 
 func (c *contents) put(owner *account, o Object, now time.Time) {
 	objects, id := owner.collections[o.Collection], digestOf(o.ID)
-	old, replaces := objects[id]
+	if objects == nil {
+		if o.Body == nil {
+			return
+		}
+		objects = &table[object]{}
+		owner.collections[strings.Clone(o.Collection)] = objects
+		c.size += collectionOverhead + int64(len(o.Collection))
+	}
+	old, replaces := objects.get(id)
 	if replaces {
 		c.remove(objects, id, old)
 	}
 	if o.Body == nil {
 		return
-	}
-	if objects == nil {
-		objects = map[digest]object{}
-		owner.collections[strings.Clone(o.Collection)] = objects
-		c.size += collectionOverhead + int64(len(o.Collection))
 	}
 
 	c.created++
@@ -84,15 +87,15 @@ func (c *contents) put(owner *account, o Object, now time.Time) {
 	if o.TTL > 0 {
 		stored.expires = instantOf(now.Add(o.TTL))
 	}
-	objects[id] = stored
+	objects.add(id, stored)
 	c.size += entryOverhead + int64(len(o.Body))
 	c.nextExpiry = min(c.nextExpiry, stored.expires)
 }
 
-// collectionOverhead is about the size of the smallest map of objects.
+// collectionOverhead is about the size of the smallest table of objects.
 const collectionOverhead = 768
 
-func (c *contents) remove(objects map[digest]object, id digest, o object) {
+func (c *contents) remove(objects *table[object], id digest, o object) {
 	c.size -= entryOverhead + int64(len(o.body))
-	delete(objects, id)
+	objects.delete(id)
 }

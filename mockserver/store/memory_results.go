@@ -59,7 +59,7 @@ func (r result) hasResponse() bool { return len(r.packed) > int(r.shortSize) }
 func (r result) body() []byte { return slices.Clip(r.packed[len(r.packed)-int(r.bodySize):]) }
 
 func (c *contents) keep(key digest, r result) {
-	c.results[key] = r
+	c.results.add(key, r)
 	if r.payer.keys != nil {
 		r.payer.keys[key] = struct{}{}
 	}
@@ -70,7 +70,7 @@ func (c *contents) keep(key digest, r result) {
 }
 
 func (c *contents) drop(key digest, r result) {
-	delete(c.results, key)
+	c.results.delete(key)
 	delete(r.payer.keys, key)
 	c.count(r, -1)
 }

@@ -26,7 +26,7 @@ func (m *Memory) Sweep(context.Context) error {
 	}
 	c.nextExpiry = never
 
-	// A map may change while it is ranged over, so long as each step holds the lock.
+	// A table may change while it is ranged over, so long as each step holds the lock.
 	seen := 0
 	pause := func() {
 		if seen++; seen%sweepBatch == 0 {
@@ -35,7 +35,7 @@ func (m *Memory) Sweep(context.Context) error {
 			m.mu.Lock()
 		}
 	}
-	for key, r := range c.results {
+	for key, r := range c.results.all() {
 		if r.hasResponse() && c.isDue(r.expires, now) {
 			c.expire(key, r)
 		}
@@ -43,7 +43,7 @@ func (m *Memory) Sweep(context.Context) error {
 	}
 	for _, a := range c.accounts {
 		for _, objects := range a.collections {
-			for id, o := range objects {
+			for id, o := range objects.all() {
 				if c.isDue(o.expires, now) {
 					c.remove(objects, id, o)
 				}
