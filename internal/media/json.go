@@ -30,30 +30,38 @@ func (e *JSONError) Error() string { return fmt.Sprintf("at byte %d, %s", e.Offs
 
 // DecodeJSON returns the value of a request's body, as [Node.Value] does. It allows a byte-order mark.
 func DecodeJSON(body []byte) (any, error) {
-	root, err := ReadJSON(bytes.TrimPrefix(body, []byte("\uFEFF")), JSONOptions{MaxDepth: 128, MaxValues: 100_000})
-	return root.Value(), err
+	return ReadValue(bytes.TrimPrefix(body, []byte("\uFEFF")), JSONOptions{MaxDepth: 128, MaxValues: 100_000})
 }
 
 // ReadJSON reads exactly one value. Its error is a [*JSONError].
 func ReadJSON(text []byte, options JSONOptions) (*Node, error) {
-	r := jsonReader{JSONOptions: options, text: text, line: 1}
-	r.decoder = decoders.Get().(*jsontext.Decoder)
-	defer decoders.Put(r.decoder)
+	return readAll(text, options, (*jsonReader).node)
+}
+
+// ReadValue is [ReadJSON] and [Node.Value] in one, at half the cost.
+func ReadValue(text []byte, options JSONOptions) (any, error) {
+	return readAll(text, options, (*jsonReader).value)
+}
+
+func readAll[T any](text []byte, options JSONOptions, read func(*jsonReader) (T, error)) (none T, err error) {
+	r := readers.Get().(*jsonReader)
+	defer readers.Put(r)
+	*r = jsonReader{JSONOptions: options, decoder: r.decoder, text: text, line: 1}
 	r.decoder.Reset(bytes.NewBuffer(text),
 		jsontext.AllowDuplicateNames(options.Lenient), jsontext.AllowInvalidUTF8(options.Lenient))
-	root, err := r.value()
+	root, err := read(r)
 	if err != nil {
-		return nil, r.explain(err)
+		return none, r.explain(err)
 	}
 	if rest := bytes.TrimLeft(text[r.decoder.InputOffset():], " \t\r\n"); len(rest) > 0 {
 		r.moveTo(len(text) - len(rest))
-		return nil, r.explain(errors.New("more text follows the value"))
+		return none, r.explain(errors.New("more text follows the value"))
 	}
 	return root, nil
 }
 
-// decoders keeps the buffers in which jsontext looks for repeated names.
-var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+// readers keeps the buffers in which jsontext looks for repeated names.
+var readers = sync.Pool{New: func() any { return &jsonReader{decoder: new(jsontext.Decoder)} }}
 
 type jsonReader struct {
 	JSONOptions
@@ -66,44 +74,102 @@ type jsonReader struct {
 
 var kinds = [256]Kind{'t': Bool, 'f': Bool, '0': Number, '"': String, '[': Array, '{': Object}
 
-func (r *jsonReader) value() (*Node, error) {
-	at := r.nextPosition()
+// start reads the first token of a value, within the limits.
+func (r *jsonReader) start() (jsontext.Token, error) {
 	token, err := r.decoder.ReadToken()
 	if err != nil {
-		return nil, err
+		return token, err
 	}
 	if r.values++; r.MaxValues > 0 && r.values > r.MaxValues {
-		return nil, fmt.Errorf("it has more than %d values", r.MaxValues)
-	}
-	node := &Node{Kind: kinds[token.Kind()], At: at}
-	if node.Kind != Array && node.Kind != Object {
-		node.Text = token.String()
-		return node, nil
+		return token, fmt.Errorf("it has more than %d values", r.MaxValues)
 	}
 	if r.MaxDepth > 0 && r.decoder.StackDepth() > r.MaxDepth {
-		return nil, fmt.Errorf("it is nested more than %d deep; use no more than %[1]d levels", r.MaxDepth)
+		return token, fmt.Errorf("it is nested more than %d deep; use no more than %[1]d levels", r.MaxDepth)
 	}
-	return node, r.children(node)
+	return token, nil
 }
 
-func (r *jsonReader) children(parent *Node) error {
+// children reads an open array or object to its end. It leaves each value to read, with its name if it has one.
+func (r *jsonReader) children(parent Kind, read func(name string, at Position) error) error {
 	for next := r.decoder.PeekKind(); next != '}' && next != ']'; next = r.decoder.PeekKind() {
-		name, nameAt := "", r.nextPosition()
-		if parent.Kind == Object {
+		name, at := "", r.nextPosition()
+		if parent == Object {
 			token, err := r.decoder.ReadToken()
 			if err != nil {
 				return err
 			}
 			name = token.String()
 		}
-		child, err := r.value()
-		if err != nil {
+		if err := read(name, at); err != nil {
 			return err
 		}
-		child.Name, child.NameAt, parent.Children = name, nameAt, append(parent.Children, child)
 	}
 	_, err := r.decoder.ReadToken()
 	return err
+}
+
+func (r *jsonReader) node() (*Node, error) {
+	at := r.nextPosition()
+	token, err := r.start()
+	if err != nil {
+		return nil, err
+	}
+	node := &Node{Kind: kinds[token.Kind()], At: at}
+	if node.Kind != Array && node.Kind != Object {
+		node.Text = token.String()
+		return node, nil
+	}
+	return node, r.children(node.Kind, func(name string, at Position) error {
+		child, err := r.node()
+		if err == nil {
+			child.Name, child.NameAt, node.Children = name, at, append(node.Children, child)
+		}
+		return err
+	})
+}
+
+func (r *jsonReader) value() (any, error) {
+	token, err := r.start()
+	if err != nil {
+		return nil, err
+	}
+	switch kind := kinds[token.Kind()]; kind {
+	case Array:
+		return r.array()
+	case Object:
+		return r.object()
+	default:
+		return (&Node{Kind: kind, Text: token.String()}).Value(), nil
+	}
+}
+
+func (r *jsonReader) array() ([]any, error) {
+	items := []any{}
+	err := r.children(Array, func(string, Position) error {
+		item, err := r.value()
+		items = append(items, item)
+		return err
+	})
+	return items, err
+}
+
+// object counts the members before it makes their map, which is dear to grow.
+func (r *jsonReader) object() (map[string]any, error) {
+	type member struct {
+		name  string
+		value any
+	}
+	members := make([]member, 0, 16)
+	err := r.children(Object, func(name string, _ Position) error {
+		value, err := r.value()
+		members = append(members, member{name, value})
+		return err
+	})
+	object := make(map[string]any, len(members))
+	for _, m := range members {
+		object[m.name] = m.value
+	}
+	return object, err
 }
 
 // nextPosition returns where the next token starts. The decoder tells only where the last one ended.

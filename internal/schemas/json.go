@@ -114,8 +114,8 @@ func Text(value any) string {
 
 // ParseJSON reads one JSON value, with exact numbers.
 func ParseJSON(text []byte) (value any, ok bool) {
-	node, err := media.ReadJSON(text, media.JSONOptions{Lenient: true})
-	return node.Value(), err == nil
+	value, err := media.ReadValue(text, media.JSONOptions{Lenient: true})
+	return value, err == nil
 }
 
 // IsNested reports whether a value is an object or an array.

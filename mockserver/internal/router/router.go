@@ -28,27 +28,57 @@ var Variable = regexp.MustCompile(`\{[^{}]*\}`)
 // New returns a handler for the routes. Of two that are equally specific, the first wins. A request that none
 // matches goes to unrouted, with the methods that its path has.
 func New(routes []Route, unrouted func(w http.ResponseWriter, r *http.Request, allowed []string)) http.Handler {
-	root := mux.NewRouter().SkipClean(true).UseEncodedPath()
-	routers, methods := subrouters{"": root}, []string{}
+	rt := &router{mux: mux.NewRouter().UseEncodedPath(), endpoints: map[*mux.Route]endpoint{}, unrouted: unrouted}
+	routers := subrouters{"": rt.mux}
 	for _, route := range slices.SortedStableFunc(slices.Values(routes), bySpecificity) {
-		route.addTo(routers.of(route.prefix()))
-		if !slices.Contains(methods, route.Methods[0]) {
-			methods = append(methods, route.Methods[0])
-		}
+		template, names := route.template()
+		rt.endpoints[routers.of(route.prefix()).Methods(route.Methods...).Path(template)] = endpoint{route, names}
+		rt.methods = append(rt.methods, route.Methods[0])
 	}
-	slices.Sort(methods)
-	root.NotFoundHandler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		unrouted(w, r, slices.DeleteFunc(slices.Clone(methods), func(method string) bool {
-			var match mux.RouteMatch
-			if root.Match(&http.Request{Method: method, URL: r.URL}, &match); match.MatchErr != nil {
-				return true
-			}
-			own, _ := match.Route.GetMethods() // every route has some
-			return own[0] != method
-		}))
+	slices.Sort(rt.methods)
+	rt.methods = slices.Compact(rt.methods)
+	return rt
+}
+
+type router struct {
+	mux       *mux.Router
+	endpoints map[*mux.Route]endpoint
+	methods   []string
+	unrouted  func(w http.ResponseWriter, r *http.Request, allowed []string)
+}
+
+// An endpoint is a route, with the names of its variables in order.
+type endpoint struct {
+	Route
+	names []string
+}
+
+// ServeHTTP asks mux only for the match, since mux's own ServeHTTP copies each request twice.
+func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	r = withUsualEscapes(r)
+	var match mux.RouteMatch
+	if !rt.mux.Match(r, &match) {
+		rt.unrouted(w, r, rt.allowed(r.URL))
+		return
+	}
+	found := rt.endpoints[match.Route]
+	var variables map[string]string
+	if len(found.names) > 0 {
+		variables = make(map[string]string, len(found.names))
+	}
+	for i, name := range found.names {
+		variables[name], _ = url.PathUnescape(match.Vars[strconv.Itoa(i)]) // the server has refused any malformed escape
+	}
+	found.Serve(w, r, variables)
+}
+
+// allowed lists the methods that a path has operations for.
+func (rt *router) allowed(path *url.URL) []string {
+	return slices.DeleteFunc(slices.Clone(rt.methods), func(method string) bool {
+		var match mux.RouteMatch
+		return !rt.mux.Match(&http.Request{Method: method, URL: path}, &match) ||
+			rt.endpoints[match.Route].Methods[0] != method
 	})
-	root.MethodNotAllowedHandler = root.NotFoundHandler
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { root.ServeHTTP(w, withUsualEscapes(r)) })
 }
 
 // bySpecificity puts /files/latest before /files/{name}.pdf, and that before /files/{name} and /{kind}/latest.
@@ -70,25 +100,16 @@ func (r Route) prefix() string {
 
 func parent(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
 
-// addTo numbers the variables, since mux would read a colon in a name as the start of a pattern.
-func (r Route) addTo(router *mux.Router) {
-	names, template := Variable.FindAllString(r.Path, -1), ""
+// template returns the path for mux, and the names of its variables. It numbers them, since mux would read a colon in
+// a name as the start of a pattern.
+func (r Route) template() (template string, names []string) {
+	variables := Variable.FindAllString(r.Path, -1)
 	for i, plain := range Variable.Split(r.Path, -1) {
-		if template += escape(plain); i < len(names) {
-			template += "{" + strconv.Itoa(i) + "}"
+		if template += escape(plain); i < len(variables) {
+			template, names = template+"{"+strconv.Itoa(i)+"}", append(names, strings.Trim(variables[i], "{}"))
 		}
 	}
-	router.Methods(r.Methods...).Path(template).HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		var variables map[string]string
-		if len(names) > 0 {
-			variables = make(map[string]string, len(names))
-		}
-		for i, name := range names {
-			// The server has refused any malformed escape.
-			variables[strings.Trim(name, "{}")], _ = url.PathUnescape(mux.Vars(request)[strconv.Itoa(i)])
-		}
-		r.Serve(w, request, variables)
-	})
+	return template, names
 }
 
 // subrouters holds a router for each prefix. A mux router tries its routes one by one, so this keeps them few.

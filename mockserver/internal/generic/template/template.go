@@ -128,7 +128,7 @@ func (s *shared) compileAnew(name string, at place, example schemas.Part, reques
 }
 
 func plainTypeOf(schema *openapi3.Schema) string {
-	if schema == nil || !schema.Type.Is(openapi3.TypeString) && !schema.Type.Is(openapi3.TypeBoolean) {
+	if schema == nil || !schema.Type.IsSingle() || schemas.IsCompound(schemas.TypeFor(schema)) {
 		return ""
 	}
 	rest := *schema

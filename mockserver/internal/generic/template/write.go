@@ -68,7 +68,7 @@ func (t *Template) appendGiven(out []byte, given any, f *Filling) ([]byte, bool)
 	case []any:
 		return t.appendArray(out, given, f)
 	}
-	if t.plainType != "" && t.plainType == (schemas.Part{Value: given}).Type() && given != nil {
+	if t.plainlyTakes(given) {
 		return schemas.AppendJSON(out, given, nil, nil), true // most values come this way
 	}
 	// A schema that has members and no type accepts a scalar, but does not mean to.
@@ -90,6 +90,22 @@ func (t *Template) appendGiven(out []byte, given any, f *Filling) ([]byte, bool)
 		return t.appendObject(out, map[string]any{id: given}, f)
 	}
 	return out, false
+}
+
+// plainlyTakes reports whether a scalar is of the type that is all which its schema asks for.
+func (t *Template) plainlyTakes(given any) bool {
+	switch given := given.(type) {
+	case string:
+		return t.plainType == openapi3.TypeString
+	case bool:
+		return t.plainType == openapi3.TypeBoolean
+	case json.Number:
+		if t.plainType == openapi3.TypeInteger || t.plainType == openapi3.TypeNumber {
+			_, err := given.Int64()
+			return err == nil
+		}
+	}
+	return false
 }
 
 func (t *Template) appendObject(out []byte, given map[string]any, f *Filling) ([]byte, bool) {
