@@ -39,6 +39,7 @@ func (s *Server) execute(r *seam.Request, claimed store.Record) (store.Outcome, 
 	objects := &watchedObjects{ObjectReader: s.steps.Store}
 	outcome, err := s.outcomeOf(r, claimed, objects)
 	if objects.read {
+		claimed := claimed // so that it moves to the heap only here
 		outcome.Redo = func(current store.ObjectReader) (store.Outcome, error) { return s.outcomeOf(r, claimed, current) }
 	}
 	return outcome, err

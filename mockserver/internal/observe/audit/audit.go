@@ -64,7 +64,8 @@ func (a *Auditor) Reset() {
 	}
 	a.beforeReset = a.beforeReset.Plus(a.certain)
 	a.sinceReset = sinceReset{
-		certain: Report{Operations: map[string]Retries{}}, keys: map[uint64]*history{},
+		certain: Report{Operations: map[string]Retries{}},
+		keys:    map[uint64]*history{}, oldKeys: map[uint64]*history{},
 		firstSeen: map[uint64]time.Time{}, loggedAt: map[topic]time.Time{},
 	}
 }
@@ -149,7 +150,8 @@ func (a *Auditor) historyOf(now *attempt) *history {
 		past = &history{first: now}
 	}
 	if len(a.keys) == a.generation {
-		a.keys, a.oldKeys = make(map[uint64]*history, a.generation), a.keys
+		a.keys, a.oldKeys = a.oldKeys, a.keys
+		clear(a.keys)
 	}
 	a.keys[id] = past
 	return past

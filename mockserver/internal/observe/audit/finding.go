@@ -11,20 +11,21 @@ import (
 // logPause is the least time between two log lines on one finding.
 const logPause = time.Second
 
-// finding makes a finding with one case, at the usual level of its fault.
+// finding makes a finding with one case, at the usual level of its fault. The arguments must never change.
 func (a *Auditor) finding(fault Fault, earlier, later *attempt, format string, args ...any) *Finding {
 	requests := slices.Compact([]uint64{earlier.id, later.id})
+	wording := func() string { return fmt.Sprintf(format, args...) }
 	return &Finding{
 		Fault: fault, Level: fault.level, Operation: later.operation, Count: 1, Upstream: fault == twoResults,
-		Cases: []Case{{Evidence: fmt.Sprintf(format, args...), Requests: requests, Namespace: a.namespace}},
+		Cases: []Case{{Requests: requests, Namespace: a.namespace, wording: wording}},
 	}
 }
 
 // find reports and logs what is certain.
 func (a *Auditor) find(fault Fault, earlier, later *attempt, format string, args ...any) {
 	f := a.finding(fault, earlier, later, format, args...)
-	a.certain.add(*f)
 	a.logFinding(f)
+	a.certain.add(*f)
 }
 
 // logFinding reports whether it has written a line.
@@ -42,7 +43,7 @@ func (a *Auditor) logFinding(f *Finding) bool {
 	} else if f.Level == spec.Advisory {
 		kind = "client warning"
 	}
-	a.log(fmt.Sprintf("%s %s: %s Cure: %s", kind, a.place(f), f.Cases[0].Evidence, f.Cure))
+	a.log(fmt.Sprintf("%s %s: %s Cure: %s", kind, a.place(f), f.Cases[0].worded().Evidence, f.Cure))
 	return true
 }
 

@@ -63,30 +63,45 @@ type Case struct {
 	Requests []uint64 `json:"requests"`
 	// Namespace is the one whose journal has those requests.
 	Namespace string `json:"namespace,omitempty"`
+
+	// wording makes the evidence later. Of a flood of cases, few are ever read.
+	wording func() string
+}
+
+func (c Case) worded() Case {
+	if c.wording != nil {
+		c.Evidence, c.wording = c.wording(), nil
+	}
+	return c
 }
 
 // Plus returns the sum of two reports, and changes neither.
 func (r Report) Plus(later Report) Report {
 	sum := Report{
-		Findings: append([]Finding{}, r.Findings...), Lost: r.Lost.plus(later.Lost), Busy: r.Busy.plus(later.Busy),
+		Findings: []Finding{}, Lost: r.Lost.plus(later.Lost), Busy: r.Busy.plus(later.Busy),
 		Operations: map[string]Retries{},
 	}
 	maps.Copy(sum.Operations, r.Operations)
 	for operation, retries := range later.Operations {
 		sum.countIn(operation, retries)
 	}
-	for _, finding := range later.Findings {
+	for _, finding := range slices.Concat(r.Findings, later.Findings) {
+		finding.Cases = slices.Clone(finding.Cases)
+		for i, c := range finding.Cases {
+			finding.Cases[i] = c.worded()
+		}
 		sum.add(finding)
 	}
 	slices.SortStableFunc(sum.Findings, func(x, y Finding) int { return cmp.Compare(y.Level, x.Level) })
 	return sum
 }
 
+// add takes over the cases of a finding.
 func (r *Report) add(later Finding) {
 	for i := range r.Findings {
 		if f := &r.Findings[i]; f.topic() == later.topic() {
-			cases := slices.Concat(f.Cases, later.Cases)
-			f.Count, f.Cases = f.Count+later.Count, cases[max(len(cases)-keptCases, 0):]
+			f.Count, f.Cases = f.Count+later.Count, append(f.Cases, later.Cases...)
+			f.Cases = slices.Delete(f.Cases, 0, max(len(f.Cases)-keptCases, 0))
 			f.Provisional = f.Provisional && later.Provisional
 			return
 		}

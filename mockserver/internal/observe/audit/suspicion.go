@@ -64,7 +64,8 @@ func (a *Auditor) repeatOf(w *wait) *Finding {
 		doubt = " The client kept the second key after the same trouble, so this may be another order."
 	}
 	if doubt != "" {
-		f.Level, f.Cases[0].Evidence = spec.Advisory, f.Cases[0].Evidence+doubt
+		f.Level, f.Cases[0] = spec.Advisory, f.Cases[0].worded()
+		f.Cases[0].Evidence += doubt
 	}
 	return f
 }
