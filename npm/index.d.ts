@@ -79,6 +79,8 @@ export interface Rule {
   /** The fraction of requests that is steered. The seed fixes which ones. */
   share?: number;
   seed?: number;
+  /** The rule acts beside others that match, as `slow` can beside `drop-response`. */
+  combine?: boolean;
   /** Such as `30s`. */
   expiresIn?: string;
 }

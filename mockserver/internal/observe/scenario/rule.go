@@ -38,6 +38,9 @@ type Rule struct {
 	Seed uint64 `json:"seed,omitempty" yaml:"seed,omitempty"`
 	// PerKey leaves a key alone once rules have steered it so many times, so that its retry gets through.
 	PerKey int `json:"perKey,omitempty" yaml:"perKey,omitempty"`
+	// Combine lets the rule act beside others that match, where their scenarios can all happen to one request.
+	// Its PerKey counts only what it has steered itself.
+	Combine bool `json:"combine,omitempty" yaml:"combine,omitempty"`
 	// ExpiresIn ends the rule after so much real time. Zero means never.
 	ExpiresIn time.Duration `json:"-" yaml:"expiresIn,omitempty"`
 }
@@ -52,6 +55,8 @@ type Active struct {
 	// Holding counts the answers that it holds back, or will hold back once their work is done.
 	Holding int       `json:"holding,omitempty"`
 	Expires time.Time `json:"expires,omitzero"`
+	// Behind is an earlier rule that may take the same requests, and beside which this one cannot act.
+	Behind int `json:"behind,omitempty"`
 
 	scenario Scenario
 	// pattern is set if Operation is a route. It is for [path.Match].

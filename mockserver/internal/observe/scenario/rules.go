@@ -15,7 +15,8 @@ const maxRules = 100
 
 var errTooMany = fmt.Errorf("there may be at most %d rules; remove some", maxRules)
 
-// Rules is an ordered list of rules, of which the first that matches wins. It is safe for concurrent use.
+// Rules is an ordered list of rules, of which the first that matches wins, together with those that combine with
+// it. It is safe for concurrent use.
 type Rules struct {
 	initial Initial
 	// maxKeys is how many keys it remembers.
@@ -147,6 +148,9 @@ func (r *Rules) List() []Active {
 	list := make([]Active, len(r.active))
 	for i, rule := range r.active {
 		list[i] = *rule
+		if ahead := slices.IndexFunc(r.active[:i], rule.isBehind); ahead >= 0 {
+			list[i].Behind = r.active[ahead].ID
+		}
 	}
 	return list
 }
@@ -154,13 +158,15 @@ func (r *Rules) List() []Active {
 // A Choice is the scenario of one request, and where it came from.
 type Choice struct {
 	Scenario
-	// Rule is the id of the rule that gave it, or zero if the header did.
+	// Rule is the id of the first rule that gave it, or zero if the header did.
 	Rule int
 	// Released is closed when an answer is no longer to be held.
 	Released <-chan struct{}
+	// holder is the id of the rule that holds the answer.
+	holder int
 }
 
-// Pick returns a request's scenario: that of its header, or else that of the first rule that matches.
+// Pick returns a request's scenario: that of its header, or else that of the rules that take it.
 // Call [Rules.Done] when the request is over.
 func (r *Rules) Pick(request Request) (Choice, error) {
 	header := strings.Join(request.Header[Header], ",")
@@ -183,22 +189,38 @@ func (r *Rules) Pick(request Request) (Choice, error) {
 		}
 		return Choice{Scenario: asked, Released: r.nextReset}, nil
 	}
-	i := slices.IndexFunc(r.active, func(rule *Active) bool { return rule.steers(request, r.steered[key]) })
-	if i < 0 {
-		trouble := r.trouble(request, r.steered[key])
-		if trouble == (Scenario{}) {
-			return Choice{}, nil
-		}
-		r.count(key)
-		return Choice{Scenario: trouble, Released: r.nextReset}, nil
+	if choice := r.apply(request, key); choice.Rule != 0 {
+		return choice, nil
 	}
-	rule := r.active[i]
+	trouble := r.trouble(request, r.steered[key])
+	if trouble == (Scenario{}) {
+		return Choice{}, nil
+	}
 	r.count(key)
-	if rule.Applied++; rule.scenario.Hold > 0 {
-		rule.Holding++
+	return Choice{Scenario: trouble, Released: r.nextReset}, nil
+}
+
+// apply joins the scenarios of the rules that take a request. A rule that cannot act is not used up.
+func (r *Rules) apply(request Request, key uint64) (choice Choice) {
+	var taken []*Active
+	for _, rule := range r.active {
+		counter := key
+		if rule.Combine {
+			counter = maphash.Comparable(r.seed, [...]uint64{key, uint64(rule.ID)})
+		}
+		if slices.ContainsFunc(taken, rule.excludes) || !rule.steers(request, r.steered[counter]) {
+			continue
+		}
+		taken = append(taken, rule)
+		r.count(counter)
+		choice.Scenario, choice.Rule = choice.join(rule.scenario), taken[0].ID
+		if rule.Applied++; rule.scenario.Hold > 0 {
+			rule.Holding++
+			choice.holder, choice.Released = rule.ID, rule.ended
+		}
 	}
 	r.end(isOver)
-	return Choice{rule.scenario, rule.ID, rule.ended}, nil
+	return choice
 }
 
 // count notes that a key is steered, and returns how often it has been.
@@ -217,7 +239,7 @@ func (r *Rules) Done(choice Choice) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if i := slices.IndexFunc(r.active, func(rule *Active) bool { return rule.ID == choice.Rule }); i >= 0 {
+	if i := slices.IndexFunc(r.active, func(rule *Active) bool { return rule.ID == choice.holder }); i >= 0 {
 		r.active[i].Holding--
 		r.end(isOver)
 	}

@@ -39,8 +39,43 @@ var _ = Describe("Rules", func() {
 		Expect(pay(rules, "a")).To(Equal([]string{"fail"}))
 	})
 
+	next := func(text string) scenario.Rule { return scenario.Rule{Scenario: text, Next: 1, Combine: true} }
+	perKey := func(text string) scenario.Rule { return scenario.Rule{Scenario: text, PerKey: 1, Combine: true} }
+	DescribeTable("combine", func(want []string, rules ...scenario.Rule) {
+		Expect(pay(with(rules...), "aaa")).To(Equal(want))
+	},
+		Entry("where all can happen", []string{"slow=2s, fail, timeout, 504", "", ""},
+			next("504"), next("slow"), next("timeout"), next("fail")),
+		Entry("with one rule that does not ask for it", []string{"slow=2s, drop-response", "slow=2s", "slow=2s"},
+			scenario.Rule{Scenario: "slow"}, scenario.Rule{Scenario: "fail"}, next("drop-response")),
+		Entry("only if they ask for it", []string{"slow=2s", "drop-response", ""},
+			scenario.Rule{Scenario: "slow", Next: 1}, scenario.Rule{Scenario: "drop-response", Next: 1}),
+		Entry("in turn where they are of one kind", []string{"drop-response", "502", ""},
+			next("drop-response"), next("502")),
+		Entry("in turn where one does no work", []string{"rate-limited", "drop-request", "slow=2s, drop-response"},
+			perKey("429"), perKey("drop-request"), perKey("slow"), perKey("drop-response")),
+		Entry("with nothing after none", []string{"", "", ""}, scenario.Rule{Scenario: "none"}, next("slow")),
+	)
+
+	It("say which earlier rule goes first", func() {
+		rules := with(scenario.Rule{Scenario: "429", Operation: "pay"}, scenario.Rule{Scenario: "fail", Operation: "list"},
+			next("slow"))
+		Expect(rules.List()).To(HaveExactElements(HaveField("Behind", 0), HaveField("Behind", 0), HaveField("Behind", 1)))
+	})
+
+	It("release an answer with the one of several that holds it", func() {
+		rules := with(next("slow"), next("timeout"))
+		choice, err := rules.Pick(scenario.Request{Keyed: true})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(choice.Released).NotTo(BeClosed())
+		rules.Done(choice)
+		Expect(choice.Released).To(BeClosed())
+		Expect(rules.List()).To(BeEmpty())
+	})
+
 	It("let a key's retry through", func() {
-		Expect(pay(with(scenario.Rule{Scenario: "fail", PerKey: 1}), "aabab")).To(Equal([]string{"fail", "", "fail", "", ""}))
+		Expect(pay(with(scenario.Rule{Scenario: "fail", PerKey: 1}), "aabab")).
+			To(Equal([]string{"fail", "", "fail", "", ""}))
 	})
 
 	It("touch an operation without keys only by name", func() {
