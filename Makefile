@@ -47,9 +47,10 @@ e2e: ## Test the mock and its dashboard in Chromium
 test/npm/node_modules: test/npm/package-lock.json
 	cd test/npm && npm ci --ignore-scripts && touch node_modules
 
-jslint: test/npm/node_modules ## Lint and type-check the npm package and the checkout example; needs Node 20
+jslint: test/npm/node_modules ## Lint and type-check the dashboard, the npm package and the checkout example; needs Node 20
 	test/npm/node_modules/.bin/biome ci --error-on-warnings
 	test/npm/node_modules/.bin/tsc -p test/npm
+	test/npm/node_modules/.bin/tsc -p test/npm/tsconfig.dashboard.json
 
 clients: test/npm/node_modules ## Test the npm packages with real clients, Chromium and Firefox; REPEAT=20 for flakes
 	scripts/test-npm

@@ -69,7 +69,7 @@ func (s *Server) handle(w http.ResponseWriter, in *http.Request, rt *route, path
 		c.upload.Release()
 	}
 	s.fillEvent(r)
-	c.Event.Outcome, c.Event.Message = response.Outcome, response.Message
+	c.Event.Outcome, c.Event.Message, c.Event.Response = response.Outcome, response.Message, response.Body
 	if response.Outcome != seam.Pending && !failed(response.Response) {
 		c.Event.Result = cmp.Or(journal.ResultID(response.Header, response.Body), response.Execution)
 	}
@@ -89,6 +89,7 @@ func (s *Server) fillEvent(r *seam.Request) {
 	c.Event.Body, c.Event.Credential, c.Event.Account = r.Raw, r.Credential, r.Account
 	if c.Event.Key == "" {
 		c.Event.Notice = request.StrayKey(r, c.route.reads())
+		c.Event.RefusedKey, c.Event.KeyUnread = request.RefusedKey(r)
 	}
 	c.Event.Fingerprint = binary.LittleEndian.Uint64(c.fingerprint[:])
 }

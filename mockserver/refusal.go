@@ -19,6 +19,7 @@ func (s *Server) conflict(r *seam.Request) *seam.Response {
 	const message = "This key was used with another request. A new request needs a new key."
 	response := s.steps.Refuse(r, r.Contract.Conflict, message)
 	markTransient(r, response.Header, false)
+	callOf(r).Event.Contract = callOf(r).route
 	return as(seam.Conflict, response)
 }
 
@@ -56,7 +57,9 @@ func unrouted(w http.ResponseWriter, r *http.Request, allowed []string) {
 		message = "This path takes only " + methods + "."
 		w.Header().Set("Allow", methods)
 	}
-	observe.ExchangeOf(w).Refuse(seam.Rejected, answer, message)
+	exchange := observe.ExchangeOf(w)
+	exchange.Event.RefusedKey = strings.Trim(r.Header.Get("Idempotency-Key"), `"`)
+	exchange.Refuse(seam.Rejected, answer, message)
 }
 
 func as(outcome seam.Outcome, response *seam.Response) *seam.Response {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/idemspec/idemspec/internal/seam"
+	"github.com/idemspec/idemspec/mockserver/internal/observe/scenario"
 	"github.com/idemspec/idemspec/mockserver/internal/problem"
 	"github.com/idemspec/idemspec/mockserver/store"
 	"github.com/idemspec/idemspec/spec"
@@ -80,7 +81,9 @@ func (s *Server) unkeyed(r *seam.Request) *seam.Response {
 // run completes instant work at once. Other work goes to the background, where it outlives its caller.
 func (s *Server) run(r *seam.Request, claimed store.Record) *seam.Response {
 	c := callOf(r)
-	c.Event.Executed = true
+	if c.Event.Executed = true; r.Key != "" && c.Event.Scenario.Answer != scenario.Expired {
+		c.Event.KeyTaken, c.Event.Retention = claimed.Started, r.Contract.Retention.TTL
+	}
 	if r.Work.Delay > 0 {
 		return s.runInBackground(r, claimed)
 	}

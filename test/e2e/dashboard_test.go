@@ -14,16 +14,14 @@ import (
 )
 
 var _ = Describe("The dashboard", func() {
-	const book = `{"item":"book","qty":1}`
-
 	It("loses the response to a sample, and shows its replay", func() {
 		dashboard := startMock(mockserver.Config{}).dashboard()
 		dashboard.shows("#welcome").Should(ContainSubstring("No requests yet"))
 		dashboard.click(".switch[name=drop-response]")
 		dashboard.shows("#rules").Should(ContainSubstring("for 1 more request"))
-		dashboard.click("#sender .primary")
-		dashboard.shows("#sender output").Should(HavePrefix("No answer"))
-		dashboard.click("#sender .primary")
+		dashboard.sendSample()
+		dashboard.shows("#answer").Should(HavePrefix("No answer"))
+		dashboard.sendSample()
 		dashboard.shows(".row").Should(MatchRegexp(`(?s)response lost.*201\s+replayed.*1 execution\s+1 charge$`))
 		dashboard.shows("#verdict").Should(HavePrefix("No faults"))
 		dashboard.shows("#rules").Should(BeEmpty())
@@ -42,7 +40,7 @@ var _ = Describe("The dashboard", func() {
 		dashboard := m.dashboard()
 		dashboard.shows(".key").Should(Equal("later\n<b>key</b>"))
 		dashboard.press("/" + strings.Repeat(kb.Tab, 3) + kb.ArrowDown + kb.Enter)
-		dashboard.shows("dialog td").Should(Equal("item\n\"book\"\n\"<img src=x>\""))
+		dashboard.shows("#details td").Should(Equal("item\n\"book\"\n\"<img src=x>\""))
 		dashboard.press(kb.Escape)
 		dashboard.shows(".row:focus .key").Should(Equal("<b>key</b>"))
 	})
@@ -74,7 +72,10 @@ var _ = Describe("The dashboard", func() {
 		m := startMock(mockserver.Config{})
 		m.order("outside", book)
 		dashboard := open(m.URL + "/_idemspec/?namespace=test+%3C1%3E")
-		dashboard.click("#sender .primary")
+		dashboard.flip("fail", true)
+		Expect(m.read("rules", "#")).To(Equal("0"))
+		dashboard.sendSample()
+		dashboard.shows(".row .chip").Should(ContainSubstring("failed"))
 		dashboard.shows(".key").Should(HaveLen(36))
 		dashboard.click("#reset")
 		dashboard.shows(".key").Should(BeEmpty())
@@ -93,15 +94,41 @@ var _ = Describe("The dashboard", func() {
 		dashboard.shows("#problem").Should(ContainSubstring("missing.yaml"))
 	})
 
-	It("asks for the token, and takes it from the address", func() {
-		m := startMock(mockserver.Config{Token: "open-sesame"})
+	It("is live again after a reset while paused, without old rows, filters or errors", func() {
+		m := startMock(mockserver.Config{})
+		m.order("old", book)
 		dashboard := m.dashboard()
-		dashboard.click("#token")
-		dashboard.press("open-sesame" + kb.Enter)
-		dashboard.shows("#link").Should(Equal("live"))
+		dashboard.shows(".key").Should(Equal("old"))
+		dashboard.fill("#search", "old")
+		dashboard.click("#pause")
+		dashboard.shows("#link").Should(Equal("paused"))
+		dashboard.fill("#target", "nowhere")
+		dashboard.sendSample()
+		dashboard.shows("#answer").Should(HavePrefix("Not sent"))
+		for range 100 {
+			m.call("POST /_idemspec/rules", `{"scenario":"fail","operation":"createOrder"}`)
+		}
+		dashboard.click(".switch[name=slow]")
+		dashboard.shows("#error").Should(ContainSubstring("at most 100 rules"))
 
-		linked := open(m.URL + "/_idemspec/#token=open-sesame")
-		linked.shows("#link").Should(Equal("live"))
-		Expect(linked.eval("location.hash")).To(BeEmpty())
+		dashboard.click("#reset")
+		dashboard.shows("#link").Should(Equal("live"))
+		dashboard.shows(".row, #error, #rules li").Should(BeEmpty())
+		dashboard.shows("#answer").Should(BeEmpty())
+		dashboard.shows("#totals .requests dd").Should(Equal("0"))
+		m.order("new", book)
+		dashboard.shows(".key").Should(Equal("new"))
+	})
+
+	It("says that a key is ignored, with the cure", func() {
+		m := mockOf("testdata/notes.yaml")
+		m.call("POST /notes", `{}`, "Idempotency-Key: k")
+		m.call("POST /notes", `{}`, "Idempotency-Key: k")
+		dashboard := m.dashboard()
+		dashboard.shows("#notices").
+			Should(And(ContainSubstring("in createNote, 2 times"), ContainSubstring("--profile core")))
+		dashboard.shows(".key").Should(Equal("key ignored\nkey ignored"))
+		dashboard.click(".row")
+		dashboard.shows("#details .note").Should(HavePrefix("The header Idempotency-Key is ignored"))
 	})
 })

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/idemspec/idemspec/mockserver"
+	"github.com/idemspec/idemspec/spec"
 )
 
 const (
@@ -36,6 +37,12 @@ func startMock(config mockserver.Config) mock {
 	return mock{server}
 }
 
+func mockOf(document string) mock {
+	loaded, err := spec.LoadDocument(document, spec.LoadOptions{})
+	Expect(err).NotTo(HaveOccurred())
+	return startMock(mockserver.Config{Document: loaded})
+}
+
 func (m mock) open(folder string) tab { return open(serve(folder) + "?api=" + m.URL) }
 
 func (m mock) dashboard() tab { return open(m.URL + "/_idemspec/") }
@@ -53,9 +60,23 @@ func (m mock) read(control, path string) string {
 func (m mock) charges() string { return m.read("requests", "totals.charges") }
 func (m mock) faults() string  { return m.read("audit", "findings.#.fault") }
 
-func (m mock) order(key, body string) {
-	request := httptest.NewRequest(http.MethodPost, "/orders", strings.NewReader(body))
-	request.Header = http.Header{"Authorization": {"Bearer test"}, "Content-Type": {"application/json"},
-		"Idempotency-Key": {key}}
-	m.Config.Handler.ServeHTTP(httptest.NewRecorder(), request)
+// call sends "METHOD /path" with JSON, a credential, and headers written as "Name: value".
+func (m mock) call(route, body string, headers ...string) *httptest.ResponseRecorder {
+	method, path, _ := strings.Cut(route, " ")
+	request := httptest.NewRequest(method, path, strings.NewReader(body))
+	request.Header = http.Header{"Authorization": {"Bearer test"}, "Content-Type": {"application/json"}}
+	for _, header := range headers {
+		name, value, _ := strings.Cut(header, ": ")
+		request.Header.Set(name, value)
+	}
+	answer := httptest.NewRecorder()
+	m.Config.Handler.ServeHTTP(answer, request)
+	return answer
+}
+
+const book = `{"item":"book","qty":1}`
+
+// order returns the id in the answer.
+func (m mock) order(key, body string, headers ...string) string {
+	return gjson.Get(m.call("POST /orders", body, append(headers, "Idempotency-Key: "+key)...).Body.String(), "id").Str
 }

@@ -155,6 +155,7 @@ var _ = Describe("A fingerprint", func() {
 		comparison := fingerprint.New(compare)
 		shared := of(comparison, schema, a) == of(comparison, schema, b)
 		Expect(shared).To(Equal(same))
+		Expect(len(differences(comparison, schema, a, b)) == 0).To(Equal(same), "differences are listed")
 	},
 		func(compare spec.Compare, a, b string, same bool) string {
 			return fmt.Sprintf("%s and %s: %v under %v", a, b, same, compare)

@@ -100,6 +100,7 @@ func (x *Exchange) Charge(units int) {
 func (x *Exchange) Refuse(outcome seam.Outcome, answer spec.Answer, message string) {
 	x.Event.Outcome, x.Event.Message = outcome, message
 	mediaType, body := problem.Standard().Render(answer, &problem.Problem{Message: message})
+	x.Event.Response = body
 	maps.Copy(x.Header(), problem.Header(answer, mediaType))
 	x.WriteHeader(answer.Status[0])
 	_, _ = x.Write(body) // a client that has left will retry

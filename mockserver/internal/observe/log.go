@@ -56,8 +56,8 @@ func (l *Log) request(e *journal.Event, namespace string) {
 	}
 	path := problem.Shorten(redact.Without(e.Request.URL.EscapedPath(), e.Credential), 120)
 	line := fmt.Sprintf("#%-3d %s %-11s %s %s", e.ID, status, e.Outcome, e.Request.Method, path)
-	if e.Key != "" {
-		line += fmt.Sprintf("  key %+q", problem.Shorten(redact.Without(e.Key, e.Credential), 64))
+	if key := e.SentKey(); key != "" {
+		line += fmt.Sprintf("  key %+q", problem.Shorten(redact.Without(key, e.Credential), 64))
 	}
 	if namespace != "" {
 		line += fmt.Sprintf("  in %q", namespace)

@@ -161,7 +161,11 @@ func (c *call) playAfterWork(answer *http.Response, isJSON bool) {
 func (c *call) conclude(answer *http.Response, body []byte) {
 	e := &c.Event
 	if isSuccess(answer.StatusCode) && !c.handler.isSink() {
-		e.Result = journal.ResultID(answer.Header, decoded(answer.Header, body))
+		body = decoded(answer.Header, body)
+		e.Result = journal.ResultID(answer.Header, body)
+		if !isRead(c.request.Method) && !maySignIn(c.request.URL.Path) {
+			e.Response = body
+		}
 	}
 	c.seen.results.judge(e, c.use, answer)
 	if e.Result != "" && maySignIn(c.request.URL.Path) {

@@ -195,6 +195,9 @@ var _ = Describe("The control API", func() {
 		files, err := os.ReadDir("dashboard")
 		Expect(err).NotTo(HaveOccurred())
 		for _, file := range files {
+			if file.Name() == "types.d.ts" { // which is only for the type checker
+				continue
+			}
 			got := s.call("GET /_idemspec/"+file.Name(), "")
 			Expect(got.Header.Get("Content-Type")).To(MatchRegexp(`^(text|image)/`), file.Name())
 			Expect(got.Header.Get("Content-Security-Policy")).To(HavePrefix("default-src 'none'"))

@@ -8,7 +8,7 @@ import (
 	"github.com/gorilla/mux"
 )
 
-//go:embed dashboard openapi.yaml
+//go:embed dashboard/*.html dashboard/*.css dashboard/*.js dashboard/*.svg openapi.yaml
 var files embed.FS
 
 const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +

@@ -182,7 +182,9 @@ paths:
     post:
       operationId: addRule
       summary: Add a rule after the others
-      description: A request without the Idemspec-Scenario header follows the first rule that matches it.
+      description: >-
+        A request without the Idemspec-Scenario header follows the first rule that matches it, and those
+        that combine with that.
       requestBody:
         required: true
         content:
@@ -374,14 +376,23 @@ components:
             A text that the URL or the body must have, as it stands or percent-encoded. A proxy searches the first MiB.
         skip: {type: integer, minimum: 0, description: So many matching requests are left alone first.}
         next: {type: integer, minimum: 0, description: The rule ends once it has steered so many requests.}
-        share: {type: number, minimum: 0, maximum: 1, description: The part of the requests that is steered. By default all.}
+        share: {type: number, minimum: 0, maximum: 1, description: The part that is steered. By default all.}
         seed: {type: integer, minimum: 0, description: Fixes which requests fall into the share.}
         perKey: {type: integer, minimum: 0, description: A key that has been steered so many times is left alone.}
+        combine:
+          type: boolean
+          description: >-
+            The rule acts beside others that match, where their scenarios can all happen to one request. Its `perKey`
+            counts only what it has steered itself.
+        behind:
+          type: integer
+          readOnly: true
+          description: An earlier rule that may take the same requests, and beside which this one cannot act.
         expiresIn: {type: string, writeOnly: true, description: "The rule ends after this real time, such as 30s."}
         expires: {type: string, format: date-time, readOnly: true}
         applied: {type: integer, readOnly: true, description: The requests steered so far.}
         skipped: {type: integer, readOnly: true, description: The requests left alone for `skip` so far.}
-        holding: {type: integer, readOnly: true, description: "The answers that it holds, or will hold after their work."}
+        holding: {type: integer, readOnly: true, description: "The answers that it holds, or is about to."}
     Journal:
       type: object
       required: [totals, requests, revision, oldest, latest, missed, instance]
@@ -420,7 +431,10 @@ components:
         operation:
           type: string
           description: The operation's id. In a proxy, the method and the path, with `{id}` for what looks like an id.
-        key: {type: string, description: The key that the client sent.}
+        key: {type: string, description: "The key that the client sent, valid or not."}
+        keyUnread: {type: boolean, description: "The key's place is in the body, which was not read or not understood."}
+        keyTaken: {type: string, format: date-time, description: "When it took the key, by the mock's clock."}
+        retention: {type: number, description: For how many seconds the mock keeps the key of that execution.}
         notice:
           type: string
           description: The request has a key that its operation does not take. This says where, and how to cure that.
@@ -437,7 +451,7 @@ components:
             `Github-Delivery` or `Event-Uuid`, or else `event_id`, `eventId` or `id` at the top of a JSON body.
             A request that is no webhook has it too if its body has an `id`.
         scenario: {type: string, description: What steered the request.}
-        rule: {type: integer, description: The id of the rule that gave the scenario. Absent if the header did.}
+        rule: {type: integer, description: The first rule that gave the scenario. Absent if the header did.}
         outcome:
           type: string
           description: >-
@@ -460,26 +474,37 @@ components:
           description: >-
             The id in a successful answer, from its body or its Location. A mock falls back on the execution's id.
             A proxy gives a hash of an id that may be a credential, such as that of a session.
-        secondResultOf: {type: integer, description: The request to which the upstream gave another result for this key.}
+        secondResultOf: {type: integer, description: The request that got another result for this key.}
         held: {type: boolean, description: "The work is done, and `timeout` is holding its answer."}
         lost: {type: boolean, description: "The connection is cut, or `gateway` is sent in place of the answer."}
-        gateway: {type: integer, enum: [500, 502, 504], description: The status that the client gets in place of the answer.}
+        gateway: {type: integer, enum: [500, 502, 504], description: What the client gets in place of the answer.}
         abandoned: {type: boolean, description: The client left before the answer.}
         target: {type: string, description: The path and the query.}
         site: {type: string, description: The origin of the calling page.}
         message: {type: string, description: "Why the request was refused, or its outcome is unknown."}
         bodySize: {type: integer, description: "-1 if a proxy streamed a body of unknown length."}
         body: {type: string, description: The start of a body that is text.}
-        conflictsWith: {type: integer, description: The request that took the key.}
+        response:
+          type: string
+          description: >-
+            The start of the body of the API's own answer, or its size if it is not text. Of an upstream's answers, a
+            proxy keeps only those in JSON to a successful write that is no login.
+        conflictsWith:
+          type: integer
+          description: The request that took the key, or else a repeat of it. Absent if the journal has neither.
+        moreDifferences: {type: integer, description: How many fields differ beyond the 50 that are listed.}
         differences:
           type: array
+          description: A mock lists only what its contract does not take for the same.
           items:
             type: object
             description: An empty side lacks the field.
             required: [field, first, second]
             additionalProperties: false
             properties:
-              field: {type: string, description: "A dotted name in the body, `?name` in the query, `(path)` or `(body)`."}
+              field:
+                type: string
+                description: A dotted name in the body, `?name` in the query, `(path)`, `(media type)` or `(body)`.
               first: {type: string}
               second: {type: string}
     Audit:

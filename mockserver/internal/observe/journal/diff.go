@@ -23,34 +23,54 @@ const (
 
 // A Difference is one field in which two requests differ. An empty side lacks the field.
 type Difference struct {
-	// Field is "(path)", "?name" for a query parameter, a dotted name in the body, or "(body)".
+	// Field is a dotted name in the body, "?name" for a query parameter, "(path)", "(media type)" or "(body)".
 	Field  string `json:"field"`
 	First  string `json:"first"`
 	Second string `json:"second"`
 }
 
-func differences(first, second *Entry, secrets *redact.Redactor) []Difference {
-	before, after := first.fields(), second.fields()
+// A Comparer knows which differences between two requests count.
+type Comparer interface {
+	Differences(first, second *Entry) []Difference
+}
+
+func differences(first, second *Entry) []Difference {
 	if !first.hasBody() || !second.hasBody() {
-		before, after = first.targetFields(), second.targetFields()
-		before[wholeBody], after[wholeBody] = first.sizeOnly(), second.sizeOnly()
+		a, b := *first, *second
+		a.Body, a.BodySize, b.Body, b.BodySize = nil, 0, nil, 0
+		found := differences(&a, &b)
+		if first.Digest != second.Digest {
+			found = append(found, Difference{wholeBody, first.sizeOnly(), second.sizeOnly()})
+		}
+		return found
 	}
+	if second.Contract != nil {
+		return second.Contract.Differences(first, second)
+	}
+	before, after := first.fields(), second.fields()
 	all := maps.Clone(before)
 	maps.Copy(all, after)
 	var found []Difference
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		a, b := before[name], after[name]
-		if a == b || len(found) == maxDifferences {
-			continue
+		if before[name] != after[name] {
+			found = append(found, Difference{name, before[name], after[name]})
 		}
-		if redact.SecretField(name) {
-			a, b = redact.Mask, redact.Mask
-		}
-		a, b = fromFirstDifference(secrets.Text(a), secrets.Text(b))
-		a, b = secrets.Excerpt(a, shownValue), secrets.Excerpt(b, shownValue)
-		found = append(found, Difference{secrets.Excerpt(name, deepestField), a, b})
 	}
 	return found
+}
+
+// shown returns a difference that is short, and has no secret.
+func (d Difference) shown(secrets *redact.Redactor) Difference {
+	hide := func(value string) string {
+		if value != "" && redact.SecretField(d.Field) {
+			return redact.Mask
+		}
+		return secrets.Text(value)
+	}
+	a, b := fromFirstDifference(hide(d.First), hide(d.Second))
+	return Difference{
+		secrets.Excerpt(d.Field, deepestField), secrets.Excerpt(a, shownValue), secrets.Excerpt(b, shownValue),
+	}
 }
 
 // fromFirstDifference drops a common start that would push the difference out of sight.
@@ -74,19 +94,15 @@ type fields map[string]string
 func (e *Entry) hasBody() bool { return len(e.Body) == e.BodySize }
 
 func (e *Entry) sizeOnly() string {
-	return fmt.Sprintf("%d bytes, checksum %08x", e.BodySize, uint32(e.Bytes))
-}
-
-func (e *Entry) targetFields() fields {
-	path, query, _ := strings.Cut(e.Target, "?")
-	all := fields{"(path)": path}
-	all.addForm("?", query)
-	return all
+	return fmt.Sprintf("%d bytes, checksum %08x", e.BodySize, uint32(e.Digest))
 }
 
 func (e *Entry) fields() fields {
-	all := e.targetFields()
+	path, query, _ := strings.Cut(e.Target, "?")
+	all := fields{"(path)": path}
+	all.addForm("?", query)
 	mediaType, parameters, _ := mime.ParseMediaType(e.MediaType) // without one, only JSON is recognized
+	all["(media type)"] = mediaType
 	switch value, err := media.DecodeJSON(e.Body); {
 	case len(e.Body) == 0:
 	case err == nil:

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"cmp"
 	"hash/maphash"
 	"math/rand/v2"
@@ -13,6 +14,8 @@ import (
 const (
 	maxBody = 256 << 10
 	maxText = 2 << 10
+	// maxResponse is over twice what is shown, so that a secret at the end of that is still recognized.
+	maxResponse = 2*shownResponse + 1
 )
 
 // PageHeader is the request header in which a page may send a value that is new with every load.
@@ -29,6 +32,8 @@ type Entry struct {
 	Site, Page string
 	// BodySize is that of the whole body, or -1 if that is unknown. Body is empty if it was too large to keep.
 	BodySize int
+	// responseSize is the length that Response had before it was cut.
+	responseSize int
 	// Caller is a hash of the account, Digest of the body, and Bytes of the method, target and body.
 	Caller, Digest, Bytes uint64
 	// OpaqueCredential says that the credential names no account, so that another may be the same user's.
@@ -68,6 +73,10 @@ func newEntry(event *Event) *Entry {
 	entry.Request, entry.Account, entry.Route = nil, "", cmp.Or(event.Route, event.Operation)
 	entry.Key, entry.Result = clip(redact.Without(event.Key, event.Credential)), clip(event.Result)
 	entry.Credential, entry.Message = clip(event.Credential), clip(event.Message)
+	entry.RefusedKey = clip(redact.Without(event.RefusedKey, event.Credential))
+	if entry.responseSize = len(event.Response); cap(event.Response) > maxResponse {
+		entry.Response = bytes.Clone(event.Response[:min(len(event.Response), maxResponse)])
+	}
 	var notKept []byte
 	if event.Partial || cap(event.Body) > maxBody {
 		entry.Body, notKept = nil, event.Body
@@ -78,7 +87,8 @@ func newEntry(event *Event) *Entry {
 
 func (e *Entry) size() int {
 	return cap(e.Body) + len(e.Method) + len(e.Target) + len(e.MediaType) + len(e.Site) + len(e.Page) +
-		len(e.Key) + len(e.Credential) + len(e.Message) + len(e.Notice) + len(e.Result) + len(e.eventID)
+		len(e.Key) + len(e.Credential) + len(e.Message) + len(e.Notice) + len(e.Result) + len(e.eventID) +
+		len(e.RefusedKey) + cap(e.Response)
 }
 
 func siteOf(referer string) string {

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 	"time"
@@ -36,10 +37,16 @@ type Event struct {
 	Route string
 	// Key is the one that the client sent, unquoted; never one that the mock made up.
 	Key string
+	// RefusedKey is what stood in the key's place in a request that was refused before Key was set. KeyUnread says
+	// that the place is a body which was not read. Both are only for show: the audit and the rules ignore them.
+	RefusedKey string
+	KeyUnread  bool
 	// Credential and Account say who called. Neither is ever shown.
 	Credential, Account string
 	// Fingerprint is equal for requests that the contract takes for the same. Zero means unknown.
 	Fingerprint uint64
+	// Contract says how a conflict differs from the request that has its key. Without one, any other spelling counts.
+	Contract Comparer
 	// Scenario is what steered the request, and Rule is the id of the rule that chose it, if one did.
 	Scenario scenario.Scenario
 	Rule     int
@@ -56,6 +63,11 @@ type Event struct {
 	// Executed says that this request started an execution, and Charged is what that was billed.
 	Executed bool
 	Charged  int
+	// KeyTaken is when that execution took its key, by the API's clock, and Retention is how long it keeps it.
+	KeyTaken  time.Time
+	Retention time.Duration
+	// Response is the body of the API's answer, or its start. The journal may keep it, so it must not change.
+	Response []byte
 	// Result is the id of what the answer is about.
 	Result string
 	// SecondResultOf is the request to which an upstream gave another result under the same key.
@@ -69,6 +81,9 @@ type Event struct {
 	// counted says that its work is in the totals.
 	counted bool
 }
+
+// SentKey returns the key that the client sent, valid or not.
+func (e *Event) SentKey() string { return cmp.Or(e.Key, e.RefusedKey) }
 
 // IsOpen reports whether the client is still waiting.
 func (e *Event) IsOpen() bool { return e.Outcome == Running || e.Held }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/idemspec/idemspec/internal/seam"
+	"github.com/idemspec/idemspec/mockserver/internal/observe/scenario"
 )
 
 // Limits say when a journal forgets its oldest entries.
@@ -177,18 +178,29 @@ func (j *Journal) Since(revision uint64) Changes {
 	return changes
 }
 
-// Find returns an entry, or nil if it is forgotten. For a conflict it also returns the request that took the key.
+// Find returns an entry, or nil if it is forgotten. For a conflict it also returns the request that took the key,
+// or else a repeat of that, or nil.
 func (j *Journal) Find(id uint64) (entry, first *Entry) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if entry = j.find(id); entry == nil || entry.Outcome != seam.Conflict {
 		return entry, nil
 	}
+	var standIn *Entry
 	for _, e := range slices.Backward(j.entries) {
 		sameKey := e.Key == entry.Key && e.Caller == entry.Caller && e.Route == entry.Route
-		if sameKey && e.Executed && !e.Start.After(entry.End) {
-			return entry, e
+		if sameKey && !e.Start.After(entry.End) && (e.Fingerprint != entry.Fingerprint || e.Fingerprint == 0) {
+			// The scenario expired executes beside the key, and leaves it with the request that had it.
+			if e.Executed && e.Scenario.Answer != scenario.Expired {
+				return entry, e
+			}
+			if standIn == nil && slices.Contains(holdingOutcomes, e.Outcome) {
+				standIn = e
+			}
 		}
 	}
-	return entry, nil
+	return entry, standIn
 }
+
+// holdingOutcomes are those of a request that has its key, or equals the one that has.
+var holdingOutcomes = []seam.Outcome{seam.Replayed, seam.Pending, Running, Unknown}

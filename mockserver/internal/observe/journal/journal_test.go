@@ -109,11 +109,27 @@ var _ = Describe("The journal", func() {
 			To(ConsistOf(HaveField("Field", "(body)")))
 	})
 
+	It("takes a repeat for the request that took the key, if it has only that", func() {
+		replay := post("/", "", `{"a":1}`)
+		replay.Outcome, replay.Executed = seam.Replayed, false
+		Expect(conflict(replay, post("/", "", `{"a":2}`)).Differences).To(ConsistOf(differs("a", "1", "2")))
+	})
+
+	It("keeps only the start of a response, and no half of a secret", func() {
+		event := post("/", "", "")
+		event.Response = []byte(strings.Repeat("a ", 2040) + credential + strings.Repeat(" a", 1<<20))
+		j.Record(event)
+		entry, _ := j.Find(event.ID)
+		Expect(cap(entry.Response)).To(BeNumerically("<", 10<<10))
+		Expect(entry.Details(nil).Response).To(And(HaveSuffix("…"), Not(ContainSubstring(credential[:10]))))
+	})
+
 	It("shows no secret", func() {
 		event := func(password string) *journal.Event {
 			e := post("/"+credential+"?odd="+credential+"&sig=signed-"+password, "",
 				`{"note":"`+credential+`","user":{"password":"`+password+`","session":"session-`+password+`"}}`)
 			e.Key, e.Account, e.Message = "key-"+credential, credential, "refused "+credential
+			e.Response = e.Body
 			return e
 		}
 		details := conflict(event("hunter2-first"), event("hunter2-second"))

@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	shownBody  = 8 << 10
-	shownValue = 200
+	shownBody     = 8 << 10
+	shownResponse = 4 << 10
+	shownValue    = 200
 )
 
 // A Summary is an entry as it is listed. The control API's openapi.yaml describes its fields.
@@ -27,6 +28,7 @@ type Summary struct {
 	Path      string `json:"path"`
 	Operation string `json:"operation,omitempty"`
 	Key       string `json:"key,omitempty"`
+	KeyUnread bool   `json:"keyUnread,omitempty"`
 	Caller    string `json:"caller"`
 	Digest    string `json:"digest,omitempty"`
 	Event     string `json:"event,omitempty"`
@@ -43,6 +45,8 @@ type Summary struct {
 	Charged        int          `json:"charged,omitempty"`
 	Result         string       `json:"result,omitempty"`
 	SecondResultOf uint64       `json:"secondResultOf,omitempty"`
+	KeyTaken       time.Time    `json:"keyTaken,omitzero"`
+	Retention      float64      `json:"retention,omitempty"`
 
 	Held      bool `json:"held,omitempty"`
 	Lost      bool `json:"lost,omitempty"`
@@ -55,7 +59,8 @@ func (e *Entry) Summary() Summary {
 	path, _, _ := strings.Cut(e.Target, "?")
 	s := Summary{
 		ID: e.ID, Start: e.Start.UTC(), Duration: float64(e.End.Sub(e.Start).Microseconds()) / 1000,
-		Method: e.Method, Path: path, Operation: e.Operation, Key: e.Key, Caller: fmt.Sprintf("%08x", uint32(e.Caller)),
+		Method: e.Method, Path: path, Operation: e.Operation, Caller: fmt.Sprintf("%08x", uint32(e.Caller)),
+		Key: e.SentKey(), KeyUnread: e.KeyUnread, KeyTaken: e.KeyTaken.UTC(), Retention: e.Retention.Seconds(),
 		Event:    redact.Without(cmp.Or(e.eventID, clip(EventID(nil, e.Body))), e.Credential),
 		Scenario: e.Scenario.String(), Rule: e.Rule, Notice: e.Notice,
 		Outcome: e.Outcome, Status: e.Status, RetryAfter: int(e.RetryAfter.Seconds()),
@@ -84,9 +89,13 @@ type Details struct {
 	BodySize int    `json:"bodySize"`
 	// Body is the start of one that is text.
 	Body string `json:"body,omitempty"`
+	// Response is the start of the answer's body, or its size if it is not text.
+	Response string `json:"response,omitempty"`
 	// ConflictsWith is the request that took the key, and Differences is where this one differs from it.
-	ConflictsWith uint64       `json:"conflictsWith,omitempty"`
-	Differences   []Difference `json:"differences,omitempty"`
+	// MoreDifferences counts those that are left out.
+	ConflictsWith   uint64       `json:"conflictsWith,omitempty"`
+	Differences     []Difference `json:"differences,omitempty"`
+	MoreDifferences int          `json:"moreDifferences,omitempty"`
 }
 
 // Details shows an entry without its secrets and, unless first is nil, how it differs from that.
@@ -96,11 +105,19 @@ func (e *Entry) Details(first *Entry) Details {
 	details := Details{Summary: e.Summary(), BodySize: e.BodySize}
 	if first != nil {
 		first.tell(secrets)
-		details.ConflictsWith, details.Differences = first.ID, differences(first, e, secrets)
+		all := differences(first, e)
+		details.ConflictsWith, details.MoreDifferences = first.ID, max(len(all)-maxDifferences, 0)
+		for _, difference := range all[:len(all)-details.MoreDifferences] {
+			details.Differences = append(details.Differences, difference.shown(secrets))
+		}
 	}
 	details.Target, details.Site, details.Message = secrets.Text(e.Target), secrets.Text(e.Site), secrets.Text(e.Message)
 	if utf8.Valid(e.Body) {
 		details.Body = secrets.Excerpt(string(e.Body), shownBody)
+	}
+	if len(e.Response) > 0 {
+		secrets.Allow(e.Result)
+		details.Response = secrets.Body(e.Response, int64(e.responseSize), shownResponse)
 	}
 	return details
 }
@@ -110,5 +127,5 @@ func (e *Entry) tell(secrets *redact.Redactor) {
 	secrets.Add(e.Credential)
 	secrets.AddURL(e.Target)
 	secrets.AddBody(e.Body)
-	secrets.Allow(e.Key)
+	secrets.Allow(e.SentKey())
 }

@@ -1,38 +1,79 @@
+/** @import { Answers } from "./types.js" */
 import { $, announce } from "./dom.js";
+import { authorization } from "./token.js";
 
 export const namespace = new URLSearchParams(location.search).get("namespace");
-export const inNamespace = namespace ? { "Idemspec-Namespace": namespace } : {};
 
-export const useToken = (token) => sessionStorage.setItem("idemspec-token", token);
+/** @type {Record<string, string>} */
+export const inNamespace = namespace ? { "Idemspec-Namespace": asHeader(namespace) } : {};
 
-// The token comes in the fragment, which is sent nowhere, and leaves the address bar at once.
-function takeToken() {
-  if (!location.hash.startsWith("#token=")) return;
-  useToken(decodeURIComponent(location.hash.slice("#token=".length)));
-  history.replaceState(null, "", location.pathname + location.search);
+/** A Refusal is an error that the control API has answered with. */
+export class Refusal extends Error {
+  /**
+   * @param {string} message
+   * @param {number} status
+   */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
 }
-takeToken();
-addEventListener("hashchange", takeToken);
 
+/**
+ * asHeader spells a text in UTF-8. As it stands, fetch would refuse any character beyond Latin-1.
+ * @param {string} text
+ */
+function asHeader(text) {
+  return String.fromCharCode(...new TextEncoder().encode(text.replace(/\p{Cc}/gu, " ")));
+}
+
+/**
+ * @param {string} method
+ * @param {string} path
+ * @param {object} [body]
+ * @returns {Promise<unknown>}
+ */
 export async function call(method, path, body) {
-  const token = sessionStorage.getItem("idemspec-token");
-  const headers = { ...inNamespace, ...(token && { Authorization: `Bearer ${token}` }) };
-  const response = await fetch(path, { method, headers, body: body && JSON.stringify(body) });
+  const headers = new Headers(inNamespace);
+  if (authorization()) headers.set("Authorization", asHeader(authorization()));
+  const response = await fetch(path, { method, headers, body: JSON.stringify(body) });
   const answer = await response.json();
-  if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
+  if (!response.ok) throw new Refusal(answer.error, response.status);
   return answer;
 }
 
-export const get = (path) => call("GET", path);
+/**
+ * @template {keyof Answers} Path
+ * @param {Path} path
+ * @param {Record<string, string>} [query]
+ */
+export function get(path, query) {
+  return /** @type {Promise<Answers[Path]>} */ (call("GET", query ? `${path}?${new URLSearchParams(query)}` : path));
+}
 
-// action makes an event handler that shows its error, and has the page catch up afterwards.
+/**
+ * unlessGone passes over a 404, which says that a rule has ended or a request is forgotten.
+ * @param {unknown} error
+ */
+export function unlessGone(error) {
+  if (!(error instanceof Refusal && error.status === 404)) throw error;
+}
+
+/** @param {unknown} error */
+export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+
+/**
+ * action makes an event handler that shows its error, and has the page catch up afterwards.
+ * @param {() => unknown} handle
+ * @returns {(event?: Event) => Promise<void>}
+ */
 export const action = (handle) => async (event) => {
   if (event?.type === "submit") event.preventDefault();
   try {
-    await handle(event);
     announce($("#error"), "");
+    await handle();
   } catch (error) {
-    announce($("#error"), error.message);
+    announce($("#error"), messageOf(error));
   }
   dispatchEvent(new Event("acted"));
 };

@@ -1,49 +1,132 @@
-export const $ = (selector) => document.querySelector(selector);
+/** @typedef {Node | string | number | false | null | undefined} Child */
 
-// h makes an element from "tag.class". Strings among the children become text, never markup.
+/**
+ * $ finds an element that the page is known to have.
+ * @template {HTMLElement} [T=HTMLElement]
+ * @param {string} selector
+ * @param {new () => T} [type]
+ */
+export function $(selector, type) {
+  const element = document.querySelector(selector);
+  if (!(element instanceof (type ?? HTMLElement))) throw new Error(`The page has no ${selector}.`);
+  return /** @type {T} */ (element);
+}
+
+/**
+ * h makes an element from "tag.class". Strings among the children become text, never markup.
+ * @param {string} shape
+ * @param {Partial<HTMLElement> & Partial<Record<"name" | "scope" | "type", string>>} properties
+ * @param {(Child | Child[])[]} children
+ * @returns {HTMLElement}
+ */
 export function h(shape, properties, ...children) {
   const [tag, ...classes] = shape.split(".");
   const element = Object.assign(document.createElement(tag), properties);
   element.classList.add(...classes.filter(Boolean));
-  element.append(...children.flat().filter((child) => child || child === 0));
+  for (const child of children.flat()) {
+    if (child) element.append(child instanceof Node ? child : String(child));
+  }
   return element;
 }
 
-// show keeps a list's children equal to items. An element whose item has not changed stays, and so do
-// the focus and the selection in it.
-export function show(list, items, idOf, versionOf, render) {
-  const old = new Map([...list.children].map((element) => [element.itemID, element]));
-  const focused = [...list.children].find((element) => element.contains(document.activeElement));
+/** @type {WeakMap<Element, string>} */
+const versions = new WeakMap();
+
+/** @param {Element} list */
+const itemsOf = (list) => /** @type {HTMLElement[]} */ ([...list.children]);
+
+/**
+ * show keeps a list's children equal to items. An element whose item has not changed stays, and so do the focus and
+ * the selection in it.
+ * @template T
+ * @param {HTMLElement} list
+ * @param {T[]} items
+ * @param {{id: (item: T) => string | number, version?: (item: T) => unknown, render: (item: T) => HTMLElement}} view
+ */
+export function show(list, items, { id, version = (item) => item, render }) {
+  const old = new Map(itemsOf(list).map((element) => [element.dataset.id, element]));
+  const focused = itemsOf(list).find((element) => element.contains(document.activeElement));
   const wanted = items.map((item) => {
-    const itemID = idOf(item), version = versionOf(item), element = old.get(itemID);
-    return element?.version === version ? element : Object.assign(render(item), { itemID, version });
+    const current = JSON.stringify(version(item));
+    const kept = old.get(String(id(item)));
+    if (kept && versions.get(kept) === current) return kept;
+    const element = render(item);
+    element.dataset.id = String(id(item));
+    versions.set(element, current);
+    return element;
   });
-  const kept = new Set(wanted);
-  for (const element of old.values()) if (!kept.has(element)) element.remove();
-  wanted.forEach((element, i) => list.children[i] === element || list.insertBefore(element, list.children[i] ?? null));
-  if (focused && !list.contains(document.activeElement)) {
-    wanted.find((element) => element.itemID === focused.itemID)?.querySelector("button")?.focus({ preventScroll: true });
+  const staying = new Set(wanted);
+  for (const element of old.values()) {
+    if (!staying.has(element)) element.remove();
   }
+  wanted.forEach((element, i) => {
+    if (list.children[i] !== element) list.insertBefore(element, list.children[i] ?? null);
+  });
+  if (focused && !list.contains(document.activeElement)) focusItem(list, focused.dataset.id);
 }
 
-// say changes a text only if it differs, so that screen readers do not repeat it.
+/**
+ * focusItem focuses the button of an item that show has drawn, and reports whether there is one.
+ * @param {HTMLElement} list
+ * @param {string | undefined} id
+ */
+export function focusItem(list, id) {
+  const item = itemsOf(list).find((element) => element.dataset.id === id);
+  const button = item?.querySelector("button");
+  button?.focus({ preventScroll: true });
+  return Boolean(button);
+}
+
+/**
+ * Lets the arrow keys, Home and End move between the buttons of a list's items.
+ * @param {HTMLElement} list
+ */
+export function moveByKeys(list) {
+  list.addEventListener("keydown", (event) => {
+    const item = document.activeElement?.closest("li");
+    const next = new Map([
+      ["ArrowDown", item?.nextElementSibling],
+      ["ArrowUp", item?.previousElementSibling],
+      ["Home", list.firstElementChild],
+      ["End", list.lastElementChild],
+    ]).get(event.key);
+    if (!next) return;
+    event.preventDefault();
+    next.querySelector("button")?.focus();
+  });
+}
+
+/**
+ * say changes a text only if it differs, so that screen readers do not repeat it.
+ * @param {HTMLElement} element
+ * @param {string} text
+ */
 export function say(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
-export function announce(banner, text) {
-  say(banner, text);
-  banner.hidden = !text;
+/**
+ * announce is like say, and hides an element that has nothing to say.
+ * @param {HTMLElement} element
+ * @param {string} text
+ */
+export function announce(element, text) {
+  say(element, text);
+  element.hidden = !text;
 }
 
-export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
-
-export function duration(ms) {
-  const units = [["d", 864e5, 2], ["h", 36e5, 1], ["min", 6e4, 1], ["s", 1e3, 1], ["ms", 1, 0]];
-  const [unit, size] = units.find(([, size, least]) => ms >= size * least) ?? units.at(-1);
-  const value = Math.max(ms, 0) / size;
-  return `${+value.toFixed(value < 10 ? 1 : 0)} ${unit}`;
+/**
+ * route shows a whole path, which wraps before its slashes.
+ * @param {string} method
+ * @param {string} path
+ */
+export function route(method, path) {
+  const segments = path.split(/(?=\/)/).flatMap((segment, i) => [i > 0 && h("wbr", {}), segment]);
+  return h("span.route", {}, h("b", {}, method), " ", segments);
 }
 
-const clockFace = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
-export const timeOfDay = (ms) => clockFace.format(ms);
+for (const dialog of document.querySelectorAll("dialog")) {
+  dialog.onclick = (event) => {
+    if (event.target === dialog) dialog.close(); // a click on the backdrop
+  };
+}

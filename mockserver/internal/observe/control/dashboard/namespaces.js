@@ -1,7 +1,7 @@
 import { namespace } from "./api.js";
 import { $, say } from "./dom.js";
 
-const select = $("#namespace");
+const select = $("#namespace", HTMLSelectElement);
 let listed = "";
 
 /** @param {string[]} names */

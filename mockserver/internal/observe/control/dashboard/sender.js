@@ -1,46 +1,107 @@
-import { action, get, inNamespace } from "./api.js";
+/** @import { Operation, Sample } from "./types.js" */
+import { action, get, inNamespace, messageOf } from "./api.js";
 import { $, say } from "./dom.js";
-import { fillOperations } from "./rules.js";
+import { keyedFirst, Picker } from "./picker.js";
+import { count } from "./text.js";
 
-// The mock puts this wherever the contract wants the key, so that the key can change without a new sample.
+/** The mock puts this wherever the contract wants the key, so that the key can change without a new sample. */
 const placeholder = "THE_KEY";
-const form = $("#sender").elements;
 
-const sampleWith = (key) => get(`sample?${new URLSearchParams({ operation: form.operation.value, key })}`);
+const key = $("#key", HTMLInputElement);
+const target = $("#target", HTMLTextAreaElement);
+const body = $("#body", HTMLTextAreaElement);
+const answer = $("#answer");
+const sendButton = $("#send", HTMLButtonElement);
+const picker = new Picker($("#sampled"), action(load));
 
+/** @type {Sample | undefined} the one that fills the form */
+let sample;
+
+/** @param {Operation[]} operations */
 export function offer(operations) {
-  const isFirst = !form.operation.value;
-  fillOperations(form.operation, operations);
   // Of the bundled APIs, this one answers in words.
-  if (isFirst && operations.some(({ id }) => id === "createOrder")) form.operation.value = "createOrder";
-  if (operations.length) choose();
+  const best = operations.filter(({ id, keyed }) => id === "createOrder" && keyed);
+  picker.offer([...new Set([...best, ...keyedFirst(operations)])]);
 }
 
-const choose = action(async () => {
+export const clearAnswer = () => say(answer, "");
+
+async function load() {
+  const operation = picker.chosen;
+  sendButton.disabled = true;
+  sample = undefined;
+  clearAnswer();
+  if (!operation) return;
+  const made = await get("sample", { operation: operation.id, key: placeholder });
+  if (operation !== picker.chosen) return;
+  sample = made;
   renew();
-  say(form.answer, "");
-  const { body } = await sampleWith(placeholder);
-  Object.assign(form.body, { value: body, hidden: !body });
-});
+  $("#keyed").hidden = !operation.keyed;
+  $("#unkeyed").hidden = operation.keyed;
+  target.value = sample.target;
+  body.value = sample.body;
+  body.hidden = !sample.body;
+  sendButton.disabled = false;
+}
 
 // crypto.randomUUID is missing where the mock is served from another machine without TLS.
 function renew() {
   const digits = crypto.getRandomValues(new Uint8Array(36));
-  form.key.value = "xxxxxxxx-xxxx-4xxx-axxx-xxxxxxxxxxxx".replace(/x/g, (_, i) => (digits[i] % 16).toString(16));
+  key.value = "xxxxxxxx-xxxx-4xxx-axxx-xxxxxxxxxxxx".replace(/x/g, (_, i) => (digits[i] % 16).toString(16));
+}
+
+/**
+ * newRequest makes the request that the form describes, or throws why a browser cannot send it.
+ * @param {Sample} keyed the sample with the form's key
+ */
+function newRequest(keyed) {
+  const type = keyed.headers["Content-Type"] ?? "";
+  const inURL = encodeURIComponent(key.value);
+  const isMultipart = type.startsWith("multipart/");
+  const inBody = isMultipart ? key.value : type.includes("form") ? inURL : JSON.stringify(key.value).slice(1, -1);
+  const text = body.value.replaceAll(placeholder, () => inBody);
+
+  const path = target.value.trim().replaceAll(placeholder, () => inURL);
+  if (!path.startsWith("/")) throw new Error("the path must start with a slash.");
+  const headers = new Headers(inNamespace);
+  for (const [name, value] of Object.entries(keyed.headers)) {
+    try {
+      headers.set(name, value);
+    } catch {
+      throw new Error(`a browser cannot put this value into the header ${name}. Use only ASCII.`);
+    }
+  }
+  const content = isMultipart ? text.replaceAll("\n", "\r\n") : text;
+  return new Request(location.origin + path, { method: keyed.method, headers, body: content || undefined });
 }
 
 async function send() {
-  const { method, target, headers } = await sampleWith(form.key.value);
-  let body = form.body.value.replaceAll(placeholder, () => form.key.value);
-  if (headers["Content-Type"]?.startsWith("multipart/")) body = body.replaceAll("\n", "\r\n");
-  if (headers.Cookie) document.cookie = `${headers.Cookie}; path=/; max-age=5`;
-  say(form.answer, "Sending…");
-  const response = await fetch(target, { method, headers: { ...headers, ...inNamespace }, body: body || undefined })
-    .catch(() => null);
-  const content = await response?.blob();
-  say(form.answer, response ? `${response.status} ${response.statusText}, ${content.size.toLocaleString("en")} bytes` : "No answer. Send it again?");
+  if (!sample || !picker.chosen) return;
+  say(answer, "Sending…");
+  let request;
+  try {
+    const keyed = await get("sample", { operation: picker.chosen.id, key: key.value });
+    request = newRequest(keyed);
+    // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API is missing without TLS
+    if (keyed.headers.Cookie) document.cookie = `${keyed.headers.Cookie}; path=/; max-age=5`;
+  } catch (error) {
+    say(answer, `Not sent: ${messageOf(error)}`);
+    return;
+  }
+  try {
+    const response = await fetch(request, { redirect: "manual" });
+    const size = count((await response.blob()).size, "byte");
+    // A page may not read a redirection, and to follow it could leave the mock.
+    say(answer, response.status ? `${response.status} ${response.statusText}, ${size}` : "A redirection");
+  } catch {
+    say(answer, "No answer. Send it again?");
+  }
 }
 
-form.operation.onchange = choose;
-form.renew.onclick = renew;
+$("#renew").onclick = renew;
 $("#sender").onsubmit = action(send);
+target.onkeydown = (event) => {
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  sendButton.click();
+};

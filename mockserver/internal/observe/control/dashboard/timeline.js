@@ -1,95 +1,195 @@
-import { chip } from "./chip.js";
+/** @import { Finding } from "./types.js" */
+/** @import { Entry, Group } from "./journal.js" */
 import { openDetails } from "./details.js";
-import { $, count, duration, h, say, show, timeOfDay } from "./dom.js";
+import { $, h, moveByKeys, route, say, show } from "./dom.js";
+import { journal } from "./journal.js";
+import { chip, keyOf, repeats } from "./outcome.js";
+import { count, duration, searchFor, timeOfDay } from "./text.js";
+
+/**
+ * A Mark is a finding that a group has a part in. It is flagged only on the group of the request that proved it.
+ * @typedef {{fault: string, level: string, flagged: boolean}} Mark
+ */
 
 const page = 50;
 const longestTrack = 6;
+const list = $("#timeline");
+const search = $("#search", HTMLInputElement);
+const reads = $("#reads", HTMLInputElement);
 
-let latest, shown = page, drawn;
+/** @type {Finding[]} */
+let findings = [];
+let shown = page;
+let drawn = "";
 
-export function showTimeline(journal, findings) {
-  latest = { journal, findings };
-  const flags = flagsByGroup(journal, findings);
-  const search = $("#search").value.trim().toLowerCase(), reads = $("#reads").checked;
-  const state = JSON.stringify([journal.version, [...flags], search, reads, shown]);
+/** @param {Finding[]} latest */
+export function showTimeline(latest) {
+  findings = latest;
+  draw();
+}
+
+export function clearFilters() {
+  search.value = "";
+  reads.checked = false;
+  shown = page;
+}
+
+function draw() {
+  const marks = marksByGroup();
+  const query = search.value.trim();
+  const state = JSON.stringify([journal.version, [...marks], query, reads.checked, shown]);
   if (state === drawn) return;
   drawn = state;
 
-  const groups = [...journal.groups.values()].filter((group) => matches(group, search, reads)).reverse();
-  show($("#timeline"), groups.slice(0, shown), (group) => group.id,
-    (group) => JSON.stringify([group.version, flags.get(group.id)]), (group) => row(group, flags.get(group.id) ?? {}));
+  const found = searchFor(query);
+  /** @param {Group} group */
+  const isWanted = ({ id, requests }) =>
+    query
+      ? found(wordsOf(journal.inGroup(id), marks.get(id)))
+      : reads.checked || [...requests.values()].some(({ outcome }) => outcome !== "served");
+  const groups = [...journal.groups.values()].filter(isWanted).reverse();
+  show(list, groups.slice(0, shown), {
+    id: ({ id }) => id,
+    version: ({ id, version }) => [version, marks.get(id)],
+    render: ({ id }) => row(id, marks.get(id)),
+  });
 
   $("#welcome").hidden = journal.groups.size > 0;
   $("#more").hidden = journal.groups.size === 0 || (groups.length > 0 && groups.length <= shown);
   $("#more button").hidden = groups.length <= shown;
-  say($("#more span"), groups.length ? `The latest ${shown} of ${count(groups.length, "row")}.`
-    : search ? "Nothing matches." : "So far there are only reads.");
+  const why = query ? "Nothing matches." : "So far there are only reads.";
+  say($("#more span"), groups.length ? `The latest ${shown} of ${count(groups.length, "row")}.` : why);
 }
 
-function flagsByGroup(journal, findings) {
-  const flags = new Map();
+function marksByGroup() {
+  /** @type {Map<string, Mark[]>} */
+  const marks = new Map();
   for (const { fault, level, provisional, cases } of findings) {
-    for (const { requests } of provisional ? [] : cases) {
-      const group = journal.requests.get(requests.at(-1))?.group;
-      flags.set(group, { ...flags.get(group), [fault]: level });
+    for (const { requests } of cases) {
+      for (const id of requests) {
+        const group = journal.requests.get(id)?.group;
+        const mark = { fault, level, flagged: !provisional && id === requests.at(-1) };
+        if (group) marks.set(group, [...(marks.get(group) ?? []), mark]);
+      }
     }
   }
-  return flags;
+  return marks;
 }
 
-function matches(group, search, reads) {
-  for (const { key, method, path, operation, outcome, status, lost } of group.requests.values()) {
-    if (outcome === "served" && !reads) continue;
-    if (!search || [key, method, path, operation, status, outcome, lost && "lost"].filter(Boolean).join(" ").toLowerCase().includes(search)) return true;
-  }
-  return false;
+/**
+ * wordsOf returns what the filter searches.
+ * @param {Entry[]} requests
+ * @param {Mark[]} marks
+ */
+function wordsOf(requests, marks = []) {
+  const words = requests.flatMap((request) => [
+    keyOf(request),
+    request.method,
+    request.path,
+    request.operation,
+    request.status,
+    request.gateway,
+    request.outcome,
+    request.result,
+    request.scenario,
+    request.held && "response held",
+    request.abandoned && "client left",
+    request.lost && (request.outcome === "dropped" ? "request lost" : "response lost"),
+  ]);
+  const labels = [...repeats(requests).values()].map(({ label }) => label);
+  return [...words, ...labels, ...marks.map(({ fault }) => fault)].filter(Boolean).join(" ");
 }
 
-function row(group, flags) {
-  const requests = [...group.requests.values()].sort((a, b) => a.at - b.at || a.id - b.id);
+/**
+ * @param {string} group
+ * @param {Mark[]} marks
+ */
+function row(group, marks = []) {
+  const requests = journal.inGroup(group);
   const [first] = requests;
-  const executions = requests.filter((request) => request.executed).length;
-  const unknown = requests.some((request) => request.outcome === "unknown");
-  const charges = requests.reduce((sum, request) => sum + (request.charged ?? 0), 0);
-  const title = group.key ? `Key ${group.key}` : "A request without a key";
-  return h("li", {}, h("button.row", { onclick: () => openDetails(title, requests.map((request) => request.id)) },
-    h("time.muted", {}, timeOfDay(requests.at(-1).at)),
-    h("span.who", {},
-      h("span.route", { title: first.operation ?? "" }, h("b", {}, first.method), ` ${first.path}`),
-      h("span.key.mono.muted", { title: group.key ?? "" }, group.key ?? "no key")),
-    h("span.track", {}, track(requests), Object.entries(flags).map(([fault, level]) => h(`span.flag.${level}`, {}, fault))),
-    h(`span.bill.${executions ? "" : "muted"}`, {}, h("span", {}, count(executions, "execution") + (unknown ? " or more" : "")), h("span.muted.mock-only", {}, count(charges, "charge")))));
+  const title = first.key ? `Key ${first.key}` : `Request #${first.id}`;
+  const flags = new Map(marks.filter(({ flagged }) => flagged).map(({ fault, level }) => [fault, level]));
+  const button = h(
+    "button.row",
+    { onclick: () => openDetails({ title, requests: () => journal.inGroup(group), list, item: group }) },
+    h("time.muted", {}, timeOfDay(requests[requests.length - 1].at)),
+    h("span.who", {}, route(first.method, first.path), h("span.key.mono.muted", {}, keyOf(first))),
+    h(
+      "span.story",
+      {},
+      h(
+        "span.track",
+        {},
+        track(requests),
+        [...flags].map(([fault, level]) => h(`span.flag.${level}`, {}, fault)),
+      ),
+      results(requests),
+    ),
+    bill(requests),
+  );
+  return h("li", {}, button);
 }
 
-// track strings a key's requests together, with the wait before each. Of very many it shows the ends.
+/**
+ * track strings a key's requests together, with the wait before each. Of very many it shows the ends.
+ * @param {Entry[]} requests
+ */
 function track(requests) {
-  const skipped = Math.max(requests.length - longestTrack, 0), head = longestTrack / 2;
+  const skipped = Math.max(requests.length - longestTrack, 0);
+  const head = longestTrack / 2;
+  const reasons = repeats(requests);
   return requests.flatMap((request, i) => {
+    const label = reasons.get(request.id)?.label;
     if (i >= head && i < head + skipped) return [];
     if (i === 0) return chip(request);
-    const before = requests[i - 1], wait = request.at - before.at - before.duration;
-    const overlaps = wait < -1 || !before.end;
-    const gap = skipped && i === head + skipped ? `${skipped.toLocaleString("en")} more` : overlaps ? "meanwhile" : duration(wait);
-    return h("span.step", {}, h("span.gap", {}, gap), chip(request));
+    const isAfterSkip = skipped > 0 && i === head + skipped;
+    const gap = isAfterSkip ? `${skipped.toLocaleString("en")} more` : waitBetween(requests[i - 1], request);
+    const words = isAfterSkip && label ? `${gap}, ${label}` : (label ?? gap);
+    return h("span.step", {}, h(label ? "span.gap.reason" : "span.gap", {}, words), chip(request));
   });
 }
 
-const redraw = () => latest && showTimeline(latest.journal, latest.findings);
-$("#filters").oninput = redraw;
+/**
+ * @param {Entry} before
+ * @param {Entry} request
+ */
+function waitBetween(before, request) {
+  const wait = request.at - before.at - before.duration;
+  return wait < -1 || !before.end ? "meanwhile" : duration(wait);
+}
+
+/**
+ * results shows the ids that a key has been answered with, of which there should be one.
+ * @param {Entry[]} requests
+ */
+function results(requests) {
+  const ids = [...new Set(requests.flatMap(({ result }) => result ?? []))];
+  const text = ids.length > 3 ? `${ids.slice(0, 3).join(", ")} and ${ids.length - 3} more` : ids.join(", ");
+  return text && h("span.result.muted", {}, ids.length === 1 ? "result " : "results ", h("span.mono", {}, text));
+}
+
+/** @param {Entry[]} requests */
+function bill(requests) {
+  const executions = requests.filter(({ executed }) => executed).length;
+  const unknown = requests.some(({ outcome }) => outcome === "unknown");
+  const charges = requests.reduce((sum, { charged = 0 }) => sum + charged, 0);
+  return h(
+    executions ? "span.bill" : "span.bill.muted",
+    {},
+    h("span", {}, count(executions, "execution"), unknown && " or more"),
+    h("span.muted.mock-only", {}, count(charges, "charge")),
+  );
+}
+
+search.oninput = draw;
+reads.oninput = draw;
 $("#more button").onclick = () => {
   shown += 4 * page;
-  redraw();
+  draw();
 };
-
-$("#timeline").onkeydown = (event) => {
-  const item = event.target.closest("li"), list = event.currentTarget;
-  const next = { ArrowDown: item.nextSibling, ArrowUp: item.previousSibling, Home: list.firstChild, End: list.lastChild }[event.key];
-  if (!next) return;
-  event.preventDefault();
-  next.firstChild.focus();
-};
+moveByKeys(list);
 addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target.matches("input, textarea, select")) return;
+  if (event.key !== "/" || document.activeElement?.matches("input, textarea, select")) return;
   event.preventDefault();
-  $("#search").focus();
+  search.focus();
 });
