@@ -61,7 +61,8 @@ func (t tab) pick(button, search string) {
 // flip clicks a switch, and waits until it shows as on or off.
 func (t tab) flip(name string, on bool) {
 	t.click(fmt.Sprintf(`.switch[name="%s"]`, name))
-	t.shows(fmt.Sprintf(`.switch[name="%s"][aria-checked=%t]`, name, on)).ShouldNot(BeEmpty())
+	flipped := fmt.Sprintf(`.switch[name="%s"][aria-checked=%t]`, name, on)
+	t.shows(flipped).ShouldNot(BeEmpty())
 }
 
 func (t tab) sendSample() { t.click("#send:enabled") }

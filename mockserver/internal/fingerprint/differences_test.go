@@ -34,7 +34,8 @@ var _ = Describe("The differences between two requests", func() {
 			value := s.invent(3)
 			a, b := s.spell(value), s.spell([]any{value, s.invent(3)}[s.IntN(2)])
 			same := of(comparison, nil, a) == of(comparison, nil, b)
-			Expect(len(differences(comparison, nil, a, b)) == 0).To(Equal(same), "%s and %s", a, b)
+			listsNone := len(differences(comparison, nil, a, b)) == 0
+			Expect(listsNone).To(Equal(same), "%s and %s", a, b)
 		}
 	})
 

@@ -155,7 +155,8 @@ var _ = Describe("A fingerprint", func() {
 		comparison := fingerprint.New(compare)
 		shared := of(comparison, schema, a) == of(comparison, schema, b)
 		Expect(shared).To(Equal(same))
-		Expect(len(differences(comparison, schema, a, b)) == 0).To(Equal(same), "differences are listed")
+		listsNone := len(differences(comparison, schema, a, b)) == 0
+		Expect(listsNone).To(Equal(same), "no difference is listed")
 	},
 		func(compare spec.Compare, a, b string, same bool) string {
 			return fmt.Sprintf("%s and %s: %v under %v", a, b, same, compare)
