@@ -60,6 +60,8 @@ func (r *Responder) update(s shelf) (reply, error) {
 	case found && !s.holds(t):
 		return reply{}, errNotFound
 	case found:
+	case t.Deleted && r.onlyReplaces():
+		return reply{}, errNotFound
 	case isWhole && !r.links() && (isPut || r.variable == "" && r.plan.operation.Method == http.MethodPost):
 		fields = s.identify(r.editor, t.Key, fields, &s.filling)
 		t = r.kind.withOwn(s.newThing(t.Key, r.editor.make(fields, &s.filling)), fields)
@@ -71,6 +73,13 @@ func (r *Responder) update(s shelf) (reply, error) {
 		return r.invent(s, fields), nil
 	}
 	return r.about(s, r.change(s, t, fields)), nil
+}
+
+// onlyReplaces reports whether an update cannot bring back a deleted thing: another operation creates those, and this
+// one does not say that it may.
+func (r *Responder) onlyReplaces() bool {
+	return r.variable != "" && r.kind.has((*Plan).isCreator) &&
+		r.plan.operation.OpenAPI.Responses.Status(http.StatusCreated) == nil
 }
 
 // links reports whether the route only ties a thing that is made elsewhere to a parent: PUT /posts/{id}/tags/{tag}.

@@ -141,7 +141,24 @@ var _ = Describe("A collection", func() {
 		Expect(c.do("GET " + orders).text("total")).To(Equal("0"))
 	}, Entry(nil, "GET", ""), Entry(nil, "PATCH", ""), Entry(nil, "DELETE", ""), Entry(nil, "POST", "/cancel"),
 		Entry(nil, "POST", "/duplicate"), Entry(nil, "POST", "/refund"), Entry(nil, "GET", "/to"),
-		Entry(nil, "POST", "/notes"))
+		Entry(nil, "POST", "/notes"), Entry(nil, "PUT", ""))
+
+	DescribeTable("lets a PUT make a deleted thing again", func(creator, status string) {
+		c = serving(`paths:
+  ` + creator + `
+  /files/{id}:
+    get: {responses: {200: &file json<example: {id: a, size: 1}>json}}
+    put: {responses: {` + status + `: *file}}
+    delete: {responses: {204: {}}}
+`)
+		c.do("PUT /files/x", `{"size":2}`)
+		Expect(c.do("DELETE /files/x")).To(haveStatus(204))
+		c.do("PUT /files/x", `{"size":3}`)
+		Expect(c.do("GET /files/x").text("size")).To(Equal("3"))
+	},
+		Entry("if nothing else creates one", "", "200"),
+		Entry("if it documents 201", "/files: {post: {responses: {201: json<example: {id: a, size: 1}>json}}}", "201"),
+	)
 
 	It("lets any operation be tried alone, with the id that it was given", func() {
 		for range 2 {

@@ -154,8 +154,8 @@ func (s *sequence) read(ctx context.Context, t *thing) error {
 }
 
 func (s *sequence) update(ctx context.Context, t *thing) error {
-	if t.deleted && s.Update.Method == http.MethodPut {
-		return nil // which may create it again
+	if t.deleted && s.Update.Method == http.MethodPut && s.Update.OpenAPI.Responses.Status(http.StatusCreated) != nil {
+		return nil // it may create the thing again
 	}
 	a, err := s.on(ctx, t, s.Update, true)
 	if err != nil || t.deleted {
