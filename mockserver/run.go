@@ -53,7 +53,9 @@ func (s *Server) claim(r *seam.Request) store.Claim {
 }
 
 func (rt *route) newID() string {
-	return rt.settings.IDPrefix + hex.EncodeToString(binary.BigEndian.AppendUint64(nil, rand.Uint64()))
+	var random [8]byte
+	binary.BigEndian.PutUint64(random[:], rand.Uint64())
+	return rt.settings.IDPrefix + hex.EncodeToString(random[:])
 }
 
 func (s *Server) leaseOf(r *seam.Request) (lease time.Duration, renewed bool) {

@@ -118,7 +118,7 @@ func (s Side) basicErrors(schema *openapi3.Schema, value any) iter.Seq[error] {
 var formats = map[string]openapi3.StringFormatValidator{
 	"uuid":  openapi3.NewRegexpFormatValidator(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`),
 	"email": openapi3.NewRegexpFormatValidator(`^.+@[^@]+$`),
-	"uri":   openapi3.NewRegexpFormatValidator(`^[[:alnum:]+.-]+:/*[^\x00- /][^\x00- ]*$`),
+	"uri":   openapi3.NewCallbackValidator(checkURI),
 	"ipv4":  openapi3.NewIPValidator(true),
 	"ipv6":  openapi3.NewIPValidator(false),
 	"byte": openapi3.NewCallbackValidator(func(text string) error {
@@ -127,6 +127,16 @@ var formats = map[string]openapi3.StringFormatValidator{
 		}
 		return nil
 	}),
+}
+
+// checkURI asks for a scheme, more than slashes after it, and no space or control character.
+func checkURI(text string) error {
+	scheme, rest, _ := strings.Cut(text, ":")
+	if scheme == "" || strings.Trim(scheme, alphanumerics+"+.-") != "" || strings.Trim(rest, "/") == "" ||
+		strings.ContainsFunc(rest, func(r rune) bool { return r <= ' ' }) {
+		return errors.New("it is no absolute URI")
+	}
+	return nil
 }
 
 // formatPrefix keeps these formats from a program that uses kin-openapi itself. They must be global, as a format that

@@ -175,6 +175,9 @@ func (m *Memory) Commit(_ context.Context, id string, outcome Outcome) (Record, 
 		r := newResult(record, payer, e.Retention.Refuse)
 		m.keep(e.key, r)
 		storedBody = r.body()
+		if len(body) > 0 {
+			record.Response.Body = storedBody // so that whoever keeps the record holds no second copy
+		}
 	}
 	for _, o := range outcome.Objects {
 		// What was created is usually what was answered, and one copy serves both.

@@ -86,8 +86,8 @@ func (r *Responder) createOne(s shelf, m *maker, fields map[string]any) (reply, 
 }
 
 func (r *Responder) keyInBody(fields map[string]any) string {
-	if key := fields[r.kind.keyName]; r.inBody && key != nil {
-		return schemas.Text(key)
+	if r.inBody && fields[r.kind.keyName] != nil {
+		return schemas.Text(fields[r.kind.keyName])
 	}
 	return ""
 }

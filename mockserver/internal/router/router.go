@@ -32,7 +32,7 @@ func New(routes []Route, unrouted func(w http.ResponseWriter, r *http.Request, a
 	routers := subrouters{"": rt.mux}
 	for _, route := range slices.SortedStableFunc(slices.Values(routes), bySpecificity) {
 		template, names := route.template()
-		rt.endpoints[routers.of(route.prefix()).Methods(route.Methods...).Path(template)] = endpoint{route, names}
+		rt.endpoints[withPath(routers.of(route.prefix()).Methods(route.Methods...), template)] = endpoint{route, names}
 		rt.methods = append(rt.methods, route.Methods[0])
 	}
 	slices.Sort(rt.methods)
@@ -110,6 +110,14 @@ func (r Route) template() (template string, names []string) {
 		}
 	}
 	return template, names
+}
+
+// withPath spares a path without variables the regular expression that mux would run twice.
+func withPath(route *mux.Route, template string) *mux.Route {
+	if strings.Contains(template, "{") {
+		return route.Path(template)
+	}
+	return route.MatcherFunc(func(r *http.Request, _ *mux.RouteMatch) bool { return r.URL.EscapedPath() == template })
 }
 
 // subrouters holds a router for each prefix. A mux router tries its routes one by one, so this keeps them few.

@@ -40,7 +40,7 @@ type Template struct {
 	request *openapi3.Schema
 	// pieces are the example's text, cut where it holds the thing's id.
 	pieces [][]byte
-	// plainType is that of a scalar whose schema asks for no more than this type.
+	// plainType is set if the schema asks for no more than this type.
 	plainType string
 	// varies is set if the example has ids or times inside it, and so is written part by part.
 	varies bool
@@ -128,14 +128,14 @@ func (s *shared) compileAnew(name string, at place, example schemas.Part, reques
 }
 
 func plainTypeOf(schema *openapi3.Schema) string {
-	if schema == nil || !schema.Type.IsSingle() || schemas.IsCompound(schemas.TypeFor(schema)) {
+	if schema == nil || !schema.Type.IsSingle() {
 		return ""
 	}
 	rest := *schema
 	if rest.Type, rest.Nullable = nil, false; !rest.IsEmpty() {
 		return ""
 	}
-	return schemas.TypeFor(schema)
+	return schema.Type.Slice()[0]
 }
 
 func (s *shared) cut(example schemas.Part) (pieces [][]byte) {
