@@ -153,7 +153,7 @@ var _ = Describe("A service that calls a provider", func() {
 	for way, proxied := range map[string]bool{"the mock": false, "the proxy": true} {
 		for style, correct := range correctMerchants {
 			var rules string
-			await := crowd.add(trade{merchant: correct, proxied: proxied, rulesLeft: &rules}.run)
+			await := patient.add(trade{merchant: correct, proxied: proxied, rulesLeft: &rules}.run)
 			It("passes through "+way+" if it "+style+", and leaves no rule", func() {
 				Expect(await()).To(And(HaveField("Verdict", suite.Passed), WithTransform(roots, BeEmpty())))
 				Expect(ids(await(), suite.Pass)).To(ContainElements("replay.no-hidden-effect", "downstream.lost-answer",
@@ -162,14 +162,14 @@ var _ = Describe("A service that calls a provider", func() {
 			})
 		}
 		for _, faulty := range faultyMerchants {
-			await := crowd.add(trade{merchant: faulty.merchant, proxied: proxied, flags: onlyUnlessWhole(faulty.check)}.run)
+			await := patient.add(trade{merchant: faulty.merchant, proxied: proxied, flags: onlyUnlessWhole(faulty.check)}.run)
 			It("has "+faulty.check+" as its one finding through "+way+" if it "+faulty.flaw, func() {
 				Expect(roots(await())).To(ConsistOf(HavePrefix(faulty.check)))
 			})
 		}
 	}
 
-	awaitSetUp, awaitFaultySetUp := crowd.add(withSetup(&merchant{})), crowd.add(withSetup(sdkKey()))
+	awaitSetUp, awaitFaultySetUp := patient.add(withSetup(&merchant{})), patient.add(withSetup(sdkKey()))
 	It("is judged apart from the calls that its set-up makes", func() {
 		Expect(awaitSetUp()).To(And(HaveField("Verdict", suite.Passed), WithTransform(roots, BeEmpty())))
 		Expect(roots(awaitFaultySetUp())).To(ConsistOf("downstream.lost-answer"))
@@ -180,7 +180,7 @@ var _ = Describe("A service that calls a provider", func() {
 		config.Only, target.Counter, target.Downstreams = []string{"recovery.crash"}, target.Downstreams[0]+"/charges#", nil
 	}
 	for lock, status := range map[string]suite.Status{"": suite.Pass, "in memory": suite.Fail} {
-		await := calm.add(trade{flags: counted, merchant: func() *merchant {
+		await := patient.add(trade{flags: counted, merchant: func() *merchant {
 			return &merchant{providerKey: "new", afterError: "store", lock: lock, delay: 600 * time.Millisecond}
 		}}.run)
 		It(fmt.Sprintf("gets %s for a crash that only a counter can judge, with the lock %q", status, lock), func() {
@@ -188,7 +188,7 @@ var _ = Describe("A service that calls a provider", func() {
 		})
 	}
 
-	awaitShown := crowd.add(trade{merchant: sdkKey, flags: only("downstream.lost-answer")}.run)
+	awaitShown := patient.add(trade{merchant: sdkKey, flags: only("downstream.lost-answer")}.run)
 	It("is shown both calls, beside the requests that caused them", func() {
 		result := resultOf(awaitShown(), "downstream.lost-answer")
 		Expect(result.Findings).To(ConsistOf(And(HaveField("Subject", "createCharge"), HaveField("Got", MatchRegexp(
@@ -206,7 +206,7 @@ var _ = Describe("A service that calls a provider", func() {
 	}
 	amongOthers := func(name string, merchant func() *merchant, flags func(*suite.Config, *suite.Target), verdict suite.Verdict) {
 		broken := new(atomic.Int32)
-		await := crowd.add(trade{merchant: merchant, flags: flags, strangersBroken: broken}.run)
+		await := patient.add(trade{merchant: merchant, flags: flags, strangersBroken: broken}.run)
 		It("among other traffic "+name+", and none of that is broken", func() {
 			Expect(await()).To(HaveField("Verdict", verdict))
 			Expect(broken.Load()).To(BeZero())
@@ -217,7 +217,14 @@ var _ = Describe("A service that calls a provider", func() {
 	amongOthers("passes if they hold a unique value", correct, withReference, suite.Passed)
 	amongOthers("is caught if they hold a unique value", sdkKey, withReference, suite.Failed)
 
-	awaitQueued := crowd.add(trade{
+	awaitEarly := patient.add(trade{flags: only("downstream.lost-answer"), merchant: func() *merchant {
+		return &merchant{webhook: "new id", notifiesEarly: true, delay: 300 * time.Millisecond, backoff: 700 * time.Millisecond}
+	}}.run)
+	It("is caught if it sends a webhook before its answer, and repeats it later under a new id", func() {
+		Expect(roots(awaitEarly())).To(ConsistOf("downstream.lost-answer"))
+	})
+
+	awaitQueued := patient.add(trade{
 		merchant: func() *merchant { return &merchant{webhook: "outbox", queue: 60 * time.Millisecond} },
 		flags: func(config *suite.Config, target *suite.Target) {
 			withReference(config, target)
@@ -229,7 +236,7 @@ var _ = Describe("A service that calls a provider", func() {
 	})
 
 	var rules string
-	awaitInterrupted := crowd.add(func(ctx context.Context) (*suite.Report, error) {
+	awaitInterrupted := patient.add(func(ctx context.Context) (*suite.Report, error) {
 		ctx, interrupt := context.WithCancel(ctx)
 		defer interrupt()
 		return trade{merchant: correct, rulesLeft: &rules, flags: func(config *suite.Config, target *suite.Target) {

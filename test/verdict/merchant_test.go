@@ -30,8 +30,10 @@ type merchant struct {
 	lock string
 	// webhook is "outbox", or a flawed kind: "new id" on each delivery, "on replay" too, or "once" with no retry.
 	webhook string
-	// queue, if set, makes webhooks take turns, each for so long.
-	queue time.Duration
+	// queue, if set, makes webhooks take turns, each for so long. backoff comes before each further delivery.
+	queue, backoff time.Duration
+	// notifiesEarly starts on the webhook before its own work, and so before its answer.
+	notifiesEarly bool
 	// triesItself repeats a failed call under one key, as a provider's library does.
 	triesItself bool
 	// booksCharge makes a second call. If asking shows that this one is missing, it starts again with the charge.
@@ -127,6 +129,9 @@ func (m *merchant) work(process context.Context, order *merchantOrder, reference
 		order.reachedBooking = true
 		status, _ = callOut(process, http.MethodPost, m.provider+"/bookings", "", shop.Fields{"order": order.id})
 	}
+	if m.notifiesEarly && status/100 == 2 {
+		go m.notify("evt_"+order.id, reference)
+	}
 	if time.Sleep(m.delay); process.Err() != nil {
 		panic(http.ErrAbortHandler)
 	}
@@ -135,7 +140,7 @@ func (m *merchant) work(process context.Context, order *merchantOrder, reference
 	switch {
 	case status/100 == 2 || m.afterError == "ignore":
 		order.answer = new(shop.JSON(http.StatusCreated, shop.Fields{"id": order.id}))
-		if m.webhook != "" {
+		if m.webhook != "" && !m.notifiesEarly {
 			go m.notify("evt_"+order.id, reference)
 		}
 		return order.answer
@@ -165,8 +170,8 @@ func (m *merchant) notify(event string, reference any) {
 	m.turn.Lock()
 	time.Sleep(m.queue)
 	m.turn.Unlock()
-	for range 5 {
-		time.Sleep(100*time.Millisecond + rand.N(100*time.Millisecond))
+	for try := range 5 {
+		time.Sleep(100*time.Millisecond + rand.N(100*time.Millisecond) + time.Duration(try)*m.backoff)
 		if m.webhook == "new id" {
 			event = uuid.NewString()
 		}

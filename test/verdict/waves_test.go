@@ -7,7 +7,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/idemspec/idemspec/suite"
 )
@@ -17,20 +17,29 @@ type run func(context.Context) (*suite.Report, error)
 
 // A wave is runs that overlap, which Ginkgo's specs do not. A run mostly waits, so many fit on one core.
 type wave struct {
-	width int
+	// share is how much of the machine's capacity each of its runs takes.
+	share int64
 	runs  []func() (*suite.Report, error)
 }
 
-// The faults that last only milliseconds go first, before the crowd starves their clocks.
+const capacity = 120
+
+// The waves start in this order.
 var (
-	calm  = &wave{width: 12}
-	crowd = &wave{width: 40}
+	// patient runs wait for up to a minute, so all of them start at once.
+	patient = &wave{}
+	// calm runs meet faults that last only milliseconds, which a crowd would hide.
+	calm  = &wave{share: 10}
+	crowd = &wave{share: 3}
 )
 
 var timed = regexp.MustCompile(`^(concurrency|recovery)\.|^expiry\.(race|starts)|rate-limited|^\*$`)
 
 func waveFor(check string) *wave {
-	if timed.MatchString(check) {
+	switch {
+	case check == "failure.no-second-effect": // only a counter shows it, and an excess is confirmed between long pauses
+		return patient
+	case timed.MatchString(check):
 		return calm
 	}
 	return crowd
@@ -55,18 +64,19 @@ var runAll = sync.OnceFunc(func() {
 	if config, _ := GinkgoConfiguration(); len(config.FocusStrings) > 0 || config.ParallelTotal > 1 {
 		return
 	}
-	for _, w := range []*wave{calm, crowd} {
-		var group errgroup.Group
+	free := semaphore.NewWeighted(capacity)
+	var all sync.WaitGroup
+	for _, w := range []*wave{patient, calm, crowd} {
 		if *whole {
-			w.width /= 2 // whole runs keep the CPU far busier
+			w.share = max(2*w.share, 3) // whole runs keep the CPU far busier
 		}
-		group.SetLimit(w.width)
 		for _, once := range w.runs {
-			group.Go(func() error {
-				_, err := once()
-				return err
+			Expect(free.Acquire(context.Background(), w.share)).To(Succeed())
+			all.Go(func() {
+				defer free.Release(w.share)
+				_, _ = once() // the spec that awaits a run reports its error
 			})
 		}
-		_ = group.Wait() // the spec that awaits a run reports its error
 	}
+	all.Wait()
 })

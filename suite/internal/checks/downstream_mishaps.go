@@ -127,9 +127,12 @@ func breakEach(t *T, calls []downstream.Call, how downstream.Scenario) (mishaps 
 		m := mishap{subject: what.String()}
 		m.effect = t.CountBroken(t.Sample, func(call history.Call) {
 			t.WithBreak(what, call, how, func(b trial.Break) {
-				sendIntoBreak(t, what, call, how)
-				b.Await()
-				if what.IsLate() && !how.Holds() && !b.AwaitRepeat() {
+				first := sendIntoBreak(t, what, call, how)
+				if b.Await(); !what.IsLate() {
+					b.End()
+				}
+				// A call that the answer does not depend on may be repeated in the background.
+				if !how.Holds() && (what.IsLate() || first.Succeeded()) && !b.AwaitRepeat() {
 					t.Note("%s was not repeated within a few seconds", what)
 				}
 				b.End()
@@ -144,14 +147,13 @@ func breakEach(t *T, calls []downstream.Call, how downstream.Scenario) (mishaps 
 }
 
 // sendIntoBreak sends the first request. While an answer is held, duplicates follow it.
-func sendIntoBreak(t *T, what downstream.Call, call history.Call, how downstream.Scenario) {
+func sendIntoBreak(t *T, what downstream.Call, call history.Call, how downstream.Scenario) *Exchange {
 	if !how.Holds() {
-		t.SendOnce(call)
-		return
+		return t.SendOnce(call)
 	}
 	calls := t.Copies(call, 4)
 	for i, part := range []float64{0.9, 0.5, 0.1}[:len(calls)-1] {
 		calls[i+1].Delay = what.Route.Lag + time.Duration(part*float64(holdTime(t)))
 	}
-	t.Together(client.AsAWhole, calls...)
+	return t.Together(client.AsAWhole, calls...)[0]
 }
