@@ -16,7 +16,8 @@ run: build ## Check the bundled APIs on the mock
 	bin/idemspec check --mock
 
 test: ## Run the tests; needs only Go
-	go test ./...
+	@# The tests mostly wait, so more packages run at once than there are cores, and the longest goes first.
+	go test -p 4 ./test/verdict ./...
 	@test -n "$$IDEMSPEC_TEST_POSTGRES" || echo "SKIPPED: the PostgreSQL tests need a server. Run: scripts/with-postgres make test"
 
 race: ## Run the tests under the race detector; needs a C compiler

@@ -121,7 +121,11 @@ var _ = Describe("The matrix", func() {
 		if !*whole && !slices.Contains(unsteady, fault.Name) {
 			continue
 		}
-		await := waveFor(fault.Check).add(checkWithBaseline(fault))
+		wave := waveFor(fault.Check)
+		if fault.Name == "per-process-store" {
+			wave = patient
+		}
+		await := wave.add(checkWithBaseline(fault))
 
 		It(fault.Name+" passes under the baseline that it wrote", func() {
 			Expect(await()).To(And(HaveField("Verdict", suite.Passed), HaveField("NowPassing", BeEmpty())))

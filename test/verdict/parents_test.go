@@ -60,7 +60,7 @@ var _ = Describe("An operation that acts on a parent", func() {
 	passes("it gives any key the parent's one result", captures(&payments{secondCapture: "the first"}))
 
 	fails := func(flaw, check string, run run) {
-		await := calm.add(run)
+		await := patient.add(run)
 		It("fails "+check+" alone if "+flaw, func() {
 			Expect(await()).To(And(HaveField("Verdict", suite.Failed), WithTransform(roots, ConsistOf(check))))
 		})

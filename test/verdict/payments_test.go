@@ -32,6 +32,9 @@ type payments struct {
 	records  map[string]*storedAnswer
 }
 
+// captureTime is so long that duplicates meet the work, and miss the gap before it, also on a busy machine.
+const captureTime = 200 * time.Millisecond
+
 type storedPayment struct {
 	owner, reference string
 	isDeleted        bool
@@ -169,7 +172,7 @@ func (p *payments) capture(caller string, r *http.Request) shop.Answer {
 	if refusal != nil {
 		return *refusal
 	}
-	time.Sleep(work)
+	time.Sleep(captureTime)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.captures++

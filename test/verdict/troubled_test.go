@@ -30,7 +30,10 @@ var troubledServers = []struct {
 	{"its gateway delays requests unevenly", visit{Style: shop.Style{Work: work, Busy: 409}, in: func(next http.Handler) http.Handler {
 		return editing(next, func(*http.Request) { time.Sleep(rand.N(80 * time.Millisecond)) })
 	}}},
-	{"it serves only two requests at a time", visit{Style: shop.Style{Work: work}, in: atMost(2, answering(http.StatusTooManyRequests, "too many concurrent requests"))}},
+	{"it serves only two requests at a time", visit{
+		Style: shop.Style{Work: work}, in: atMost(2, answering(http.StatusTooManyRequests, "too many concurrent requests")),
+		flags: func(config *suite.Config, _ *suite.Target) { config.Quick = !*whole }, // the suite slows down for it
+	}},
 	{"it sheds load with a bare 503", visit{Style: shop.Style{Work: work}, in: atMost(6, answering(http.StatusServiceUnavailable, "Service Unavailable"))}},
 	{"it goes down half-way through", visit{in: past(120, answering(http.StatusInternalServerError, "no database"))}},
 	{"it bans the caller half-way through", visit{in: past(120, answering(http.StatusForbidden, "blocked by the firewall"))}},
@@ -39,7 +42,7 @@ var troubledServers = []struct {
 
 var _ = Describe("A correct server in trouble", func() {
 	for _, server := range troubledServers {
-		await := crowd.add(server.visit.run)
+		await := patient.add(server.visit.run)
 
 		It("is not accused if "+server.trouble, func() {
 			Expect(ids(await(), suite.Fail)).To(BeEmpty())

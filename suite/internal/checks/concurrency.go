@@ -82,7 +82,8 @@ var concurrencyDistinctKeys = &Check{
 	ID: "concurrency.distinct-keys", ShowsRace: true,
 	Plan: Plan{Executions: executions(client.NarrowWidth), Timed: true},
 	Explains: []trial.Explanation{{
-		Of: []string{"*"}, Showing: history.ExecutedAgain | history.GotOldResult | history.WrongDetail, Rank: 7,
+		Of: []string{"*"}, Rank: 7,
+		Showing: history.ExecutedAgain | history.GotOldResult | history.WrongDetail | history.WasRefused,
 	}},
 	Run: func(t *T) {
 		t.RequireIdentity()
