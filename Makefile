@@ -16,8 +16,9 @@ run: build ## Check the bundled APIs on the mock
 	bin/idemspec check --mock
 
 test: ## Run the tests; needs only Go
-	@# The tests mostly wait, so more packages run at once than there are cores, and the longest goes first.
-	go test -p 4 ./test/verdict ./...
+	@# The tests mostly wait, so many packages run at once. Races of a millisecond get the machine to themselves.
+	go test -p 6 $$(go list ./... | grep -v /test/verdict)
+	go test ./test/verdict/...
 	@test -n "$$IDEMSPEC_TEST_POSTGRES" || echo "SKIPPED: the PostgreSQL tests need a server. Run: scripts/with-postgres make test"
 
 race: ## Run the tests under the race detector; needs a C compiler
