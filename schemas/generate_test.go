@@ -38,13 +38,14 @@ func closedObject() *schema {
 
 // reportSchema stays open to new members, which a later release may add without a new version.
 func reportSchema() *schema {
-	reflector := jsonschema.Reflector{Anonymous: true, ExpandedStruct: true, AllowAdditionalProperties: true, Mapper: func(t reflect.Type) *schema {
-		return map[reflect.Type]*schema{
-			reflect.TypeFor[suite.Status]():  enum(suite.Pass, suite.Fail, suite.Warn, suite.Skip, suite.Inconclusive),
-			reflect.TypeFor[suite.Verdict](): enum(suite.Passed, suite.Failed, suite.Undecided, suite.Interrupted),
-			reflect.TypeFor[spec.Level]():    enum(spec.Required, spec.Advisory),
-		}[t]
-	}}
+	reflector := jsonschema.Reflector{Anonymous: true, ExpandedStruct: true, AllowAdditionalProperties: true,
+		Mapper: func(t reflect.Type) *schema {
+			return map[reflect.Type]*schema{
+				reflect.TypeFor[suite.Status]():  enum(suite.Pass, suite.Fail, suite.Warn, suite.Skip, suite.Inconclusive),
+				reflect.TypeFor[suite.Verdict](): enum(suite.Passed, suite.Failed, suite.Undecided, suite.Interrupted),
+				reflect.TypeFor[spec.Level]():    enum(spec.Required, spec.Advisory),
+			}[t]
+		}}
 	s := reflector.Reflect(&suite.Report{})
 	s.Title = "The JSON report of idemspec check"
 	s.Properties.Value("schema_version").Const = suite.SchemaVersion
@@ -95,17 +96,18 @@ func settingSchema(t reflect.Type) *schema {
 }
 
 func contractSchema() *schema {
-	reflector := jsonschema.Reflector{Anonymous: true, DoNotReference: true, FieldNameTag: "yaml", Mapper: func(t reflect.Type) *schema {
-		if choices, isEnum := reflect.TypeAssert[strictyaml.Enum](reflect.Zero(t)); isEnum {
-			return enum(choices.Choices()...)
-		}
-		return map[reflect.Type]*schema{
-			reflect.TypeFor[time.Duration](): typed("string"),
-			reflect.TypeFor[[]string]():      oneOrMany(typed("string")),
-			reflect.TypeFor[[]spec.Probe]():  oneOrMany(enum(spec.Probe("").Choices()...)),
-			reflect.TypeFor[[]int]():         oneOrMany(typed("integer")),
-		}[t]
-	}}
+	reflector := jsonschema.Reflector{Anonymous: true, DoNotReference: true, FieldNameTag: "yaml",
+		Mapper: func(t reflect.Type) *schema {
+			if choices, isEnum := reflect.TypeAssert[strictyaml.Enum](reflect.Zero(t)); isEnum {
+				return enum(choices.Choices()...)
+			}
+			return map[reflect.Type]*schema{
+				reflect.TypeFor[time.Duration](): typed("string"),
+				reflect.TypeFor[[]string]():      oneOrMany(typed("string")),
+				reflect.TypeFor[[]spec.Probe]():  oneOrMany(enum(spec.Probe("").Choices()...)),
+				reflect.TypeFor[[]int]():         oneOrMany(typed("integer")),
+			}[t]
+		}}
 	s := reflector.Reflect(&spec.Contract{})
 	s.Version = ""
 	return s

@@ -33,7 +33,8 @@ var _ = Describe("A contract", func() {
 	}
 
 	It("survives being written and read, for every profile", func() {
-		Expect(spec.Profiles()).To(ContainElements("core", "shotly", "pdfapi", "ietf", "stripe", "adyen", "paypal", "square", "open-banking"))
+		Expect(spec.Profiles()).To(ContainElements("core", "shotly", "pdfapi", "ietf", "stripe", "adyen", "paypal", "square",
+			"open-banking"))
 		for _, name := range spec.Profiles() {
 			profile, err := spec.Profile(name)
 			Expect(err).NotTo(HaveOccurred())
@@ -49,7 +50,8 @@ var _ = Describe("A contract", func() {
 	It("overrides only what it states", func() {
 		contract := parse("profile: shotly\nkey: {maxLength: 64}\nretention: {ttl: 7d}")
 		Expect(contract.Key).To(And(HaveField("MinLength", 8), HaveField("MaxLength", 64)))
-		Expect(contract.Retention).To(Equal(spec.Retention{TTL: 7 * 24 * time.Hour, From: spec.FromRequest, After: spec.ExpiredExecutes}))
+		Expect(contract.Retention).To(Equal(spec.Retention{TTL: 7 * 24 * time.Hour, From: spec.FromRequest,
+			After: spec.ExpiredExecutes}))
 	})
 
 	It("clears a fact by null, and not by a name with nothing after it", func() {
@@ -76,13 +78,16 @@ var _ = Describe("A contract", func() {
 		},
 		Entry(nil, "profile: strip", `c.yaml:1:10: profile: there is no profile "strip"; did you mean "stripe"?`),
 		Entry(nil, "profile:\nscope: account", `c.yaml:1:9: profile: there is no profile ""`),
-		Entry(nil, "inflight:\n  duplicat: wait", `c.yaml:2:3: inFlight: unknown field "duplicat"; did you mean "duplicate"?`),
+		Entry(nil, "inflight:\n  duplicat: wait",
+			`c.yaml:2:3: inFlight: unknown field "duplicat"; did you mean "duplicate"?`),
 		Entry(nil, "key: {minLength: 9, maxLength: 8}", "c.yaml:1:32: key.maxLength: 8 is less than minLength, 9"),
 		Entry(nil, "key: {alphabet: z-a}", "c.yaml:1:6: key: the alphabet is not"),
 		Entry(nil, "conflict: {status: 200}", "c.yaml:1:20: conflict.status: 200 is no error status"),
 		Entry(nil, "key: {missing: generate}", "c.yaml:1:16: key.missing: a generated key must reach the caller"),
-		Entry(nil, "assumed: [key.invalit]", `c.yaml:1:10: assumed: there is no fact "key.invalit"; did you mean "key.invalid"?`),
-		Entry(nil, "levels: {replay.bodi: advisory}", `c.yaml:1:23: levels.replay.bodi: there is no requirement "replay.bodi"; did you mean "replay.body"?`),
+		Entry(nil, "assumed: [key.invalit]",
+			`c.yaml:1:10: assumed: there is no fact "key.invalit"; did you mean "key.invalid"?`),
+		Entry(nil, "levels: {replay.bodi: advisory}",
+			`c.yaml:1:23: levels.replay.bodi: there is no requirement "replay.bodi"; did you mean "replay.body"?`),
 	)
 
 	DescribeTable("decides keys by its grammar",
@@ -92,7 +97,8 @@ var _ = Describe("A contract", func() {
 			Expect(grammar.Check(key) == nil).To(Equal(valid))
 		},
 		Entry(nil, "a.b_c:d-", true), Entry(nil, strings.Repeat("Z", 128), true),
-		Entry(nil, "1234567", false), Entry(nil, strings.Repeat("Z", 129), false), Entry(nil, "12345678~", false), Entry(nil, "12345678é", false),
+		Entry(nil, "1234567", false), Entry(nil, strings.Repeat("Z", 129), false), Entry(nil, "12345678~", false),
+		Entry(nil, "12345678é", false),
 	)
 })
 
@@ -109,7 +115,8 @@ var _ = Describe("The catalogue", func() {
 	})
 
 	It("is what docs/requirements.md shows", func() {
-		const file, marker = "../docs/requirements.md", "<!-- The rest is generated from spec/requirements.yaml: make docs -->\n"
+		const file, marker = "../docs/requirements.md",
+			"<!-- The rest is generated from spec/requirements.yaml: make docs -->\n"
 		page, err := os.ReadFile(file)
 		Expect(err).NotTo(HaveOccurred())
 		introduction, _, _ := strings.Cut(string(page), marker)

@@ -39,7 +39,8 @@ func splitArgs(args []string) (theirs, ours []string) {
 			continue
 		}
 		theirs = append(theirs, args[i])
-		if _, isSwitch := flag.Lookup(name).Value.(interface{ IsBoolFlag() bool }); !isSwitch && !hasValue && i+1 < len(args) {
+		_, isSwitch := flag.Lookup(name).Value.(interface{ IsBoolFlag() bool })
+		if !isSwitch && !hasValue && i+1 < len(args) {
 			i++
 			theirs = append(theirs, args[i])
 		}

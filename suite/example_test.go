@@ -35,8 +35,9 @@ func ExampleRun() {
 
 func ExampleNewPlan() {
 	plan, err := suite.NewPlan(suite.Config{
-		Only:    []string{"conflict.refused"},
-		Targets: []suite.Target{{URL: "https://staging.example.com/charges", Body: []byte(`{"amount":500,"customer":"cus_42"}`)}},
+		Only: []string{"conflict.refused"},
+		Targets: []suite.Target{{URL: "https://staging.example.com/charges",
+			Body: []byte(`{"amount":500,"customer":"cus_42"}`)}},
 	})
 	if err != nil {
 		log.Fatal(err)

@@ -82,14 +82,16 @@ var _ = Describe("A run", func() {
 	It("lists what it could not remove", func(ctx context.Context) {
 		config := target.config("key.distinct")
 		config.Targets[0].Cleanup = "DELETE /charges/{/missing}"
-		Expect(run(ctx, config).Targets[0].Remaining).To(ConsistOf("ch_1: its answer has no {/missing}", "ch_2: its answer has no {/missing}"))
+		Expect(run(ctx, config).Targets[0].Remaining).
+			To(ConsistOf("ch_1: its answer has no {/missing}", "ch_2: its answer has no {/missing}"))
 	})
 
 	It("hides a secret that the target echoes", func(ctx context.Context) {
 		target.blind = true
 		config := target.config("conflict.refused")
 		config.Targets[0].Header = http.Header{"X-Partner": {"s3cret-partner-code"}}
-		Expect(json.Marshal(run(ctx, config))).To(And(ContainSubstring(`heard\":\"[redacted]`), Not(ContainSubstring("s3cret"))))
+		Expect(json.Marshal(run(ctx, config))).
+			To(And(ContainSubstring(`heard\":\"[redacted]`), Not(ContainSubstring("s3cret"))))
 	})
 
 	DescribeTable("refuses a configuration that is wrong",
@@ -102,10 +104,13 @@ var _ = Describe("A run", func() {
 		},
 		Entry("no URL", func(_ *suite.Config, t *suite.Target) { t.URL = "" }, "has no URL"),
 		Entry("no scheme", func(_ *suite.Config, t *suite.Target) { t.URL = "localhost:1/x" }, "http://"),
-		Entry("a misspelt check", func(c *suite.Config, _ *suite.Target) { c.Only = []string{"replai"} }, `did you mean "replay"`),
+		Entry("a misspelt check", func(c *suite.Config, _ *suite.Target) { c.Only = []string{"replai"} },
+			`did you mean "replay"`),
 		Entry("an empty selection", func(c *suite.Config, _ *suite.Target) { c.Skip = []string{"*"} }, "selection is empty"),
-		Entry("a misspelt --keep", func(_ *suite.Config, t *suite.Target) { t.Keep = []string{"amont"} }, `did you mean "amount"`),
-		Entry("a header of two lines", func(_ *suite.Config, t *suite.Target) { t.Header = http.Header{"A": {"b\nC: d"}} }, "one line"),
+		Entry("a misspelt --keep", func(_ *suite.Config, t *suite.Target) { t.Keep = []string{"amont"} },
+			`did you mean "amount"`),
+		Entry("a header of two lines", func(_ *suite.Config, t *suite.Target) { t.Header = http.Header{"A": {"b\nC: d"}} },
+			"one line"),
 	)
 
 	Describe("with a gate", func() {
@@ -136,7 +141,8 @@ var _ = Describe("A run", func() {
 		})
 
 		It("is undecided if a check that must run is skipped, or if all are", func(ctx context.Context) {
-			Expect(verdict(ctx, suite.Gate{MustRun: []string{"scope.tenants"}}, "key.distinct", "scope.tenants").Verdict).To(Equal(suite.Undecided))
+			Expect(verdict(ctx, suite.Gate{MustRun: []string{"scope.tenants"}}, "key.distinct", "scope.tenants").Verdict).
+				To(Equal(suite.Undecided))
 			Expect(verdict(ctx, suite.Gate{}, "scope.tenants").Verdict).To(Equal(suite.Undecided))
 		})
 	})
@@ -144,11 +150,13 @@ var _ = Describe("A run", func() {
 	It("observes a contract, and leaves out what is unsafe", func(ctx context.Context) {
 		observation, err := suite.Probe(ctx, target.config())
 		Expect(err).NotTo(HaveOccurred())
-		Expect(observation.Contract).To(And(HaveField("Conflict.Status", ConsistOf(422)), HaveField("Key.Missing", spec.MissingRejected)))
+		Expect(observation.Contract).
+			To(And(HaveField("Conflict.Status", ConsistOf(422)), HaveField("Key.Missing", spec.MissingRejected)))
 
 		target.blind = true
 		observation, err = suite.Probe(ctx, target.config())
 		Expect(err).NotTo(HaveOccurred())
-		Expect(observation).To(And(HaveField("Contract.Conflict", BeZero()), HaveField("Unsafe", ConsistOf(HavePrefix("conflict.refused")))))
+		Expect(observation).To(And(HaveField("Contract.Conflict", BeZero()),
+			HaveField("Unsafe", ConsistOf(HavePrefix("conflict.refused")))))
 	})
 })

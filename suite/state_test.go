@@ -47,7 +47,8 @@ var _ = Describe("A state file", func() {
 	}
 
 	It("lets later runs see a key kept, and then gone", func(ctx context.Context) {
-		Expect(run(ctx, config).Results).To(HaveEach(And(HaveField("Status", suite.Skip), HaveField("Message", ContainSubstring("run again between")))))
+		Expect(run(ctx, config).Results).
+			To(HaveEach(And(HaveField("Status", suite.Skip), HaveField("Message", ContainSubstring("run again between")))))
 		firstKeys := maps.Clone(target.records)
 		pass(23 * time.Hour)
 		Expect(statuses(ctx)).To(HaveExactElements(suite.Pass, suite.Skip, suite.Skip))
@@ -63,12 +64,13 @@ var _ = Describe("A state file", func() {
 		Expect(statuses(ctx)).To(HaveExactElements(suite.Fail, suite.Skip, suite.Skip))
 	})
 
-	It("tries a key in every run, so that one which is forgotten after a third of its time is caught", func(ctx context.Context) {
-		run(ctx, config)
-		pass(14 * time.Hour)
-		clear(target.records)
-		Expect(statuses(ctx)).To(HaveExactElements(suite.Fail, suite.Skip, suite.Skip))
-	})
+	It("tries a key in every run, so that one which is forgotten after a third of its time is caught",
+		func(ctx context.Context) {
+			run(ctx, config)
+			pass(14 * time.Hour)
+			clear(target.records)
+			Expect(statuses(ctx)).To(HaveExactElements(suite.Fail, suite.Skip, suite.Skip))
+		})
 
 	It("takes a young key that is kept for no proof, and leaves another untouched until late", func(ctx context.Context) {
 		run(ctx, config)

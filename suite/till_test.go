@@ -39,7 +39,8 @@ type receipt struct {
 }
 
 func newTill() *till {
-	t := &till{records: map[string]*receipt{}, open: map[string]bool{}, forgets: func(int) bool { return false }, onRequest: func(int) {}}
+	t := &till{records: map[string]*receipt{}, open: map[string]bool{}, forgets: func(int) bool { return false },
+		onRequest: func(int) {}}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /charges", t.charge)
 	routes.HandleFunc("DELETE /charges/{id}", func(w http.ResponseWriter, r *http.Request) {

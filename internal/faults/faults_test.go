@@ -30,6 +30,7 @@ var _ = Describe("The faults", func() {
 	})
 
 	It("name the nearest to an unknown one", func() {
-		Expect(faults.Find("ignore_key")).Error().To(MatchError(`there is no fault "ignore_key"; did you mean "ignores-key"?`))
+		Expect(faults.Find("ignore_key")).Error().
+			To(MatchError(`there is no fault "ignore_key"; did you mean "ignores-key"?`))
 	})
 })

@@ -25,7 +25,8 @@ const awsKey, awsSecret = "AKIDEXAMPLE0001", "wJalrXUtnFEMI7K7MDENGbPxRfiCY"
 
 // awsSignature works out Signature Version 4 from its specification, and not with the product's library.
 func awsSignature(r *http.Request, body []byte) string {
-	parts := regexp.MustCompile(`Credential=\w+/(\S+), ?SignedHeaders=(\S+),`).FindStringSubmatch(r.Header.Get("Authorization"))
+	parts := regexp.MustCompile(`Credential=\w+/(\S+), ?SignedHeaders=(\S+),`).
+		FindStringSubmatch(r.Header.Get("Authorization"))
 	if parts == nil {
 		return "none"
 	}
@@ -36,7 +37,8 @@ func awsSignature(r *http.Request, body []byte) string {
 	}
 	request := fmt.Sprintf("%s\n%s\n%s\n%s\n%s\n%x", r.Method, r.URL.Path, r.URL.Query().Encode(), headers, parts[2],
 		sha256.Sum256(body))
-	text := fmt.Sprintf("AWS4-HMAC-SHA256\n%s\n%s\n%x", r.Header.Get("X-Amz-Date"), parts[1], sha256.Sum256([]byte(request)))
+	text := fmt.Sprintf("AWS4-HMAC-SHA256\n%s\n%s\n%x", r.Header.Get("X-Amz-Date"), parts[1],
+		sha256.Sum256([]byte(request)))
 	key := []byte("AWS4" + awsSecret)
 	for _, step := range append(strings.Split(parts[1], "/"), text) {
 		mac := hmac.New(sha256.New, key)
@@ -63,7 +65,8 @@ func signedShop(isRight func(r *http.Request, body []byte) bool) string {
 var _ = Describe("Signing", func() {
 	It("for AWS is accepted where curl's is, and shows no secret", func() {
 		needs("curl")
-		line := fmt.Sprintf(`%s/orders --aws-sigv4 aws:amz:eu-west-1:execute-api -u %s:%s -H 'Idempotency-Key: k1' --json '%s'`,
+		line := fmt.Sprintf(
+			`%s/orders --aws-sigv4 aws:amz:eu-west-1:execute-api -u %s:%s -H 'Idempotency-Key: k1' --json '%s'`,
 			signedShop(func(r *http.Request, body []byte) bool {
 				return strings.HasSuffix(r.Header.Get("Authorization"), "Signature="+awsSignature(r, body))
 			}), awsKey, awsSecret, order)

@@ -49,7 +49,8 @@ func newReader() *reader {
 	// Whatever else a page names must not be called.
 	fence := httptest.NewServer(http.NotFoundHandler())
 	DeferCleanup(fence.Close)
-	r.save(".variables", fmt.Sprintf(`export PATH=%q:"$PATH" TOKEN=test-alice-1 OTHER_TOKEN=test-bob no_proxy=127.0.0.1,localhost NO_PROXY=127.0.0.1,localhost
+	r.save(".variables", fmt.Sprintf(`export PATH=%q:"$PATH" TOKEN=test-alice-1 OTHER_TOKEN=test-bob
+export no_proxy=127.0.0.1,localhost NO_PROXY=127.0.0.1,localhost
 export http_proxy=%[2]s https_proxy=%[2]s HTTP_PROXY=%[2]s HTTPS_PROXY=%[2]s`, filepath.Dir(binary), fence.URL))
 	return r
 }

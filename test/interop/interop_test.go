@@ -155,7 +155,8 @@ var _ = Describe("Fiber's middleware", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("is seen to execute once", func() {
-		for _, id := range []string{"replay.executes-once", "replay.no-hidden-effect", "concurrency.executes-once", "concurrency.whole-execution", "recovery.cut-work"} {
+		for _, id := range []string{"replay.executes-once", "replay.no-hidden-effect", "concurrency.executes-once",
+			"concurrency.whole-execution", "recovery.cut-work"} {
 			Expect(results[id].Status).To(Equal(suite.Pass), id)
 		}
 	})
@@ -183,7 +184,8 @@ var _ = Describe("express-idempotency", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("is seen to execute once, and to refuse a changed body and another route", func() {
-		for _, id := range []string{"replay.executes-once", "concurrency.executes-once", "concurrency.settles", "conflict.refused", "conflict.each-field", "scope.operations"} {
+		for _, id := range []string{"replay.executes-once", "concurrency.executes-once", "concurrency.settles",
+			"conflict.refused", "conflict.each-field", "scope.operations"} {
 			Expect(results[id].Status).To(Equal(suite.Pass), id)
 		}
 	})

@@ -53,7 +53,8 @@ var _ = Describe("Stripe's library", Ordered, ContinueOnFailure, func() {
 	BeforeAll(func() {
 		profile, err := spec.Profile("stripe")
 		Expect(err).NotTo(HaveOccurred())
-		document, err := spec.LoadDocument(cmp.Or(os.Getenv("STRIPE_OPENAPI"), "testdata/payments.yaml"), spec.LoadOptions{Contract: &profile})
+		document, err := spec.LoadDocument(cmp.Or(os.Getenv("STRIPE_OPENAPI"), "testdata/payments.yaml"),
+			spec.LoadOptions{Contract: &profile})
 		Expect(err).NotTo(HaveOccurred())
 		mock, err = mockserver.New(mockserver.Config{Document: document})
 		Expect(err).NotTo(HaveOccurred())
@@ -90,7 +91,8 @@ var _ = Describe("Stripe's library", Ordered, ContinueOnFailure, func() {
 
 	It("reads back what it created from a nested form", func(ctx context.Context) {
 		params := named("Ada")
-		params.Balance, params.Metadata, params.PreferredLocales = new(int64(-7)), map[string]string{"plan": "7"}, []*string{new("en"), new("fr")}
+		params.Balance, params.Metadata, params.PreferredLocales = new(int64(-7)), map[string]string{"plan": "7"},
+			[]*string{new("en"), new("fr")}
 		created, err := client.V1Customers.Create(ctx, params)
 		Expect(err).NotTo(HaveOccurred())
 		Expect(client.V1Customers.Retrieve(ctx, created.ID, nil)).To(And(

@@ -33,9 +33,10 @@ func TestAccuracy(t *testing.T) {
 		detects(t, "1 ms in "+fault.API, checkFault(fault, suite.Config{Only: race}))
 	}
 	detects(t, "1 ms in an instant server with no counter", visit{in: racy, only: race, flags: withoutCounter}.run)
-	detects(t, "1 ms in the same, in a quick run", visit{in: racy, only: race, flags: func(config *suite.Config, target *suite.Target) {
-		config.Quick, target.Counter = true, ""
-	}}.run)
+	detects(t, "1 ms in the same, in a quick run",
+		visit{in: racy, only: race, flags: func(config *suite.Config, target *suite.Target) {
+			config.Quick, target.Counter = true, ""
+		}}.run)
 	detects(t, "2 ms behind 50 ms of jitter", behindJitter)
 
 	var seed atomic.Uint64
@@ -66,7 +67,8 @@ func passes(t *testing.T, where string, percent int, run run) {
 				passed++
 			}
 		}
-		fmt.Printf("a correct server %s: %d of %d runs passed, with %d failures or warnings\n", where, passed, *repeats, alarms)
+		fmt.Printf("a correct server %s: %d of %d runs passed, with %d failures or warnings\n", where, passed, *repeats,
+			alarms)
 		g.Expect(passed * 100).To(BeNumerically(">=", *repeats*percent))
 		g.Expect(alarms).To(BeZero())
 	})

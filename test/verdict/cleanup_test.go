@@ -111,9 +111,10 @@ var _ = Describe("The clean-up", func() {
 		rule    string
 		present func(int) shop.Answer
 	}{
-		"a pointer":                 {"DELETE /orders/{/order_id}", withPayment},
-		"the only id":               {byID, func(id int) shop.Answer { return shop.JSON(201, shop.Fields{"order_id": id}) }},
-		"the id inside an envelope": {byID, func(id int) shop.Answer { return shop.JSON(201, shop.Fields{"data": shop.Fields{"id": id}}) }},
+		"a pointer":   {"DELETE /orders/{/order_id}", withPayment},
+		"the only id": {byID, func(id int) shop.Answer { return shop.JSON(201, shop.Fields{"order_id": id}) }},
+		"the id inside an envelope": {byID,
+			func(id int) shop.Answer { return shop.JSON(201, shop.Fields{"data": shop.Fields{"id": id}}) }},
 		"its own id, beside a nested one": {byID, func(id int) shop.Answer {
 			return shop.JSON(201, shop.Fields{"id": id, "payment": shop.Fields{"id": id - firstNewID + 1}})
 		}},

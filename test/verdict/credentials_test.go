@@ -61,7 +61,8 @@ var _ = Describe("A signed request", func() {
 	await := crowd.add(visit{in: verifying(false), flags: signingWith(uuid.NewString)}.run)
 	It("is signed anew for each attempt and each change, and not for strangers", func() {
 		Expect(await()).To(And(HaveField("Verdict", suite.Passed), WithTransform(roots, BeEmpty())))
-		Expect(ids(await(), suite.Pass)).To(ContainElements("conflict.each-field", "replay.no-hidden-effect", "scope.credentials"))
+		Expect(ids(await(), suite.Pass)).
+			To(ContainElements("conflict.each-field", "replay.no-hidden-effect", "scope.credentials"))
 	})
 
 	for kind, stamp := range map[string]func() string{
@@ -107,7 +108,8 @@ var _ = Describe("A token that is renewed", func() {
 	}
 
 	var requests atomic.Int32
-	await := crowd.add(visit{only: []string{"replay", "conflict"}, flags: withTokens("ann-first-token", "ann-second-token"),
+	await := crowd.add(visit{only: []string{"replay", "conflict"},
+		flags: withTokens("ann-first-token", "ann-second-token"),
 		in: func(next http.Handler) http.Handler {
 			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				if requests.Add(1) > 10 && r.Header.Get("Authorization") == "Bearer ann-first-token" {

@@ -64,7 +64,8 @@ func (t trade) run(ctx context.Context) (*suite.Report, error) {
 		return servers[len(servers)-1].URL
 	}
 	m := t.merchant()
-	m.orders, m.provider = map[string]*merchantOrder{}, serve(mockserver.New(mockserver.Config{Document: document, Latency: work}))
+	m.orders, m.provider = map[string]*merchantOrder{},
+		serve(mockserver.New(mockserver.Config{Document: document, Latency: work}))
 	if t.proxied {
 		m.provider = serve(mockserver.NewProxy(mockserver.ProxyConfig{Upstream: m.provider}))
 	}
@@ -140,7 +141,8 @@ var faultyMerchants = []struct {
 		func() *merchant { return &merchant{afterError: "stick"} }},
 	{"reports success whatever the provider says", "downstream.delivered",
 		func() *merchant { return &merchant{afterError: "ignore"} }},
-	{"sends a webhook once, and forgets it", "downstream.delivered", func() *merchant { return &merchant{webhook: "once"} }},
+	{"sends a webhook once, and forgets it", "downstream.delivered",
+		func() *merchant { return &merchant{webhook: "once"} }},
 	{"sends a webhook with each replay", "replay.no-hidden-effect",
 		func() *merchant { return &merchant{webhook: "on replay"} }},
 	{"records nothing before it charges", "recovery.crash",
@@ -198,13 +200,15 @@ var _ = Describe("A service that calls a provider", func() {
 			ContainElement(And(HaveField("Effect", false), HaveField("Broken", "drop-response"))),
 			ContainElement(And(HaveField("Effect", true), HaveField("Broken", "")))))
 		Expect(result.Exchanges).To(HaveEach(HaveField("Key", result.Exchanges[0].Key)))
-		Expect(result.Calls[0].SentMS).To(BeNumerically("~", result.Exchanges[0].SentMS, result.Exchanges[0].DoneMS-result.Exchanges[0].SentMS))
+		Expect(result.Calls[0].SentMS).
+			To(BeNumerically("~", result.Exchanges[0].SentMS, result.Exchanges[0].DoneMS-result.Exchanges[0].SentMS))
 	})
 
 	withReference := func(config *suite.Config, target *suite.Target) {
 		config.Only, target.Body = []string{"replay", "downstream"}, []byte(`{"amount":500,"reference":"{{unique}}"}`)
 	}
-	amongOthers := func(name string, merchant func() *merchant, flags func(*suite.Config, *suite.Target), verdict suite.Verdict) {
+	amongOthers := func(name string, merchant func() *merchant, flags func(*suite.Config, *suite.Target),
+		verdict suite.Verdict) {
 		broken := new(atomic.Int32)
 		await := patient.add(trade{merchant: merchant, flags: flags, strangersBroken: broken}.run)
 		It("among other traffic "+name+", and none of that is broken", func() {
@@ -218,7 +222,8 @@ var _ = Describe("A service that calls a provider", func() {
 	amongOthers("is caught if they hold a unique value", sdkKey, withReference, suite.Failed)
 
 	awaitEarly := patient.add(trade{flags: only("downstream.lost-answer"), merchant: func() *merchant {
-		return &merchant{webhook: "new id", notifiesEarly: true, delay: 300 * time.Millisecond, backoff: 700 * time.Millisecond}
+		return &merchant{webhook: "new id", notifiesEarly: true, delay: 300 * time.Millisecond,
+			backoff: 700 * time.Millisecond}
 	}}.run)
 	It("is caught if it sends a webhook before its answer, and repeats it later under a new id", func() {
 		Expect(roots(awaitEarly())).To(ConsistOf("downstream.lost-answer"))
@@ -259,7 +264,8 @@ var _ = Describe("A service that calls a provider", func() {
 		defer other.Close()
 		Expect(trade{merchant: correct, flags: func(_ *suite.Config, target *suite.Target) {
 			target.Downstreams = []string{other.URL}
-		}}.run(ctx)).To(And(HaveField("Executions", 0), HaveField("Reasons", ConsistOf(ContainSubstring("idemspec proxy URL")))))
+		}}.run(ctx)).To(And(HaveField("Executions", 0),
+			HaveField("Reasons", ConsistOf(ContainSubstring("idemspec proxy URL")))))
 	})
 })
 

@@ -34,25 +34,32 @@ type flawedServer struct {
 }
 
 var flawedServers = []flawedServer{
-	{"ignores the key, and derives its ids from it", visit{Style: shop.Style{Present: idOfKey}, in: keyInBodyOnly}, "replay.executes-once"},
-	{"ignores the key, and answers 204", visit{Style: shop.Style{Present: noContent}, in: dropKey}, "replay.executes-once"},
-	{"ignores the key, and has a counter that lags", visit{Style: shop.Style{Present: noContent, Lag: 300 * time.Millisecond}, in: dropKey}, "replay.executes-once"},
-	{"ignores the key, and names its orders in XML", visit{Style: shop.Style{Present: inXML}, in: dropKey, flags: withoutCounter}, "replay.executes-once"},
+	{"ignores the key, and derives its ids from it", visit{Style: shop.Style{Present: idOfKey}, in: keyInBodyOnly},
+		"replay.executes-once"},
+	{"ignores the key, and answers 204", visit{Style: shop.Style{Present: noContent}, in: dropKey},
+		"replay.executes-once"},
+	{"ignores the key, and has a counter that lags",
+		visit{Style: shop.Style{Present: noContent, Lag: 300 * time.Millisecond}, in: dropKey}, "replay.executes-once"},
+	{"ignores the key, and names its orders in XML",
+		visit{Style: shop.Style{Present: inXML}, in: dropKey, flags: withoutCounter}, "replay.executes-once"},
 	{"ignores the key, and is saved by a unique reference", visit{
 		Style: shop.Style{UniqueField: "reference"}, body: `{"item":"book","reference":"order-{{unique}}"}`, in: dropKey,
 	}, "replay.answered"},
 
 	{"races", visit{in: racy, flags: withoutCounter}, "concurrency.executes-once"},
 	{"races, and answers 204", visit{Style: shop.Style{Present: noContent}, in: racy}, "concurrency.executes-once"},
-	{"races, and always answers 202", visit{Style: shop.Style{Background: shop.AlwaysAccepted}, in: racy, flags: withoutCounter}, "concurrency.executes-once"},
+	{"races, and always answers 202", visit{Style: shop.Style{Background: shop.AlwaysAccepted}, in: racy,
+		flags: withoutCounter}, "concurrency.executes-once"},
 	{"races over HTTP/2", visit{in: racy, protocol: "h2", flags: withoutCounter}, "concurrency.executes-once"},
 	{"races under a rate limit", visit{in: racy, flags: func(config *suite.Config, target *suite.Target) {
 		config.Rate, config.Only, target.Counter = 20, []string{"concurrency.executes-once"}, ""
 	}}, "concurrency.executes-once"},
-	{"races, and the race spends the run's last executions", visit{in: layer{gap: work}.around, flags: func(config *suite.Config, target *suite.Target) {
-		config.MaxExecutions, config.Only, target.Counter = 8, []string{"concurrency.executes-once"}, ""
-	}}, "concurrency.executes-once"},
-	{"races, and gives every racer the winner's answer", visit{in: layer{gap: time.Millisecond, firstWins: true}.around}, "concurrency.executes-once"},
+	{"races, and the race spends the run's last executions",
+		visit{in: layer{gap: work}.around, flags: func(config *suite.Config, target *suite.Target) {
+			config.MaxExecutions, config.Only, target.Counter = 8, []string{"concurrency.executes-once"}, ""
+		}}, "concurrency.executes-once"},
+	{"races, and gives every racer the winner's answer", visit{in: layer{gap: time.Millisecond, firstWins: true}.around},
+		"concurrency.executes-once"},
 
 	{"compares the length of the body", visit{in: comparing(func(body []byte) any { return len(body) })}, "conflict.*"},
 	{"compares the names of the members", visit{in: comparing(memberNames)}, "conflict.refused"},
@@ -67,31 +74,41 @@ var flawedServers = []flawedServer{
 		}
 		return members
 	})}, "conflict.each-field"},
-	{"compares amounts without their cents", visit{body: `{"item":"book","amount":19.99}`, in: comparing(func(body []byte) any {
-		members := membersOf(body)
-		amount, _ := members["amount"].(float64)
-		members["amount"] = int(amount)
-		return members
-	})}, "conflict.each-field"},
-	{"compares only JSON, and is sent a form", visit{body: formOrder, in: comparing(func(body []byte) any { return membersOf(body) })}, "conflict.refused"},
+	{"compares amounts without their cents",
+		visit{body: `{"item":"book","amount":19.99}`, in: comparing(func(body []byte) any {
+			members := membersOf(body)
+			amount, _ := members["amount"].(float64)
+			members["amount"] = int(amount)
+			return members
+		})}, "conflict.each-field"},
+	{"compares only JSON, and is sent a form",
+		visit{body: formOrder, in: comparing(func(body []byte) any { return membersOf(body) })}, "conflict.refused"},
 	{"compares only the start of a file", visit{
 		body: strings.Repeat("\xff\x00 bytes", 1000), mediaType: "application/octet-stream",
 		in: comparing(func(body []byte) any { return body[:min(len(body), 4096)] }),
 	}, "conflict.*"},
 
-	{"bills a failed execution, and bills its retry again", visit{Style: shop.Style{ReleaseErrors: true}, in: billingOn(http.StatusBadGateway)}, "failure.no-second-effect"},
+	{"bills a failed execution, and bills its retry again",
+		visit{Style: shop.Style{ReleaseErrors: true}, in: billingOn(http.StatusBadGateway)}, "failure.no-second-effect"},
 	{"frees the key when its provider has charged and answers late", visit{in: timingOut}, "failure.no-second-effect"},
-	{"compares no recipient, and is given another", visit{body: transfer, in: ignoring("to"), flags: otherRecipient}, "conflict.each-field"},
-	{"bills a duplicate that it refuses", visit{Style: shop.Style{Work: work, Busy: 423}, in: billingOn(http.StatusLocked)}, "concurrency.*"},
-	{"merges the requests in flight by their key alone, across tenants", visit{Style: shop.Style{Work: work}, in: merging(keyHeader)}, "scope.tenants"},
-	{"merges the requests in flight by their caller alone, across keys", visit{Style: shop.Style{Work: work}, in: merging("Authorization")}, "*"},
+	{"compares no recipient, and is given another", visit{body: transfer, in: ignoring("to"), flags: otherRecipient},
+		"conflict.each-field"},
+	{"bills a duplicate that it refuses",
+		visit{Style: shop.Style{Work: work, Busy: 423}, in: billingOn(http.StatusLocked)}, "concurrency.*"},
+	{"merges the requests in flight by their key alone, across tenants",
+		visit{Style: shop.Style{Work: work}, in: merging(keyHeader)}, "scope.tenants"},
+	{"merges the requests in flight by their caller alone, across keys",
+		visit{Style: shop.Style{Work: work}, in: merging("Authorization")}, "*"},
 	{"forgets one key in three", visit{in: losing(3), flags: withoutCounter}, "*"},
-	{"shows another tenant the order that holds a key", visit{in: layer{shared: true, telltale: true}.around}, "scope.tenants"},
+	{"shows another tenant the order that holds a key", visit{in: layer{shared: true, telltale: true}.around},
+		"scope.tenants"},
 	{"scopes keys by the caller's port", visit{in: func(next http.Handler) http.Handler {
 		return editing(next, func(r *http.Request) { r.Header.Set(keyHeader, r.Header.Get(keyHeader)+r.RemoteAddr) })
 	}}, "replay.executes-once"},
 	{"scopes keys by the second in which they came", visit{in: func(next http.Handler) http.Handler {
-		return editing(next, func(r *http.Request) { r.Header.Set(keyHeader, fmt.Sprint(r.Header.Get(keyHeader), time.Now().Unix())) })
+		return editing(next, func(r *http.Request) {
+			r.Header.Set(keyHeader, fmt.Sprint(r.Header.Get(keyHeader), time.Now().Unix()))
+		})
 	}, flags: func(_ *suite.Config, target *suite.Target) { target.TTL = 2500 * time.Millisecond }}, "*"},
 }
 
@@ -103,8 +120,12 @@ func otherRecipient(_ *suite.Config, target *suite.Target) {
 
 // doubtfulServers have flaws that the profile core only warns of.
 var doubtfulServers = []flawedServer{
-	{"compares texts without their spaces", visit{in: comparing(func(body []byte) any { return bytes.ReplaceAll(body, []byte(" "), nil) })}, "normalization.keeps-differences"},
-	{"compares texts in lower case", visit{in: comparing(func(body []byte) any { return bytes.ToLower(body) })}, "normalization.keeps-differences"},
+	{"compares texts without their spaces", visit{in: comparing(func(body []byte) any {
+		return bytes.ReplaceAll(body,
+			[]byte(" "), nil)
+	})}, "normalization.keeps-differences"},
+	{"compares texts in lower case", visit{in: comparing(func(body []byte) any { return bytes.ToLower(body) })},
+		"normalization.keeps-differences"},
 }
 
 var _ = Describe("A flawed server that is not the mock", func() {
@@ -140,8 +161,11 @@ var _ = Describe("A flawed server that is not the mock", func() {
 		Expect(awaitRecipient().Targets[0].UntestedFields).To(ConsistOf("to"))
 	})
 
-	for origin, status := range map[string]suite.Status{"": suite.Skip, "https://app.shop.test": suite.Warn, "https://admin.shop.test": suite.Pass} {
-		await := crowd.add(visit{only: []string{"key.cors"}, flags: func(_ *suite.Config, target *suite.Target) { target.Origin = origin },
+	for origin, status := range map[string]suite.Status{"": suite.Skip, "https://app.shop.test": suite.Warn,
+		"https://admin.shop.test": suite.Pass} {
+		await := crowd.add(visit{only: []string{"key.cors"}, flags: func(_ *suite.Config, target *suite.Target) {
+			target.Origin = origin
+		},
 			in: func(next http.Handler) http.Handler {
 				return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 					w.Header().Set("Access-Control-Allow-Origin", "https://admin.shop.test")
@@ -228,7 +252,8 @@ func timingOut(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(bytes.ReplaceAll(body, []byte("broken"), []byte("book"))))
-		if _, isRetry := tried.LoadOrStore(r.Header.Get(keyHeader), true); isRetry || !bytes.Contains(body, []byte("broken")) {
+		if _, isRetry := tried.LoadOrStore(r.Header.Get(keyHeader), true); isRetry || !bytes.Contains(body,
+			[]byte("broken")) {
 			next.ServeHTTP(w, r)
 			return
 		}

@@ -84,9 +84,10 @@ var _ = Describe("An API whose errors come in a 200", func() {
 		})
 	}
 
-	awaitBlind := crowd.add(visit{body: graphQLOrder, only: []string{"conflict"}, in: func(next http.Handler) http.Handler {
-		return graphQL(new(atomic.Bool), atTheTop)(ignoring("qty")(next))
-	}}.run)
+	awaitBlind := crowd.add(visit{body: graphQLOrder, only: []string{"conflict"},
+		in: func(next http.Handler) http.Handler {
+			return graphQL(new(atomic.Bool), atTheTop)(ignoring("qty")(next))
+		}}.run)
 	It("fails as GraphQL if it ignores a variable", func() {
 		Expect(roots(awaitBlind())).To(ConsistOf(HavePrefix("conflict.")))
 		Expect(awaitBlind()).To(HaveField("Verdict", suite.Failed))

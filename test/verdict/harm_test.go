@@ -20,8 +20,9 @@ import (
 	"github.com/idemspec/idemspec/test/verdict/shop"
 )
 
-const payment = `{"amount":1500,"fee":0.30,"currency":"EUR","customer":"cus_4921","account_number":"55779911","dry_run":true,` +
-	`"email":"ann@shop.test","phone":"+447911123456","callback":"https://shop.test/hook","lines":[{"sku":"B-17","qty":3}],"note":"Rent"}`
+const payment = `{"amount":1500,"fee":0.30,"currency":"EUR","customer":"cus_4921",` +
+	`"account_number":"55779911","dry_run":true,"email":"ann@shop.test","phone":"+447911123456",` +
+	`"callback":"https://shop.test/hook","lines":[{"sku":"B-17","qty":3}],"note":"Rent"}`
 
 var _ = Describe("A run", func() {
 	var sent sync.Map
@@ -60,12 +61,14 @@ var _ = Describe("A run", func() {
 		most    int
 	}{
 		{"stops within a few executions if the key is ignored", visit{in: dropKey}, 5},
-		{"keeps to its cap, though every race executes", visit{in: layer{gap: work}.around, flags: func(config *suite.Config, _ *suite.Target) {
-			config.MaxExecutions = 12
-		}}, 12},
-		{"is done in 15 executions if it is quick", visit{Style: shop.Style{Work: work}, flags: func(config *suite.Config, _ *suite.Target) {
-			config.Quick = true
-		}}, 15},
+		{"keeps to its cap, though every race executes",
+			visit{in: layer{gap: work}.around, flags: func(config *suite.Config, _ *suite.Target) {
+				config.MaxExecutions = 12
+			}}, 12},
+		{"is done in 15 executions if it is quick",
+			visit{Style: shop.Style{Work: work}, flags: func(config *suite.Config, _ *suite.Target) {
+				config.Quick = true
+			}}, 15},
 	} {
 		target := shop.New(limit.visit.Style)
 		await := crowd.add(func(ctx context.Context) (*suite.Report, error) { return limit.visit.check(ctx, target) })
@@ -103,13 +106,14 @@ var _ = Describe("A long key", func() {
 	})
 
 	var afterwards atomic.Int64
-	awaitOutage := crowd.add(visit{only: []string{"key.odd", "expiry.not-evicted"}, in: func(next http.Handler) http.Handler {
-		return editing(proxied(2000, &fatal)(next), func(r *http.Request) {
-			if fatal.Load() > 2000 && len(r.Header.Get(keyHeader)) != len(uuid.Nil.String()) {
-				afterwards.Add(1)
-			}
-		})
-	}}.run)
+	awaitOutage := crowd.add(visit{only: []string{"key.odd", "expiry.not-evicted"},
+		in: func(next http.Handler) http.Handler {
+			return editing(proxied(2000, &fatal)(next), func(r *http.Request) {
+				if fatal.Load() > 2000 && len(r.Header.Get(keyHeader)) != len(uuid.Nil.String()) {
+					afterwards.Add(1)
+				}
+			})
+		}}.run)
 	It("is named, and is the last probe, if the target goes down after it", func() {
 		Expect(awaitOutage()).To(And(
 			HaveField("Verdict", suite.Undecided),
@@ -139,9 +143,10 @@ var _ = Describe("The target's credential", func() {
 	}
 	count := func(ctx context.Context, protocol string, own http.Header) map[any]any {
 		GinkgoHelper()
-		_, err := visit{protocol: protocol, only: []string{"key.distinct"}, flags: func(config *suite.Config, target *suite.Target) {
-			config.MaxWait, target.Counter, target.CounterHeader = time.Millisecond, counter(), own
-		}}.run(ctx)
+		_, err := visit{protocol: protocol, only: []string{"key.distinct"},
+			flags: func(config *suite.Config, target *suite.Target) {
+				config.MaxWait, target.Counter, target.CounterHeader = time.Millisecond, counter(), own
+			}}.run(ctx)
 		Expect(err).NotTo(HaveOccurred())
 		return maps.Collect(heard.Range)
 	}
@@ -156,7 +161,9 @@ var _ = Describe("The target's credential", func() {
 	})
 
 	It("cannot be sent elsewhere by --other-url", func(ctx context.Context) {
-		_, err := visit{flags: func(_ *suite.Config, target *suite.Target) { target.OtherURL = counter() + "/refunds" }}.run(ctx)
+		_, err := visit{flags: func(_ *suite.Config, target *suite.Target) {
+			target.OtherURL = counter() + "/refunds"
+		}}.run(ctx)
 		Expect(err).To(MatchError(ContainSubstring("scheme, host and port")))
 	})
 })
@@ -181,7 +188,8 @@ func billingLater(harmless int64) func(http.Handler) http.Handler {
 var _ = Describe("A target that bills behind its replays", func() {
 	counted, uncounted := shop.New(shop.Style{}), shop.New(shop.Style{})
 	awaitCounted := crowd.add(func(ctx context.Context) (*suite.Report, error) {
-		return visit{in: billingLater(12), flags: func(config *suite.Config, _ *suite.Target) { config.MaxExecutions = 30 }}.check(ctx, counted)
+		return visit{in: billingLater(12),
+			flags: func(config *suite.Config, _ *suite.Target) { config.MaxExecutions = 30 }}.check(ctx, counted)
 	})
 	It("is held to --max-executions by a counter", func() {
 		Expect(awaitCounted().Verdict).NotTo(Equal(suite.Passed))
@@ -195,7 +203,8 @@ var _ = Describe("A target that bills behind its replays", func() {
 	})
 	It("is held to --max-requests without one", func() {
 		Expect(awaitUncounted()).To(And(
-			HaveField("Requests", BeNumerically("<=", 40)), HaveField("Reasons", ContainElement(ContainSubstring("--max-requests"))),
+			HaveField("Requests", BeNumerically("<=", 40)),
+			HaveField("Reasons", ContainElement(ContainSubstring("--max-requests"))),
 		))
 		Expect(uncounted.Executions()).To(And(BeNumerically(">", 15), BeNumerically("<=", 40)))
 	})
@@ -206,7 +215,8 @@ var _ = Describe("A target that bills behind its replays", func() {
 		sound.Handler, unread.Handler, unread.CounterHeader = first, second, bearer("expired")
 		report, err := suite.Run(ctx, suite.Config{Targets: []suite.Target{sound, unread}})
 		Expect(err).NotTo(HaveOccurred())
-		Expect(report).To(And(HaveField("Verdict", suite.Undecided), HaveField("Reasons", ConsistOf(ContainSubstring("401")))))
+		Expect(report).To(And(HaveField("Verdict", suite.Undecided),
+			HaveField("Reasons", ConsistOf(ContainSubstring("401")))))
 		Expect(first.Executions() + second.Executions()).To(BeZero())
 	})
 })
@@ -220,7 +230,8 @@ var _ = Describe("A contract that forbids probes", func() {
 	var offences []string
 	latest := map[string]use{}
 	await := crowd.add(visit{
-		Style:    shop.Style{Key: shop.KeyInHeader("x-idempotency-key"), KeyRequired: true, ValidKey: func(key string) bool { return len(key) <= 40 }},
+		Style: shop.Style{Key: shop.KeyInHeader("x-idempotency-key"), KeyRequired: true,
+			ValidKey: func(key string) bool { return len(key) <= 40 }},
 		contract: "profile: open-banking",
 		in: func(next http.Handler) http.Handler {
 			return editing(next, func(r *http.Request) {
@@ -229,7 +240,8 @@ var _ = Describe("A contract that forbids probes", func() {
 				mu.Lock()
 				defer mu.Unlock()
 				key, now := r.Header.Get("x-idempotency-key"), use{r.URL.String() + string(body), time.Now()}
-				if before, isUsed := latest[key]; isUsed && key != "" && (before.body != now.body || now.at.Sub(before.at) < time.Second) {
+				before, isUsed := latest[key]
+				if isUsed && key != "" && (before.body != now.body || now.at.Sub(before.at) < time.Second) {
 					offences = append(offences, fmt.Sprint(before, now))
 				}
 				if err == nil {

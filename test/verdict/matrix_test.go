@@ -37,7 +37,8 @@ var (
 		"status-lost":          core,
 		"answer-rebuilt":       core,
 		"error-pinned":         {needs: "`--profile paypal`", contract: "profile: paypal"},
-		"ignored-compared":     {needs: "a contract with `compare.ignore`", contract: "{profile: ietf, compare: {ignore: [note]}}"},
+		"ignored-compared": {needs: "a contract with `compare.ignore`",
+			contract: "{profile: ietf, compare: {ignore: [note]}}"},
 		"key-deleted-with-result": {needs: "`--cleanup`", target: func(target *suite.Target) {
 			target.Cleanup = "DELETE /orders/{id}"
 		}},
@@ -147,7 +148,9 @@ var _ = Describe("The matrix", func() {
 	})
 
 	It("is what docs/faults.md says", func() {
-		page := faultsPage(func(fault faults.Fault) suite.Status { return resultOf(reports[fault.Name](), fault.Check).Status })
+		page := faultsPage(func(fault faults.Fault) suite.Status {
+			return resultOf(reports[fault.Name](), fault.Check).Status
+		})
 		if *update {
 			Expect(os.WriteFile(faultsFile, []byte(page), 0o644)).To(Succeed())
 		}

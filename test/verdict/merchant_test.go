@@ -155,7 +155,8 @@ func (m *merchant) work(process context.Context, order *merchantOrder, reference
 func (m *merchant) charge(ctx context.Context, order string, reference any) (status int) {
 	key := map[string]string{"": order, "new": uuid.NewString()}[m.providerKey]
 	for try := 0; try == 0 || try < 3 && m.triesItself && status/100 != 2; try++ {
-		status, _ = callOut(ctx, http.MethodPost, m.provider+"/charges", key, shop.Fields{"order": order, "reference": reference})
+		status, _ = callOut(ctx, http.MethodPost, m.provider+"/charges", key,
+			shop.Fields{"order": order, "reference": reference})
 	}
 	return status
 }

@@ -43,7 +43,8 @@ func (s setting) document() (*spec.Document, error) {
 }
 
 // check runs the suite on one bundled API. Only the mock hears of what tune does to it.
-func (s setting) check(ctx context.Context, api string, config suite.Config, tune func(*mockserver.Config)) (*suite.Report, error) {
+func (s setting) check(ctx context.Context, api string, config suite.Config,
+	tune func(*mockserver.Config)) (*suite.Report, error) {
 	document, err := s.document()
 	if err != nil {
 		return nil, err

@@ -44,10 +44,12 @@ faults of clients.
 
 func faultsPage(outcome func(faults.Fault) suite.Status) string {
 	var page strings.Builder
-	introduction := strings.NewReplacer(`'{"item":"book","qty":1}'`, `'{"item":"book","qty":1}'`, "'", "`").Replace(faultsIntroduction)
+	introduction := strings.NewReplacer(`'{"item":"book","qty":1}'`, `'{"item":"book","qty":1}'`, "'", "`").
+		Replace(faultsIntroduction)
 	fmt.Fprintf(&page, introduction, len(faults.All()), len(spec.Requirements()))
 	for _, area := range spec.Areas() {
-		fmt.Fprintf(&page, "\n## %s\n\n| Fault | Symptom | Usual cause | Cure | Caught by |\n|---|---|---|---|---|\n", strings.ToUpper(area[:1])+area[1:])
+		fmt.Fprintf(&page, "\n## %s\n\n| Fault | Symptom | Usual cause | Cure | Caught by |\n|---|---|---|---|---|\n",
+			strings.ToUpper(area[:1])+area[1:])
 		for _, fault := range faults.All() {
 			if !strings.HasPrefix(fault.Check, area+".") {
 				continue

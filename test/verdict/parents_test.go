@@ -72,7 +72,8 @@ var _ = Describe("An operation that acts on a parent", func() {
 	fails("it races", "concurrency.executes-once", captures(&payments{races: true}))
 	fails("it races, and only the counter shows it", "concurrency.executes-once",
 		captures(&payments{races: true, shows: "payment"}, withLedger))
-	fails("it merges equal requests", "key.distinct", captures(&payments{dedupesByContent: true, secondCapture: "another"}))
+	fails("it merges equal requests", "key.distinct",
+		captures(&payments{dedupesByContent: true, secondCapture: "another"}))
 	fails("its keys know no caller", "scope.tenants", captures(&payments{keysIgnoreCaller: true}))
 	for _, shows := range []string{"", "payment", "nothing"} {
 		fails(fmt.Sprintf("its keys know no parent, and it shows %q", shows), "scope.parents",
@@ -81,9 +82,10 @@ var _ = Describe("An operation that acts on a parent", func() {
 			}))
 	}
 
-	awaitHidden := calm.add(captures(&payments{races: true, shows: "payment"}, func(config *suite.Config, _ *suite.Target) {
-		config.Only = []string{"concurrency.executes-once"}
-	}))
+	awaitHidden := calm.add(captures(&payments{races: true, shows: "payment"},
+		func(config *suite.Config, _ *suite.Target) {
+			config.Only = []string{"concurrency.executes-once"}
+		}))
 	It("does not pass if a race could not have shown", func() {
 		Expect(awaitHidden()).To(HaveField("Verdict", suite.Undecided))
 		Expect(resultOf(awaitHidden(), "concurrency.executes-once").Needs).To(ConsistOf("--counter"))
@@ -153,7 +155,10 @@ var _ = Describe("The set-up", func() {
 			Header: http.Header{"Authorization": {"Bearer ann"}, "If-Match": {"{{setup/n}}"}},
 			Body:   []byte(`{"n":{{setup/n}},"text":"no. {{setup/n}}","name":{{user/name}},"template":"{{other/x}}"}`),
 			Setup: []suite.Step{
-				{Name: "user", Func: func(context.Context, bool) ([]byte, error) { return json.Marshal(shop.Fields{"name": awkward}) }},
+				{Name: "user", Func: func(context.Context, bool) ([]byte,
+					error) {
+					return json.Marshal(shop.Fields{"name": awkward})
+				}},
 				{Method: http.MethodPut, URL: elsewhere.URL + "/far", Body: []byte("name={{user/name}}")},
 			},
 		}}})
@@ -170,7 +175,8 @@ var _ = Describe("The set-up", func() {
 	},
 		Entry("if it is missing", func(t *suite.Target) { t.Setup = nil }, "{{setup/data/id}} names no earlier step"),
 		Entry("if a step names itself", func(t *suite.Target) { t.Setup[0].URL += "/{{setup/id}}" }, "names no earlier step"),
-		Entry("in a counter", func(t *suite.Target) { t.Counter = "/payments/{{setup/data/id}}#/n" }, "differs from key to key"),
+		Entry("in a counter", func(t *suite.Target) { t.Counter = "/payments/{{setup/data/id}}#/n" },
+			"differs from key to key"),
 		Entry("if the clean-up would delete what a step only read", func(t *suite.Target) {
 			t.Setup[0].Method, t.Cleanup = http.MethodGet, "DELETE /payments/{{setup/data/id}}"
 		}, "the run did not create it"),

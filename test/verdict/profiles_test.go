@@ -34,7 +34,8 @@ var _ = Describe("A profile asks only what its owner promises", func() {
 		})
 	}
 
-	passes("ietf", "answer a replay with 200, and try an error again", "replay: {status: 200}, errors: {execution: released}")
+	passes("ietf", "answer a replay with 200, and try an error again",
+		"replay: {status: 200}, errors: {execution: released}")
 	passes("ietf", "give no link on a 409", "")
 	passes("paypal", "repeat the first status", "replay: {status: 201}")
 	passes("square", "replay for a changed request", "", "conflict.refused")

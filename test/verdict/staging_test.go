@@ -81,7 +81,8 @@ var _ = Describe("On a staging network", func() {
 
 	limited := shop.New(shop.Style{})
 	awaitLimited := crowd.add(func(ctx context.Context) (*suite.Report, error) {
-		return visit{in: limitingLikeNginx, flags: withoutCounter, only: []string{"replay", "concurrency"}}.check(ctx, limited)
+		return visit{in: limitingLikeNginx, flags: withoutCounter, only: []string{"replay", "concurrency"}}.check(ctx,
+			limited)
 	})
 	It("a bare 503 from a rate limit is no execution", func() {
 		Expect(awaitLimited()).To(And(HaveField("Verdict", suite.Passed), WithTransform(roots, BeEmpty())))

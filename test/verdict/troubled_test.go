@@ -25,18 +25,23 @@ var troubledServers = []struct {
 	{"others move its counter all the time", visit{Style: shop.Style{Noise: 20 * time.Millisecond}}},
 	{"others move its counter now and then", visit{Style: shop.Style{Noise: 500 * time.Millisecond}}},
 	{"its counter is refreshed twice a second", visit{in: cachedCounter}},
-	{"its gateway answers 502 to one request in 30", visit{in: oneIn(30, answering(http.StatusBadGateway, "Bad Gateway"))}},
-	{"its gateway drops one connection in 30", visit{in: oneIn(30, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })}},
-	{"its gateway delays requests unevenly", visit{Style: shop.Style{Work: work, Busy: 409}, in: func(next http.Handler) http.Handler {
-		return editing(next, func(*http.Request) { time.Sleep(rand.N(80 * time.Millisecond)) })
-	}}},
+	{"its gateway answers 502 to one request in 30",
+		visit{in: oneIn(30, answering(http.StatusBadGateway, "Bad Gateway"))}},
+	{"its gateway drops one connection in 30",
+		visit{in: oneIn(30, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })}},
+	{"its gateway delays requests unevenly",
+		visit{Style: shop.Style{Work: work, Busy: 409}, in: func(next http.Handler) http.Handler {
+			return editing(next, func(*http.Request) { time.Sleep(rand.N(80 * time.Millisecond)) })
+		}}},
 	{"it serves only two requests at a time", visit{
 		Style: shop.Style{Work: work}, in: atMost(2, answering(http.StatusTooManyRequests, "too many concurrent requests")),
 		flags: func(config *suite.Config, _ *suite.Target) { config.Quick = !*whole }, // the suite slows down for it
 	}},
-	{"it sheds load with a bare 503", visit{Style: shop.Style{Work: work}, in: atMost(6, answering(http.StatusServiceUnavailable, "Service Unavailable"))}},
+	{"it sheds load with a bare 503", visit{Style: shop.Style{Work: work},
+		in: atMost(6, answering(http.StatusServiceUnavailable, "Service Unavailable"))}},
 	{"it goes down half-way through", visit{in: past(120, answering(http.StatusInternalServerError, "no database"))}},
-	{"it bans the caller half-way through", visit{in: past(120, answering(http.StatusForbidden, "blocked by the firewall"))}},
+	{"it bans the caller half-way through",
+		visit{in: past(120, answering(http.StatusForbidden, "blocked by the firewall"))}},
 	{"its stock runs out", visit{Style: shop.Style{Stock: 25}}},
 }
 
@@ -116,9 +121,10 @@ var _ = Describe("A correct server behind a gateway that fails for a moment", fu
 			return diverting(afterWork(next, badGateway), among(1))(next)
 		},
 	} {
-		await := crowd.add(visit{in: in, only: []string{"replay", "key.distinct"}, Style: shop.Style{Rebuilds: true, Present: func(order shop.Order) shop.Answer {
-			return shop.JSON(201, shop.Fields{"id": order.Token})
-		}}}.run)
+		await := crowd.add(visit{in: in, only: []string{"replay", "key.distinct"},
+			Style: shop.Style{Rebuilds: true, Present: func(order shop.Order) shop.Answer {
+				return shop.JSON(201, shop.Fields{"id": order.Token})
+			}}}.run)
 
 		It("passes after "+trouble, func() {
 			Expect(await()).To(And(HaveField("Verdict", suite.Passed), WithTransform(roots, BeEmpty())))

@@ -47,10 +47,12 @@ func roots(report *suite.Report) (found []string) {
 
 func describe(report *suite.Report) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s %q: %d executions, %.0f ms, seed %d\n", report.Verdict, report.Reasons, report.Executions, report.DurationMS, report.Seed)
+	fmt.Fprintf(&text, "%s %q: %d executions, %.0f ms, seed %d\n", report.Verdict, report.Reasons, report.Executions,
+		report.DurationMS, report.Seed)
 	for _, result := range report.Results {
 		if red(result) || result.Status == suite.Inconclusive {
-			fmt.Fprintf(&text, "%s %s <%s> %s %q\n", result.Status, result.ID, result.CausedBy, result.Message, result.Findings[:min(len(result.Findings), 2)])
+			fmt.Fprintf(&text, "%s %s <%s> %s %q\n", result.Status, result.ID, result.CausedBy, result.Message,
+				result.Findings[:min(len(result.Findings), 2)])
 		}
 	}
 	return text.String()

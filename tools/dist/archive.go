@@ -25,7 +25,9 @@ func tarball(folder string, entries []entry) ([]byte, error) {
 	compressor := gzip.NewWriter(&out)
 	archive := tar.NewWriter(compressor)
 	for _, e := range entries {
-		header := &tar.Header{Name: path.Join(folder, e.name), Mode: int64(e.mode), Size: int64(len(e.content)), ModTime: modified}
+		header := &tar.Header{
+			Name: path.Join(folder, e.name), Mode: int64(e.mode), Size: int64(len(e.content)), ModTime: modified,
+		}
 		if err := archive.WriteHeader(header); err != nil {
 			return nil, err
 		}

@@ -64,7 +64,9 @@ var downstreamSettles = &Check{
 
 func expectSettled(t *T, mishaps []mishap) {
 	for _, m := range history.Where(mishaps, mishap.isStuck) {
-		t.Case(m.subject, func(t *T) { t.Expect(m.settled).To(m.withEvidence("a result, or an error that stands", BeResult())) })
+		t.Case(m.subject, func(t *T) {
+			t.Expect(m.settled).To(m.withEvidence("a result, or an error that stands", BeResult()))
+		})
 	}
 }
 

@@ -86,9 +86,11 @@ var lostAnswers = &trial.Experiment[[]mishap]{
 }
 
 var (
-	gatewayErrors = afterLostAnswers(planToBreak("answer 504 to"), func(*T) downstream.Scenario { return downstream.GatewayError })
-	lostRequests  = afterLostAnswers(planToBreak("lose"), func(*T) downstream.Scenario { return downstream.LoseRequest })
-	heldAnswers   = afterLostAnswers(planToBreak("hold back the answer to"), func(t *T) downstream.Scenario {
+	gatewayErrors = afterLostAnswers(planToBreak("answer 504 to"), func(*T) downstream.Scenario {
+		return downstream.GatewayError
+	})
+	lostRequests = afterLostAnswers(planToBreak("lose"), func(*T) downstream.Scenario { return downstream.LoseRequest })
+	heldAnswers  = afterLostAnswers(planToBreak("hold back the answer to"), func(t *T) downstream.Scenario {
 		return downstream.Hold(holdTime(t))
 	}, spec.SimultaneousDuplicates)
 )

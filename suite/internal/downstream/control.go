@@ -47,7 +47,9 @@ func (d *Downstream) Connect(s *client.Sender) error {
 }
 
 // call makes a request to the control API, and decodes its answer.
-func (d *Downstream) call(s *client.Sender, method, reference string, body []byte, answer any) (*history.Exchange, error) {
+func (d *Downstream) call(
+	s *client.Sender, method, reference string, body []byte, answer any,
+) (*history.Exchange, error) {
 	address, _ := (&url.URL{Scheme: d.address.Scheme, Host: d.address.Host}).Parse(controlPath + reference) // it is ours
 	header := http.Header{"Content-Type": {"application/json"}}
 	if token := target.ControlToken(d.address); token != "" {

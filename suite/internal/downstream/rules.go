@@ -115,7 +115,9 @@ func (r *Rule) AwaitBreak(s *client.Sender) (bool, error) {
 // AwaitRepeat waits a while for the target to make the broken call once more, and reports whether it did.
 func (r *Rule) AwaitRepeat(s *client.Sender) (bool, error) {
 	return r.Route.downstream.await(s, min(breakTime+2*r.Route.Lag, s.Target.Config.MaxWait), func() bool {
-		unbroken := history.HowMany(r.calls(), func(c history.DownstreamCall) bool { return c.Rule != r.ID && !c.End.IsZero() })
+		unbroken := history.HowMany(r.calls(), func(c history.DownstreamCall) bool {
+			return c.Rule != r.ID && !c.End.IsZero()
+		})
 		return unbroken >= r.Route.PerExecution
 	})
 }

@@ -135,9 +135,10 @@ var _ = DescribeTable("A GraphQL answer with the status 200", func(body string, 
 	Entry("that crashed", `{"errors":[{"message":"Internal server error"}]}`, 500),
 )
 
-var _ = DescribeTable("A race whose answers name no execution shows that there was one", func(shows bool, second *history.Exchange) {
-	Expect(history.Race{Racers: exchanges{first, second}}.ShowsOneExecution(30 * time.Millisecond)).To(Equal(shows))
-},
+var _ = DescribeTable("A race whose answers name no execution shows that there was one",
+	func(shows bool, second *history.Exchange) {
+		Expect(history.Race{Racers: exchanges{first, second}}.ShowsOneExecution(30 * time.Millisecond)).To(Equal(shows))
+	},
 	Entry("if the duplicate was refused", true, at(1, 2, 409, busy)),
 	Entry("if it came after the answer", true, at(31, 60, 200, "")),
 	Entry("if it was answered too fast for the work", true, at(28, 31, 200, "")),

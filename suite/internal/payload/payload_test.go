@@ -16,7 +16,8 @@ import (
 
 func parse(body string, header ...string) *payload.Request {
 	GinkgoHelper()
-	request, err := payload.Parse("POST", "http://127.0.0.1/orders", http.Header{"Content-Type": header}, []byte(body), nil)
+	request, err := payload.Parse("POST", "http://127.0.0.1/orders", http.Header{"Content-Type": header}, []byte(body),
+		nil)
 	Expect(err).NotTo(HaveOccurred())
 	return request
 }
@@ -51,21 +52,27 @@ var _ = Describe("Changing a sample", func() {
 	)
 
 	It("obeys vary and keep", func() {
-		Expect(firstChange(payload.Policy{Compare: spec.Compare{Vary: []string{"user_id"}}}, parse(`{"user_id":7}`))).To(Equal(`{"user_id":6}`))
+		Expect(firstChange(payload.Policy{Compare: spec.Compare{Vary: []string{"user_id"}}}, parse(`{"user_id":7}`))).
+			To(Equal(`{"user_id":6}`))
 		for _, name := range []string{"lines.0.qty", "lines.qty", "/lines/0/qty", "lines", "QTY"} {
-			Expect(firstChange(payload.Policy{Compare: spec.Compare{Keep: []string{name}}}, parse(`{"lines":[{"qty":7}]}`))).To(BeEmpty(), name)
+			Expect(firstChange(payload.Policy{Compare: spec.Compare{Keep: []string{name}}}, parse(`{"lines":[{"qty":7}]}`))).
+				To(BeEmpty(), name)
 		}
 	})
 
 	It("changes one text of an XML body", func() {
-		Expect(firstChange(payload.Policy{}, parse("<o a='1'>\n <qty>3</qty><item>b</item></o>", "text/xml"))).To(Equal("<o a='1'>\n <qty>2</qty><item>b</item></o>"))
+		Expect(firstChange(payload.Policy{}, parse("<o a='1'>\n <qty>3</qty><item>b</item></o>", "text/xml"))).
+			To(Equal("<o a='1'>\n <qty>2</qty><item>b</item></o>"))
 	})
 
 	It("changes a file and its name apart, and the boundary alone", func() {
-		request := parse("--B\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a.txt\"\r\n\r\nhello\r\n--B--\r\n", "multipart/form-data; boundary=B")
+		request := parse("--B\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a.txt\"\r\n\r\nhello\r\n--B--\r\n",
+			"multipart/form-data; boundary=B")
 		fields := request.Fields()
-		Expect(string(payload.Policy{}.Changes(request, fields[0])[0].Request.Body())).To(And(ContainSubstring(`"a.txt"`), ContainSubstring("helln")))
-		Expect(string(payload.Policy{}.Changes(request, fields[1])[0].Request.Body())).To(And(ContainSubstring(`"ax.txt"`), ContainSubstring("hello")))
+		Expect(string(payload.Policy{}.Changes(request, fields[0])[0].Request.Body())).
+			To(And(ContainSubstring(`"a.txt"`), ContainSubstring("helln")))
+		Expect(string(payload.Policy{}.Changes(request, fields[1])[0].Request.Body())).
+			To(And(ContainSubstring(`"ax.txt"`), ContainSubstring("hello")))
 		other := request.WithNewBoundary()
 		Expect(other.Body()).NotTo(Equal(request.Body()))
 		Expect(parse(string(other.Body()), other.Header.Get("Content-Type")).Fields()).To(Equal(fields))

@@ -34,7 +34,8 @@ var _ = DescribeTableSubtree("A client", func(secure, http2 bool) {
 		address, err := url.Parse(server.URL)
 		Expect(err).NotTo(HaveOccurred())
 		client = wire.NewClient(server.Client().Transport.(*http.Transport).TLSClientConfig, nil, http2)
-		request = wire.Request{Method: "POST", URL: address, Header: http.Header{"Idempotency-Key": {"k"}}, Body: []byte("0123456789"), Timeout: time.Minute}
+		request = wire.Request{Method: "POST", URL: address, Header: http.Header{"Idempotency-Key": {"k"}},
+			Body: []byte("0123456789"), Timeout: time.Minute}
 	}
 
 	It("never sends a request again when its connection dies", func(ctx context.Context) {

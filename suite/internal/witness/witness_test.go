@@ -16,7 +16,8 @@ import (
 func answer(text string) *wire.Response {
 	lines := strings.Split(text, "\n")
 	body := []byte(lines[len(lines)-1])
-	response := &wire.Response{Status: http.StatusOK, Header: http.Header{}, Body: body, Size: int64(len(body)), Digest: sha256.Sum256(body)}
+	response := &wire.Response{Status: http.StatusOK, Header: http.Header{}, Body: body, Size: int64(len(body)),
+		Digest: sha256.Sum256(body)}
 	for _, line := range lines[:len(lines)-1] {
 		name, value, _ := strings.Cut(line, ": ")
 		response.Header.Add(name, value)
@@ -26,10 +27,12 @@ func answer(text string) *wire.Response {
 
 var _ = DescribeTable("Inferring a witness",
 	func(first, second, retry, place string) {
-		Expect(witness.Infer(answer(first), answer(second), answer(retry), witness.Repeating("key-a")).String()).To(Equal(place))
+		Expect(witness.Infer(answer(first), answer(second), answer(retry), witness.Repeating("key-a")).String()).
+			To(Equal(place))
 	},
 	Entry("takes an id, even if the retry has another", `{"id":1}`, `{"id":2}`, `{"id":3}`, "/id in the body"),
-	Entry("looks past a constant id", `{"id":"v1","data":[{"id":1}]}`, `{"id":"v1","data":[{"id":2}]}`, `{}`, "/data/0/id in the body"),
+	Entry("looks past a constant id", `{"id":"v1","data":[{"id":1}]}`, `{"id":"v1","data":[{"id":2}]}`, `{}`,
+		"/data/0/id in the body"),
 	Entry("takes Location", "Location: /o/1\n", "Location: /o/2\n", "Location: /o/1\n", "the header Location"),
 	Entry("takes the bytes of a file", "%PDF 1", "%PDF 2", "%PDF 1", "the bytes of the body"),
 	Entry("reads XML", "<order><id>1</id></order>", "<order><id>2</id></order>", "", "/order/id in the body"),
@@ -37,11 +40,14 @@ var _ = DescribeTable("Inferring a witness",
 		`{"audit_id":1,"cart_id":1}`, `{"audit_id":2,"cart_id":2}`, `{"audit_id":3,"cart_id":1}`, "/cart_id in the body"),
 	Entry("takes an unnamed value that the retry keeps", `{"n":1}`, `{"n":2}`, `{"n":1}`, "/n in the body"),
 	Entry("takes no unnamed value that changes", `{"n":1}`, `{"n":2}`, `{"n":3}`, ""),
-	Entry("takes no time", `{"at":"2027-01-01T00:00:01Z"}`, `{"at":"2027-01-01T00:00:02Z"}`, `{"at":"2027-01-01T00:00:01Z"}`, ""),
-	Entry("takes no request id", "X-Request-Id: 1\n"+`{"requestId":1}`, "X-Request-Id: 2\n"+`{"requestId":2}`, "X-Request-Id: 1\n"+`{"requestId":1}`, ""),
+	Entry("takes no time", `{"at":"2027-01-01T00:00:01Z"}`, `{"at":"2027-01-01T00:00:02Z"}`,
+		`{"at":"2027-01-01T00:00:01Z"}`, ""),
+	Entry("takes no request id", "X-Request-Id: 1\n"+`{"requestId":1}`, "X-Request-Id: 2\n"+`{"requestId":2}`,
+		"X-Request-Id: 1\n"+`{"requestId":1}`, ""),
 	Entry("takes no echo of the key", `{"id":"for-KEY-A"}`, `{"id":"for-KEY-B"}`, `{"id":"for-KEY-A"}`, ""),
 	Entry("takes no text that differs only in its time",
-		"Content-Type: text/plain\nok at 10:00:01", "Content-Type: text/plain\nok at 10:00:02", "Content-Type: text/plain\nok at 10:00:03", ""),
+		"Content-Type: text/plain\nok at 10:00:01", "Content-Type: text/plain\nok at 10:00:02",
+		"Content-Type: text/plain\nok at 10:00:03", ""),
 	Entry("takes no HTML page", "Content-Type: text/html\n<html>1", "Content-Type: text/html\n<html>2", "", ""),
 )
 
@@ -55,10 +61,14 @@ var _ = DescribeTable("Weighing a replay's differences",
 		}
 		Expect(found).To(ConsistOf(weights))
 	},
-	Entry("order, spelling and a marker are none", `{"replayed":true,"receipt":"a","at":"2027-01-01T00:00:01Z","status":"new","amount":5.0,"id":1}`),
-	Entry("a time is volatile", `{"id":1,"amount":5,"status":"new","at":"2027-01-01T00:00:09Z","receipt":"a"}`, witness.Volatile),
-	Entry("a status is progress", `{"id":1,"amount":5,"status":"paid","at":"2027-01-01T00:00:01Z","receipt":"a"}`, witness.Progress),
-	Entry("an amount is changed", `{"id":1,"amount":"5","status":"new","at":"2027-01-01T00:00:01Z","receipt":"a"}`, witness.Changed),
+	Entry("order, spelling and a marker are none",
+		`{"replayed":true,"receipt":"a","at":"2027-01-01T00:00:01Z","status":"new","amount":5.0,"id":1}`),
+	Entry("a time is volatile", `{"id":1,"amount":5,"status":"new","at":"2027-01-01T00:00:09Z","receipt":"a"}`,
+		witness.Volatile),
+	Entry("a status is progress", `{"id":1,"amount":5,"status":"paid","at":"2027-01-01T00:00:01Z","receipt":"a"}`,
+		witness.Progress),
+	Entry("an amount is changed", `{"id":1,"amount":"5","status":"new","at":"2027-01-01T00:00:01Z","receipt":"a"}`,
+		witness.Changed),
 	Entry("a missing member is lost", `{"id":1,"amount":5,"status":"new","at":"2027-01-01T00:00:01Z"}`, witness.Lost),
 	Entry("an empty body is lost", ``, witness.Lost),
 )

@@ -65,7 +65,8 @@ func (s *Shop) once(ctx context.Context, request request) (answer Answer, replay
 func (s *Shop) claim(request request) (_ *record, mine bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if held, found := s.records[request.slot]; found && (s.Retention == 0 || held.running() || time.Since(held.ended) < s.Retention) {
+	held, found := s.records[request.slot]
+	if found && (s.Retention == 0 || held.running() || time.Since(held.ended) < s.Retention) {
 		return held, false
 	}
 	s.numbers++

@@ -45,7 +45,8 @@ func New(style Style) *Shop {
 	limit := cmp.Or(rate.Limit(style.Rate), rate.Inf)
 	return &Shop{
 		Style: style, opened: time.Now(), records: map[slot]*record{}, taken: map[string]bool{},
-		limits: map[string]*rate.Limiter{"ann": rate.NewLimiter(limit, style.Burst), "bob": rate.NewLimiter(limit, style.Burst)},
+		limits: map[string]*rate.Limiter{"ann": rate.NewLimiter(limit, style.Burst),
+			"bob": rate.NewLimiter(limit, style.Burst)},
 	}
 }
 
@@ -108,7 +109,8 @@ func (s *Shop) read(r *http.Request, account string) (request, error) {
 	if !s.CompareBytes {
 		body = []byte(meaning(map[string]any(fields)))
 	}
-	return request{at, fields, sha256.Sum256(fmt.Appendf(nil, "%s %s?%s %s", r.Method, r.URL.Path, r.URL.Query().Encode(), body))}, nil
+	whole := fmt.Appendf(nil, "%s %s?%s %s", r.Method, r.URL.Path, r.URL.Query().Encode(), body)
+	return request{at, fields, sha256.Sum256(whole)}, nil
 }
 
 func (s *Shop) takes(key string) bool {
