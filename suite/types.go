@@ -37,6 +37,8 @@ type (
 	Exchange = report.Exchange
 	// Call is a request that the target made to a downstream.
 	Call = report.Call
+	// An Event is one message between the client, the service and a downstream.
+	Event = report.Event
 	// Status is the outcome of one check.
 	Status = report.Status
 	// Verdict is the outcome of a run.
@@ -70,3 +72,9 @@ const (
 
 // SchemaVersion is the version of the JSON form of a [Report].
 const SchemaVersion = report.SchemaVersion
+
+// The parties of an [Event], beside the hosts of downstreams.
+const (
+	ClientParty  = report.ClientParty
+	ServiceParty = report.ServiceParty
+)

@@ -19,7 +19,7 @@ const (
 	Pass         Status = "pass"         // seen to hold
 	Fail         Status = "fail"         // a required requirement was seen broken
 	Warn         Status = "warn"         // an advisory requirement was seen broken
-	Skip         Status = "skip"         // not in the contract, or it needs something that was not given
+	Skip         Status = "skip"         // not tested, not in the contract, or not applicable
 	Inconclusive Status = "inconclusive" // it ran and could not decide
 )
 
@@ -81,6 +81,8 @@ type TargetReport struct {
 	Notes []string `json:"notes,omitempty"`
 	// Untested lists the areas in which no check came to a decision.
 	Untested []string `json:"untested_areas,omitempty"`
+	// UntestedMain lists the main check of each other area, if it came to none. Such an area was tested only in part.
+	UntestedMain []string `json:"untested_main_checks,omitempty"`
 	// UntestedFields lists the fields of the sample in which no change was seen refused or accepted.
 	UntestedFields []string `json:"untested_fields,omitempty"`
 	Executions     int      `json:"executions"`
@@ -101,9 +103,12 @@ type Result struct {
 	// Message says why the check was skipped or undecided, or how far it looked.
 	Message  string    `json:"message,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
-	// Needs lists all the flags that would let a skipped check run. "--profile" stands for a fact that the contract
-	// does not state. A skipped check with no needs and no cause does not apply to the target.
+	// Needs lists all the flags that would together let a skipped check run. Each may be a choice, as in
+	// "--state or --clock". "--profile" stands for a fact that the contract does not state, and "a later run" for one
+	// with the same state file.
 	Needs []string `json:"needs,omitempty"`
+	// Inapplicable is set on a skipped check if the target has nothing for it to test.
+	Inapplicable bool `json:"inapplicable,omitempty"`
 	// Usually names the usual cause and its cure, and Again is a command that repeats the check.
 	Usually string `json:"usually,omitempty"`
 	Again   string `json:"again,omitempty"`
@@ -144,7 +149,8 @@ type Finding struct {
 	Got      string `json:"got"`
 }
 
-// An Exchange is one request and what came of it. Bodies are shortened.
+// An Exchange is one request and what came of it. Of a long body it has the start, and the parts that bear on
+// the result.
 type Exchange struct {
 	// Number counts the run's requests from 1.
 	Number int `json:"number"`

@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// shownEvents is enough for a broken call, its repeats and the retries after it.
+const shownEvents = 20
+
 // String returns the result as a block of text: what was expected, what came, why, and how to see it again.
 func (r Result) String() string {
 	var text strings.Builder
@@ -19,7 +22,18 @@ func (r Result) String() string {
 		row("expected", finding.Expected)
 		row("got", finding.Got)
 	}
+	label, events := "timeline", r.Timeline()
+	for _, event := range events[:min(len(events), shownEvents)] {
+		row(label, event.String())
+		label = ""
+	}
+	if more := len(events) - shownEvents; more > 0 {
+		row("", fmt.Sprintf("and %d more, which --html shows", more))
+	}
 	row("note", r.Message)
+	if r.Gates && r.Status == Warn {
+		row("gates", "only because of --strict")
+	}
 	row("follows", r.CausedBy)
 	row("known", r.Known)
 	row("usually", r.Usually)
@@ -35,6 +49,9 @@ func (r TargetReport) String() string {
 	}
 	if len(r.Untested) > 0 {
 		parts = append(parts, "untested: "+strings.Join(r.Untested, ", "))
+	}
+	if len(r.UntestedMain) > 0 {
+		parts = append(parts, "untested main checks: "+strings.Join(r.UntestedMain, ", "))
 	}
 	if len(r.UntestedFields) > 0 {
 		parts = append(parts, "untested fields: "+strings.Join(r.UntestedFields, ", "))

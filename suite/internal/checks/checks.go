@@ -63,9 +63,33 @@ func unless(reason, flag string, holds func(*Target) bool) trial.Need {
 		case holds(t):
 			return nil
 		case flag == "":
-			return &trial.Skipped{Reason: reason}
+			return &trial.Skipped{Reason: reason, Inapplicable: true}
 		}
 		return &trial.Skipped{Reason: reason, Flags: []string{flag}}
+	}
+}
+
+// needsField needs a field that a search may change. It points to --vary only if the sample has such a field.
+func needsField[F any](kind string, search func(payload.Policy, *payload.Request) []F) trial.Need {
+	return func(t *Target) *trial.Skipped {
+		switch {
+		case slices.ContainsFunc(t.Samples, func(r *payload.Request) bool { return len(search(t.Policy, r)) > 0 }):
+			return nil
+		case slices.ContainsFunc(t.Samples, func(r *payload.Request) bool { return payload.WouldFind(search, t.Policy, r) }):
+			return &trial.Skipped{Reason: "no " + kind + " may take any value; needs --vary", Flags: []string{"--vary"}}
+		}
+		return &trial.Skipped{Reason: "the sample has no " + kind + " that could be changed so", Inapplicable: true}
+	}
+}
+
+// needsOperation needs an operation of a document, which takes two flags.
+func needsOperation(t *Target) *trial.Skipped {
+	if t.Given.Operation != nil {
+		return nil
+	}
+	return &trial.Skipped{
+		Reason: "the sample must come from a document, with the API's base for a URL; needs --openapi; needs --operation",
+		Flags:  []string{"--openapi", "--operation"},
 	}
 }
 

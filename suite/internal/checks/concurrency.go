@@ -20,7 +20,7 @@ var concurrencyChecks = []*Check{
 var racingChecks = []string{"concurrency", "recovery", "expiry.race", "downstream.held-answer"}
 
 var concurrencyExecutesOnce = &Check{
-	ID: "concurrency.executes-once", Quick: true, Essential: true, ShowsRace: true,
+	ID: "concurrency.executes-once", Main: true, Quick: true, Essential: true, ShowsRace: true,
 	Plan: Plan{Uses: uses(bursts)},
 	Explains: []trial.Explanation{
 		{Of: racingChecks, Showing: history.ExecutedAgain, Rank: 1},
@@ -48,6 +48,7 @@ var concurrencyWholeExecution = &Check{
 			t.BlockedBy("concurrency.executes-once")
 		}
 		expectOneExecutionEach(t, races, spread.Effect(t))
+		t.Note("during work of %s", history.Roughly(t.Timing().Work))
 	},
 }
 

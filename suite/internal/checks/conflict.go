@@ -14,7 +14,7 @@ import (
 var conflictChecks = []*Check{conflictRefused, conflictKeepsRecord, conflictNoEffect, conflictAnswer}
 
 var conflictRefused = &Check{
-	ID: "conflict.refused", Quick: true, SecondExecutionFails: true, CasesAreOneFault: true,
+	ID: "conflict.refused", Main: true, Quick: true, SecondExecutionFails: true, CasesAreOneFault: true,
 	Plan: Plan{Uses: uses(conflicts)},
 	Explains: []trial.Explanation{
 		{Of: []string{"conflict.keeps-record"}, Showing: history.AnySymptom, If: history.ExecutedAgain},

@@ -25,14 +25,20 @@ var conflictEachField = &Check{
 }
 
 var conflictVolatileFields = refusalCheck("conflict.volatile-fields", (*Target).VolatileChanges,
-	"the sample has no time or nonce that may be changed", "")
+	"the sample has no time or nonce that may be changed")
 
 var conflictArrayOrder = refusalCheck("conflict.array-order", againstSample(payload.Policy.Swapped),
-	"the sample has no array of two different items", "")
+	"the sample has no array of two different items")
 
-var conflictBigIntegers = refusalCheck("conflict.big-integers", func(t *Target) []target.ChangeSet {
+var bigIntegers = target.Remembered(func(t *Target) []target.ChangeSet {
 	return target.EachAlone(target.InFirstSample(t, t.Policy.BigIntegers)...)
-}, "needs --vary with an integer field", "--vary")
+})
+
+var conflictBigIntegers = &Check{
+	ID: "conflict.big-integers", SecondExecutionFails: true,
+	Plan: planToRefuse(bigIntegers, needsField("integer field", payload.Policy.BigIntegers)),
+	Run:  func(t *T) { expectEachRefused(t, bigIntegers(t.Target)) },
+}
 
 var addedParameters = againstSample(payload.Policy.Added)
 
@@ -51,12 +57,12 @@ var retypedNumber = againstSample(payload.Policy.Retyped)
 
 var conflictTypes = &Check{
 	ID: "conflict.types", SecondExecutionFails: true,
-	Plan: planToRefuse(retypedNumber, hasAny(retypedNumber, "the sample has no number that could be a string", "")),
+	Plan: planToRefuse(retypedNumber, hasAny(retypedNumber, "the sample has no number that could be a string")),
 	Run: func(t *T) {
 		known, set := soundConflict(t).refusal, retypedNumber(t.Target)[0]
 		first := finishedKeyFor(t, set.First.Request)
 		if first == nil {
-			t.Skip("the target refuses the sample that has the number")
+			t.CannotTest("the target refuses the sample that has the number")
 		}
 		a := tryChange(t, first, set.Cases[0], known)
 		if a.answer == nil {
@@ -105,16 +111,16 @@ func againstSample(search func(payload.Policy, *payload.Request) []payload.Chang
 	})
 }
 
-func hasAny(find finder, otherwise, flag string) trial.Need {
-	return unless(otherwise, flag, func(t *Target) bool { return len(find(t)) > 0 })
+func hasAny(find finder, otherwise string) trial.Need {
+	return unless(otherwise, "", func(t *Target) bool { return len(find(t)) > 0 })
 }
 
 // refusalCheck makes a check which expects each of some changes to be refused.
-func refusalCheck(id string, find finder, otherwise, flag string) *Check {
+func refusalCheck(id string, find finder, otherwise string) *Check {
 	find = target.Remembered(find)
 	return &Check{
 		ID: id, SecondExecutionFails: true,
-		Plan: planToRefuse(find, hasAny(find, otherwise, flag)),
+		Plan: planToRefuse(find, hasAny(find, otherwise)),
 		Run:  func(t *T) { expectEachRefused(t, find(t.Target)) },
 	}
 }
@@ -170,8 +176,13 @@ func expectEachRefused(t *T, sets []target.ChangeSet) {
 			}
 		}
 	}
-	if len(shown) == 0 {
-		t.Lacks("--other-data", "no change to %s was shown to be valid", list(unshown))
+	const noneValid = "no change to %s was shown to be valid"
+	switch {
+	case len(shown) > 0:
+	case t.TestsEachField(): // the other checks make up their values
+		t.Lacks("--other-data", noneValid, list(unshown))
+	default:
+		t.CannotTest(noneValid, list(unshown))
 	}
 	t.Note("changed %s", list(shown))
 	if len(unshown) > 0 {

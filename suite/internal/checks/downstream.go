@@ -15,7 +15,7 @@ var downstreamChecks = []*Check{
 }
 
 var downstreamLostAnswer = &Check{
-	ID: "downstream.lost-answer", Turn: trial.Alone, Quick: true,
+	ID: "downstream.lost-answer", Main: true, Turn: trial.Alone, Quick: true,
 	Plan:     Plan{Uses: uses(lostAnswers)},
 	Explains: []trial.Explanation{explains(history.ExecutedAgain, "downstream")},
 	Run:      func(t *T) { expectOneEffect(t, lostAnswers.Result(t)) },

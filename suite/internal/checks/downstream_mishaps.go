@@ -34,7 +34,7 @@ func (m mishap) withEvidence(expected string, matcher Explainer) Explainer {
 	return New(expected, func(x *Exchange) *history.Finding {
 		finding := matcher.Explain(x)
 		if finding != nil {
-			finding.Exchanges, finding.Calls = m.exchanges(), m.effect.Calls()
+			finding.Exchanges, finding.Calls = m.exchanges(), m.effect.CallsDuring(m.exchanges())
 		}
 		return finding
 	})

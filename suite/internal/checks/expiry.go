@@ -16,12 +16,17 @@ var expiryChecks = []*Check{
 	expiryKept, expiryNotEvicted, expiryStartsAtCompletion, expiryEnds, expiryNotRefreshed, expiryAfterwards, expiryRace,
 }
 
-// canWait reports whether a retention can pass within this run.
-func canWait(t *Target) bool { return t.HasClock() || t.Contract.Retention.TTL <= t.Config.MaxWait }
+// canWait reports whether a retention can pass within this run. One that is not known is taken to be long.
+func canWait(t *Target) bool {
+	ttl := t.Contract.Retention.TTL
+	return t.HasClock() || ttl > 0 && ttl <= t.Config.MaxWait
+}
+
+const tooLongToWait = "only a retention within --max-wait is waited out; needs "
 
 var (
 	needsTTL  = given("--ttl", func(t *Target) bool { return t.Contract.Retention.TTL > 0 })
-	needsTime = unless("the retention is too long to wait out; needs --clock", "--clock", canWait)
+	needsTime = unless(tooLongToWait+"--clock", "--clock", canWait)
 	needsEnd  = promised("retention.after", func(c *spec.Contract) bool { return c.Retention.After != "" })
 	endIsSet  = unless("keys may be kept longer than their retention", "", func(t *Target) bool {
 		return !t.Contract.Retention.AtLeast
@@ -29,7 +34,7 @@ var (
 )
 
 var expiryKept = &Check{
-	ID: "expiry.kept", Turn: trial.AfterAll, TurnIf: (*Target).HasClock, TestsExpiry: true,
+	ID: "expiry.kept", Main: true, Turn: trial.AfterAll, TurnIf: (*Target).HasClock, TestsExpiry: true,
 	Plan: Plan{Uses: uses(retention)},
 	Explains: []trial.Explanation{
 		{Of: []string{"*"}, Showing: history.ForgotKey, Rank: 4},
@@ -185,7 +190,7 @@ var expiryNotEvicted = &Check{
 		const tooShort = "the retention is too short to tell eviction from expiry"
 		filling := t.Timing().Whole * evictionKeys / client.UsualWidth
 		if hasShortRetention(t.Target) && (t.Paced() || filling > t.Contract.Retention.TTL/2) {
-			t.Skip(tooShort)
+			t.CannotTest(tooShort)
 		}
 		// A cache drops what came first, or what it has not been asked for in the longest time. This key is both.
 		oldest, _ := firstAndReplay(t)
@@ -198,7 +203,7 @@ var expiryNotEvicted = &Check{
 		t.Note("after %d other keys", t.KeysSince(oldest))
 		retry := t.Send(oldest.Retry())
 		if retry.KeyExpired() {
-			t.Skip(tooShort)
+			t.CannotTest(tooShort)
 		}
 		t.Expect(retry).To(BeReplayOf(oldest))
 	},

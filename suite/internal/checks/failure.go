@@ -17,7 +17,7 @@ var failureChecks = []*Check{failureSettles, failureFate, failureNoSecondEffect,
 
 var (
 	needsFailingData = given("--failing-data", func(t *Target) bool { return t.Failing != nil })
-	needsFullRun     = unless("not part of a quick run", "", func(t *Target) bool { return !t.Config.Quick })
+	needsFullRun     = given("--quick=false", func(t *Target) bool { return !t.Config.Quick })
 )
 
 // fail executes the failing sample under a new key.
@@ -66,7 +66,7 @@ var failing = &trial.Experiment[failure]{
 }
 
 var failureSettles = &Check{
-	ID:   "failure.settles",
+	ID: "failure.settles", Main: true,
 	Plan: Plan{Uses: uses(failing)},
 	Explains: []trial.Explanation{
 		explains(history.AnySymptom, "failure.fate", "failure.storage-full", "failure.invalid-takes-no-key"),

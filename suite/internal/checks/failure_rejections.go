@@ -44,8 +44,7 @@ var invalidChanges = target.Remembered(func(t *Target) []payload.Change {
 // invalidRequest sends one under a new key, to see how the target answers that. It may not validate, and execute.
 var invalidRequest = &trial.Experiment[*Exchange]{
 	Plan: Plan{
-		Needs: needs(unless("the sample has no quantity or free text to make invalid; needs --vary", "--vary",
-			func(t *Target) bool { return len(invalidChanges(t)) > 0 })),
+		Needs: needs(needsField("number or text", payload.Policy.Invalid)),
 		Sends: sends(spec.InvalidRequests), Changes: invalidChanges, Executions: fullOrQuick(1, 0), SpareParents: 1,
 	},
 	Run: func(t *T) *Exchange { return t.SendOnce(t.NewCall(invalidChanges(t.Target)[0].Request)) },
@@ -60,7 +59,7 @@ var failureInvalidTakesNoKey = &Check{
 	Run: func(t *T) {
 		rejection := invalidRequest.Result(t)
 		if !rejection.Refused() {
-			t.Skip("the target did not reject an invalid request: %s", rejection)
+			t.CannotTest("the target did not reject an invalid request: %s", rejection)
 		}
 		if promised := t.Contract.Errors; promised.RejectionsTakeNoKey && !promised.MayStoreInvalid {
 			expectFree(t, rejection)
@@ -68,7 +67,7 @@ var failureInvalidTakesNoKey = &Check{
 		}
 		// The rejection may be stored, so that the corrected request conflicts. It must not be its answer.
 		if known := conflicts.ResultIfAny(t).refusal; known == nil || rejection.Resembles(known) {
-			t.Skip("the target has no conflict that differs from a rejection")
+			t.CannotTest("the target has no conflict that differs from a rejection")
 		}
 		t.Expect(t.Send(rejection.With(t.Sample))).To(Satisfy("an execution or a conflict, for the corrected request",
 			func(x *Exchange) bool { return !x.Resembles(rejection) }))
@@ -87,13 +86,14 @@ type atLimit struct {
 // atRateLimit meets the rate limit with invalid requests, and then tries a new key and replays.
 var atRateLimit = &trial.Experiment[atLimit]{
 	Plan: Plan{
-		Needs: needs(unless("--rate forbids meeting the rate limit", "", func(t *Target) bool { return t.Config.Rate == 0 })),
-		Uses:  uses(invalidRequest), Executions: finishedKey(client.Tries),
+		Needs: needs(unless("--rate forbids meeting the rate limit", "--rate=0",
+			func(t *Target) bool { return t.Config.Rate == 0 })),
+		Uses: uses(invalidRequest), Executions: finishedKey(client.Tries),
 		Risk: "12 invalid requests in a row, to meet a rate limit",
 	},
 	Run: func(t *T) (seen atLimit) {
 		if !invalidRequest.Result(t).Refused() {
-			t.Skip("the target does not reject an invalid request, so its rate limit cannot be met without executions")
+			t.CannotTest("the target does not reject an invalid request, so its rate limit cannot be met without executions")
 		}
 		// The limit may let up at any moment, so each of these has several tries.
 		for try := 0; try < client.Tries && (seen.newKey == nil || !seen.newKey.RateLimited()); try++ {
@@ -126,7 +126,7 @@ func isAtLimit(t *T) bool {
 func drain(t *T) {
 	for sent := 1; !isAtLimit(t); sent++ {
 		if sent == drainRequests {
-			t.Skip("no rate limit was met in %d quick requests", drainRequests)
+			t.CannotTest("no rate limit was met in %d quick requests", drainRequests)
 		}
 	}
 }
@@ -138,7 +138,7 @@ var failureRateLimitTakesNoKey = &Check{
 	Run: func(t *T) {
 		x := atRateLimit.Result(t).newKey
 		if !x.RateLimited() {
-			t.Skip("the rate limit let up before a new key met it")
+			t.CannotTest("the rate limit let up before a new key met it")
 		}
 		expectFree(t.AdvisoryIf(!t.Contract.Errors.RejectionsTakeNoKey), x)
 	},
@@ -154,7 +154,7 @@ var replayRateLimited = &Check{
 		switch replays := atRateLimit.Result(t).replays; {
 		case slices.ContainsFunc(replays, (*Exchange).RateLimited):
 		case len(replays) < client.Tries:
-			t.Skip("the rate limit let up before a replay met it")
+			t.CannotTest("the rate limit let up before a replay met it")
 		default:
 			t.Expect(replays[0]).To(Satisfy("429, as the requests before and after it got", (*Exchange).RateLimited))
 		}

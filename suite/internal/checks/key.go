@@ -16,7 +16,7 @@ import (
 var keyChecks = []*Check{keyDistinct, keyWhole, keyCase, keyEmpty, keyMissing, keyOdd}
 
 var keyDistinct = &Check{
-	ID: "key.distinct", Quick: true,
+	ID: "key.distinct", Main: true, Quick: true,
 	Run: func(t *T) {
 		c := t.Calibration()
 		t.Expect(c.Second).To(Show("an execution for each key", func(*Exchange) string { return c.Merged }))

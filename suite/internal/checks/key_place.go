@@ -56,7 +56,7 @@ var keyIgnoredByOthers = &Check{
 	Plan: Plan{
 		Needs: needs(
 			promised("key.ignoredBy", func(c *spec.Contract) bool { return len(c.Key.IgnoredBy) > 0 }),
-			given("--operation", func(t *Target) bool { return t.Given.Operation != nil }),
+			needsOperation,
 		),
 		Executions: func(t *Target) int { return 2 * len(t.Contract.Key.IgnoredBy) },
 		Action:     func(t *Target) string { return "send the sample twice to " + list(t.Contract.Key.IgnoredBy) },
@@ -78,7 +78,7 @@ var keyIgnoredByOthers = &Check{
 			})
 		}
 		if len(refusals) == len(t.Contract.Key.IgnoredBy) {
-			t.Skip("%s", list(refusals))
+			t.CannotTest("%s", list(refusals))
 		}
 	},
 }

@@ -49,7 +49,7 @@ var needsDefaults = promised("compare.defaults", func(c *spec.Contract) bool { r
 
 var normalizationDefaults = equivalenceCheck(Check{ID: "normalization.defaults"}, func(t *Target) []target.ChangeSet {
 	return respelt(t.Sample, t.Policy.DefaultsToggled(t.Sample)...)
-}, needsDefaults)
+}, needsDefaults, needsOperation)
 
 var normalizationAliases = equivalenceCheck(Check{ID: "normalization.aliases"}, func(t *Target) []target.ChangeSet {
 	return target.EachAlone(target.InFirstSample(t, t.Policy.Aliased)...)
@@ -73,7 +73,7 @@ func respelt(sample *payload.Request, spellings ...payload.Change) []target.Chan
 func equivalenceCheck(check Check, find finder, promise ...trial.Need) *Check {
 	find = target.Remembered(find)
 	applies := unless("the sample has nothing to which this applies", "", func(t *Target) bool {
-		return len(find(t)) > 0 || len(promise) > 0 && promise[0](t) != nil
+		return len(find(t)) > 0 || slices.ContainsFunc(promise, func(need trial.Need) bool { return need(t) != nil })
 	})
 	check.Plan, check.SecondExecutionFails = planToChange(find, append(promise, applies)...), true
 	check.Run = func(t *T) {
@@ -87,7 +87,7 @@ func equivalenceCheck(check Check, find finder, promise ...trial.Need) *Check {
 			}
 		}
 		if judged == 0 {
-			t.Skip("the target finds these requests invalid")
+			t.CannotTest("the target finds these requests invalid")
 		}
 	}
 	return &check
@@ -127,10 +127,21 @@ var switches = target.Remembered(func(t *Target) []target.ChangeSet {
 	return target.EachAlone(t.Policy.Switches(t.Sample)...)
 })
 
+// needsSwitch waits for a schema, which alone can tell whether there is one.
+func needsSwitch(t *Target) *trial.Skipped {
+	if t.Given.Operation == nil || len(switches(t)) > 0 {
+		return nil
+	}
+	if payload.WouldFind(payload.Policy.Switches, t.Policy, t.Sample) {
+		return &trial.Skipped{Reason: "no switch with a default may be left out; needs --vary", Flags: []string{"--vary"}}
+	}
+	return &trial.Skipped{Reason: "the schema has no switch with a default", Inapplicable: true}
+}
+
 // This needs no knowledge of the defaults: a switch has only two values to equal.
 var normalizationHasDefaults = &Check{
 	ID:       "normalization.has-defaults",
-	Plan:     planToChange(switches, needsDefaults, hasAny(switches, "the schema has no switch with a default", "")),
+	Plan:     planToChange(switches, needsDefaults, needsOperation, needsSwitch),
 	Explains: []trial.Explanation{explains(history.WasRefused, "normalization.defaults")},
 	Run: func(t *T) {
 		soundConflict(t)
@@ -150,4 +161,4 @@ var normalizationHasDefaults = &Check{
 
 var normalizationKeepsDifferences = refusalCheck("normalization.keeps-differences", func(t *Target) []target.ChangeSet {
 	return target.EachAlone(target.InFirstSample(t, t.Policy.NearMisses)...)
-}, "the sample has no free text, and the contract names no field for this", "")
+}, "the sample has no free text, and the contract names no field for this")

@@ -119,7 +119,7 @@ func expectWorkToGoOn(t *T, breakages []breakage) (isShown bool) {
 }
 
 var recoveryCutResponse = &Check{
-	ID: "recovery.cut-response", Quick: true,
+	ID: "recovery.cut-response", Main: true, Quick: true,
 	Plan: Plan{Uses: uses(cutDuringAnswer)},
 	Run: func(t *T) {
 		if !expectNoSecondExecution(t, cutDuringAnswer.Result(t), cutDuringAnswer.Effect(t)) {

@@ -11,12 +11,14 @@ import (
 
 var restartChecks = []*Check{recoveryRestart, recoveryCrash}
 
+var needsRestart = given("--restart-cmd", func(t *Target) bool { return t.Given.Restart != nil })
+
 // A restart is what came of a complete key, and of one that was at work if the work is long enough for that.
 type restart struct{ first, retry, interrupted *Exchange }
 
 var restarted = &trial.Experiment[restart]{
 	Plan: Plan{
-		Needs:      needs(given("--restart-cmd", func(t *Target) bool { return t.Given.Restart != nil })),
+		Needs:      needs(needsRestart),
 		Executions: executions(3), Timed: true,
 		Action: func(*Target) string { return "restart the target" },
 	},
@@ -51,7 +53,8 @@ var recoveryRestart = &Check{
 var recoveryCrash = &Check{
 	ID: "recovery.crash", Turn: trial.Alone,
 	Plan: Plan{
-		Needs: needs(given("--downstream", (*Target).HasCounter)), Uses: uses(restarted), MayUse: uses(lostAnswers),
+		Needs: needs(needsRestart, given("--downstream or --counter", (*Target).HasCounter)),
+		Uses:  uses(restarted), MayUse: uses(lostAnswers),
 		Executions: func(t *Target) int { return 2 * max(plannedCalls*len(t.Downstreams), 1) },
 		Action: func(t *Target) string {
 			if len(t.Downstreams) > 0 {

@@ -22,7 +22,7 @@ var replayChecks = []*Check{
 }
 
 var replayExecutesOnce = &Check{
-	ID: "replay.executes-once", Quick: true, Essential: true,
+	ID: "replay.executes-once", Main: true, Quick: true, Essential: true,
 	Explains: []trial.Explanation{{Of: []string{"*"}, Showing: history.ExecutedAgain, Rank: 5}},
 	Run: func(t *T) {
 		c := t.Calibration()
@@ -182,8 +182,7 @@ type longText struct {
 
 var longValue = &trial.Experiment[longText]{
 	Plan: Plan{
-		Needs: needs(unless("the sample has no free text; needs --vary with a text field", "--vary",
-			func(t *Target) bool { return len(t.LongValues()) > 0 })),
+		Needs:      needs(needsField("text field", payload.Policy.Long)),
 		Executions: executions(2), Sends: sends(spec.LongValues), Risk: "a text of up to 300,000 characters",
 		Changes: planToChange(func(t *Target) []target.ChangeSet { return target.EachAlone(t.LongValues()...) }).Changes,
 	},
@@ -203,7 +202,7 @@ var longValue = &trial.Experiment[longText]{
 			t.Note("with %s, whose answer had %d bytes", pair.First.To, first.Size)
 			return longText{first, t.Retry(call), pair.Others[0]}
 		}
-		t.Skip("the target accepts no long text")
+		t.CannotTest("the target accepts no long text")
 		return longText{}
 	},
 }

@@ -98,7 +98,7 @@ var replayNamesExecution = &Check{
 		if t.Contract.Identity == "" {
 			// An id in a header of the API's own is part of the result, though no contract says so.
 			if len(t.Witness()) == 0 || calibration.KeeperOfIdentity(t.SpareKey().API) != "replay.names-execution" {
-				t.Lacks("--identity", "not in this contract (identity)")
+				t.Lacks("--identity", "nothing says where an answer names its execution")
 			}
 			place = t.Witness()[:1]
 		}
@@ -128,7 +128,7 @@ var replayFrozenHeaders = &Check{
 			t.Case(name, func(t *T) { t.Expect(replay).To(HaveHeader(name, first.Header.Get(name))) })
 		}
 		if !slices.ContainsFunc(names, func(name string) bool { return first.Header.Get(name) != second.Header.Get(name) }) {
-			t.Skip("executions do not move %s", list(names))
+			t.CannotTest("executions do not move %s", list(names))
 		}
 	},
 }

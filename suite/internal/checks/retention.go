@@ -43,7 +43,7 @@ func (r retained) require(t *T, keys []agedKey) []agedKey {
 // retention follows keys to just before the end of their time, and just after.
 var retention = &trial.Experiment[retained]{
 	Plan: Plan{
-		Needs: needs(needsTTL, unless("needs --state, or a --ttl within --max-wait", "--state",
+		Needs: needs(needsTTL, unless(tooLongToWait+"--state or --clock", "--state or --clock",
 			func(t *Target) bool { return canWait(t) || t.Config.StateFile != "" })),
 		Executions: executions(6),
 		Action: func(t *Target) string {

@@ -40,7 +40,7 @@ func retrySavedKeys(t *T) (r retained) {
 			x := t.Execute(t.Sample)
 			values := state.ValuesOf(x.Parent, t.References)
 			if slices.ContainsFunc(values, func(v state.Value) bool { return x.API.Redactor.Own(v.Text) != v.Text }) {
-				t.Skip("the sample takes a secret from its set-up, which a state file must not hold")
+				t.CannotTest("the sample takes a secret from its set-up, which a state file must not hold")
 			}
 			t.Save(x)
 			file.Keys = append(file.Keys, state.Key{

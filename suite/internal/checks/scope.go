@@ -2,12 +2,16 @@ package checks
 
 import (
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite/internal/client"
 	"github.com/idemspec/idemspec/suite/internal/history"
+	"github.com/idemspec/idemspec/suite/internal/lexicon"
 	. "github.com/idemspec/idemspec/suite/internal/match"
+	"github.com/idemspec/idemspec/suite/internal/payload"
 	"github.com/idemspec/idemspec/suite/internal/trial"
 	"github.com/idemspec/idemspec/suite/internal/witness"
 )
@@ -66,7 +70,7 @@ const (
 )
 
 var scopeTenants = &Check{
-	ID: "scope.tenants", Quick: true,
+	ID: "scope.tenants", Main: true, Quick: true,
 	Plan:     Plan{Uses: uses(otherTenant), Executions: fullOrQuick(2*tenantRaces, 0), Timed: true},
 	Explains: []trial.Explanation{explains(history.AnySymptom, "scope.tenant-unblocked", "scope.account")},
 	Run: func(t *T) {
@@ -195,19 +199,39 @@ var scopeNewToken = &Check{
 		if !t.RenewToken(first) {
 			t.Sleep(time.Second) // a token may differ only in the second of its issue
 			if !t.RenewToken(first) {
-				t.Skip("--token-cmd gives the same token each time")
+				t.Lacks("--token-cmd", "the command must give a new token each time")
 			}
 		}
 		t.Expect(t.Send(first.Retry())).To(BeReplayOf(first))
 	},
 }
 
+// needsParent points to --setup only if the sample seems to name a thing that one could make.
+func needsParent(t *Target) *trial.Skipped {
+	if t.HasSetup() && len(t.Sample.References()) > 0 {
+		return nil
+	}
+	isID := func(text string) bool {
+		return payload.Shown(text) == text && (lexicon.IDValue(text) || text != "" && strings.Trim(text, "0123456789") == "")
+	}
+	namesThing := func(f payload.Field) bool {
+		words := lexicon.Words(f.Name)
+		return words != "id" && lexicon.IDName(words) && !lexicon.Trace(words) && payload.Shown(f.Value) == f.Value
+	}
+	segments := strings.Split(strings.TrimPrefix(t.Sample.URL().Path, "/"), "/")[1:] // the first may be a version
+	if !slices.ContainsFunc(segments, isID) && !slices.ContainsFunc(t.Sample.Fields(), namesThing) {
+		return &trial.Skipped{Reason: "the sample acts on no parent", Inapplicable: true}
+	}
+	return &trial.Skipped{
+		Reason: "each key must get a parent of its own, with {{setup/id}} for the id in the sample; needs --setup",
+		Flags:  []string{"--setup"},
+	}
+}
+
 var scopeParents = &Check{
 	ID: "scope.parents", Quick: true,
 	Plan: Plan{
-		Needs: needs(unless("the sample acts on nothing that a set-up made", "", func(t *Target) bool {
-			return t.HasSetup() && len(t.Sample.References()) > 0
-		})),
+		Needs:      needs(needsParent),
 		Executions: finishedKey(2), Sends: sends(spec.ChangedRequests),
 	},
 	Run: func(t *T) {

@@ -72,10 +72,13 @@ func Due(exchanges []*Exchange, since int, weight func(*Exchange) float64) (leas
 	return least, most
 }
 
-// Calls returns those of all downstreams.
-func (e Effect) Calls() (calls []DownstreamCall) {
+// CallsDuring returns the calls that all downstreams got during some exchanges. A count that was confirmed later has
+// other exchanges than the rest.
+func (e Effect) CallsDuring(exchanges []*Exchange) (calls []DownstreamCall) {
 	for _, count := range e {
-		calls = append(calls, count.Calls...)
+		if slices.Equal(count.Exchanges, exchanges) {
+			calls = append(calls, count.Calls...)
+		}
 	}
 	return calls
 }

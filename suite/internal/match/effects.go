@@ -20,7 +20,8 @@ func HaveNoExcess() Explainer {
 		}
 		finding := history.Saw(nil, symptom, "%s, and did so again while nothing else moved it", describeExcess(count))
 		if len(count.Calls) > 0 {
-			finding.Got, finding.Exchanges, finding.Calls = describeCalls(count), count.Exchanges, effect.Calls()
+			finding.Got, finding.Exchanges = describeCalls(count), count.Exchanges
+			finding.Calls = effect.CallsDuring(count.Exchanges)
 		}
 		return finding
 	})

@@ -18,6 +18,14 @@ type Policy struct {
 	KeyField string
 	// GraphQL keeps all but the variables.
 	GraphQL bool
+
+	variesAll bool
+}
+
+// WouldFind reports whether a search would find anything in a request, if --vary named the right field.
+func WouldFind[T any](search func(Policy, *Request) []T, p Policy, r *Request) bool {
+	p.variesAll = true
+	return len(search(p, r)) > 0
 }
 
 // permitted returns the other values that a field may take: the harmless ones, which a target may execute, and
@@ -51,7 +59,7 @@ func (p Policy) MayChange(field Field) bool {
 }
 
 // Varies reports whether the user allowed any value in this field.
-func (p Policy) Varies(field Field) bool { return field.Among(p.Vary) }
+func (p Policy) Varies(field Field) bool { return p.variesAll || field.Among(p.Vary) }
 
 // keeps reports whether a field stays as it is, whatever else is allowed.
 func (p Policy) keeps(field Field) bool {

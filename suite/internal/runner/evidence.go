@@ -12,7 +12,6 @@ import (
 
 // How much of the evidence goes into a report.
 const (
-	shownBody      = 1000
 	shownKey       = 150
 	shownExchanges = 24
 )
@@ -56,17 +55,47 @@ func evidence(j *judgement, outcome trial.Outcome) []*history.Exchange {
 	return history.Where(shown, func(x *history.Exchange) bool { return slices.Contains(kept, x) })
 }
 
-func (o *operation) show(x *history.Exchange, withBodies bool) report.Exchange {
+// showAll makes the evidence safe to show. Of a long body it keeps what the findings speak of.
+func (o *operation) showAll(j *judgement, outcome trial.Outcome) (shown []report.Exchange) {
+	exchanges, bodies := evidence(j, outcome), excerpter{o.run.redactor, map[string]string{}}
+	for _, x := range exchanges {
+		e := o.show(x)
+		if j.Status != report.Pass || o.run.config.KeepBodies {
+			request, response := proofsIn(x, exchanges, outcome.Findings)
+			e.RequestBody = bodies.excerpt(x.Outgoing.Body, int64(len(x.Outgoing.Body)), request)
+			e.ResponseBody = bodies.excerpt(x.Body, x.Size, response)
+		}
+		shown = append(shown, e)
+	}
+	return shown
+}
+
+// proofsIn says what matters in an exchange: what a finding names, the execution, and how it differs from the first
+// use of its key or, if it is that, from the uses that showed a finding.
+func proofsIn(x *history.Exchange, all []*history.Exchange, findings []trial.Finding) (request, response proof) {
+	ofKey := history.Where(all, func(other *history.Exchange) bool { return other.Slot() == x.Slot() })
+	counterparts := ofKey[:1:1]
+	for _, f := range findings {
+		response.pointers = append(response.pointers, jsonPointer.FindAllString(f.Got, -1)...)
+		if x == ofKey[0] && slices.Contains(ofKey, f.On) {
+			counterparts = append(counterparts, f.On)
+		}
+	}
+	response.identity = x.Marks.String()
+	for _, other := range counterparts {
+		request.counterparts = append(request.counterparts, other.Outgoing.Body)
+		response.counterparts = append(response.counterparts, other.Body)
+	}
+	return request, response
+}
+
+func (o *operation) show(x *history.Exchange) report.Exchange {
 	redactor, sent := o.run.redactor, x.Outgoing
 	shown := report.Exchange{
 		Number: x.Number, Race: x.Race, Key: redactor.Excerpt(x.Key, shownKey),
 		SentMS: milliseconds(x.Sent.Sub(o.run.started)), DoneMS: milliseconds(x.Done.Sub(o.run.started)),
 		Method: sent.Method, URL: o.target.Line(sent.URL.String()), RequestHeader: redactor.Header(sent.Header),
 		Status: x.SentStatus(), ResponseHeader: redactor.Header(x.Header), Cut: x.Cut.String(),
-	}
-	if withBodies {
-		shown.RequestBody = redactor.Body(sent.Body, int64(len(sent.Body)), shownBody)
-		shown.ResponseBody = redactor.Body(x.Body, x.Size, shownBody)
 	}
 	if x.Status < http.StatusBadRequest {
 		shown.Identity = o.target.Line(x.Marks.String())

@@ -50,11 +50,9 @@ func (o *operation) judge(check *trial.Check, outcome trial.Outcome, began time.
 	if j.Broken() {
 		o.explain(j, outcome.Findings)
 	}
-	for _, x := range evidence(j, outcome) {
-		j.Exchanges = append(j.Exchanges, o.show(x, j.Status != report.Pass || o.run.config.KeepBodies))
-	}
+	j.Exchanges = o.showAll(j, outcome)
 	for _, finding := range outcome.Findings {
-		j.Calls = append(j.Calls, o.showCalls(finding.Calls)...)
+		j.Calls = history.Unique(append(j.Calls, o.showCalls(finding.Calls)...))
 	}
 	return j
 }
@@ -68,7 +66,8 @@ func (j *judgement) endEarly(err error) {
 	case j.Status == report.Warn && (isSkipped || isBlocked || j.Level == spec.Advisory):
 		// Any other warning must not stand in for a required verdict that was never reached.
 	case isSkipped:
-		j.Status, j.Message, j.Needs, j.isForbidden = report.Skip, err.Error(), skipped.Flags, skipped.Forbidden
+		j.Status, j.Message, j.Needs = report.Skip, err.Error(), skipped.Flags
+		j.Inapplicable, j.isForbidden = skipped.Inapplicable, skipped.Forbidden
 	case isBlocked:
 		j.Status, j.Message, j.CausedBy = report.Skip, err.Error(), blocked.By
 	default:

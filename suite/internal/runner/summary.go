@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/idemspec/idemspec/spec"
+	"github.com/idemspec/idemspec/suite/internal/checks"
 	"github.com/idemspec/idemspec/suite/internal/history"
 	"github.com/idemspec/idemspec/suite/internal/trial"
 	"github.com/idemspec/idemspec/suite/report"
@@ -23,7 +24,7 @@ func (o *operation) summary(results []report.Result) report.TargetReport {
 		Executions: c.Executions(), CleanedUp: o.removed, Remaining: o.remaining,
 		UntestedFields: o.untestedFields(),
 	}
-	for _, note := range o.notes() {
+	for _, note := range o.notes(results) {
 		summary.Notes = append(summary.Notes, t.Line(note))
 	}
 	for _, area := range spec.Areas() {
@@ -31,11 +32,19 @@ func (o *operation) summary(results []report.Result) report.TargetReport {
 			summary.Untested = append(summary.Untested, area)
 		}
 	}
+	for _, check := range checks.All() {
+		isSettled := func(r report.Result) bool { return r.ID == check.ID && (r.Decided() || r.Inapplicable) }
+		isAreaTested := !slices.Contains(summary.Untested, check.Requirement().Area())
+		if check.Main && isAreaTested && !slices.ContainsFunc(results, isSettled) {
+			summary.UntestedMain = append(summary.UntestedMain, check.ID)
+		}
+	}
 	return summary
 }
 
-func (o *operation) notes() (notes []string) {
+func (o *operation) notes(results []report.Result) (notes []string) {
 	switch meter := o.session.Meter; {
+	case !slices.ContainsFunc(results, report.Result.Decided): // then nothing at all was checked
 	case !o.target.HasCounter():
 		notes = append(notes, "hidden effects, such as a second charge behind a replayed answer, were not checked; "+
 			"needs --counter or --downstream")
@@ -45,8 +54,7 @@ func (o *operation) notes() (notes []string) {
 	}
 	notes = append(notes, o.session.Meter.Notes()...)
 	if j := o.judgements["concurrency.whole-execution"]; j != nil && j.Status == report.Pass && o.target.Slow == nil {
-		notes = append(notes, fmt.Sprintf("a lock that ends during work of more than %s was not checked; needs --slow-data",
-			history.Roughly(o.session.Client.Timing.Work)))
+		notes = append(notes, "a lock that ends during longer work than the sample's was not checked; needs --slow-data")
 	}
 	if made := o.session.Client.SetUps(); made > 0 && len(o.target.ParentCleanups) == 0 && o.target.Cleanup != nil {
 		notes = append(notes, fmt.Sprintf("what the set-up made for %d keys remains; "+

@@ -87,7 +87,9 @@ func (r *Run) addUnchecked(found *report.Report) []string {
 	if len(names) == 0 {
 		return nil
 	}
-	return []string{list(names) + " could not be checked; give what is needed, or leave out with --skip-operation"}
+	const named = 3
+	return []string{history.List(named, names) +
+		" could not be checked; give what is needed, or leave out with --skip-operation"}
 }
 
 func list(items []string) string { return history.List(8, history.Unique(items)) }

@@ -16,6 +16,8 @@ import (
 type Check struct {
 	ID   string
 	Plan Plan
+	// Main is set on the check that its area is about. The others prove little of the area without it.
+	Main bool
 	// Quick checks find the main faults.
 	Quick bool
 	// Essential checks must decide, unless the user leaves them out: without them a pass would mean nothing.
@@ -113,10 +115,10 @@ type Need func(*target.Target) *Skipped
 // Skipped is the error of a check that does not apply, or that lacks something.
 type Skipped struct {
 	Reason string
-	// Flags would together let it run. With none, it does not apply.
+	// Flags would together let it run. Each may be a choice: "--state or --clock".
 	Flags []string
-	// Forbidden is set if the contract does not let it run.
-	Forbidden bool
+	// Inapplicable is set if the target has nothing for it to test, and Forbidden if the contract does not let it run.
+	Inapplicable, Forbidden bool
 }
 
 func (s *Skipped) Error() string { return s.Reason }
@@ -133,33 +135,41 @@ func (u Unclear) Error() string { return string(u) }
 
 // Unmet returns why the plan cannot be carried out, with all that it lacks, or nil.
 func (p *Plan) Unmet(t *target.Target) *Skipped {
-	return target.Remember(t, p, func() *Skipped { return p.unmet(t) })
-}
-
-func (p *Plan) unmet(t *target.Target) *Skipped {
-	var lacks []*Skipped
-	for _, probe := range history.Where(p.Sends, t.Contract.Forbids) {
-		lacks = append(lacks, &Skipped{Reason: client.Forbidden{Probe: probe}.Error(), Forbidden: true})
-	}
-	for _, need := range p.Needs {
-		lacks = append(lacks, need(t))
-	}
-	for _, experiment := range p.Uses {
-		lacks = append(lacks, experiment.plan().Unmet(t))
+	lacks := p.lacks(t)
+	if len(lacks) == 0 {
+		return nil
 	}
 	var reasons, flags []string
-	for _, lack := range history.Where(lacks, func(lack *Skipped) bool { return lack != nil }) {
+	for _, lack := range lacks {
 		if len(lack.Flags) == 0 {
 			return lack
 		}
-		if !slices.Contains(flags, lack.Flags[0]) {
+		// A choice is made already if one of its flags is needed anyway.
+		choices := strings.Split(lack.Flags[0], " or ")
+		isAmongThem := func(other *Skipped) bool { return len(other.Flags) > 0 && slices.Contains(choices, other.Flags[0]) }
+		if len(choices) == 1 || !slices.ContainsFunc(lacks, isAmongThem) {
 			reasons, flags = append(reasons, lack.Reason), append(flags, lack.Flags...)
 		}
 	}
-	if len(flags) == 0 {
-		return nil
-	}
-	return &Skipped{Reason: strings.Join(reasons, "; "), Flags: history.Unique(flags)}
+	return &Skipped{Reason: strings.Join(history.Unique(reasons), "; "), Flags: history.Unique(flags)}
+}
+
+// lacks lists the unmet needs of the plan and of its experiments.
+func (p *Plan) lacks(t *target.Target) []*Skipped {
+	return target.Remember(t, p, func() (lacks []*Skipped) {
+		for _, probe := range history.Where(p.Sends, t.Contract.Forbids) {
+			lacks = append(lacks, &Skipped{Reason: client.Forbidden{Probe: probe}.Error(), Forbidden: true})
+		}
+		for _, need := range p.Needs {
+			if lack := need(t); lack != nil {
+				lacks = append(lacks, lack)
+			}
+		}
+		for _, experiment := range p.Uses {
+			lacks = append(lacks, experiment.plan().lacks(t)...)
+		}
+		return lacks
+	})
 }
 
 // Experiments lists, once each, the experiments that some plans can run on a target, each after those it uses.

@@ -176,8 +176,18 @@ func (t *T) Note(format string, args ...any) {
 // Tested notes a field in which a change was judged.
 func (t *T) Tested(field string) { t.outcome.Tested = append(t.outcome.Tested, field) }
 
+// TestsEachField reports whether the check sets out to change every field.
+func (t *T) TestsEachField() bool { return t.check.TestsEachField }
+
 // Skip ends a check that does not apply to the target.
-func (t *T) Skip(format string, args ...any) { stopOn(&Skipped{Reason: fmt.Sprintf(format, args...)}) }
+func (t *T) Skip(format string, args ...any) {
+	stopOn(&Skipped{Reason: fmt.Sprintf(format, args...), Inapplicable: true})
+}
+
+// CannotTest ends a check that may well apply, but that no flag would let run.
+func (t *T) CannotTest(format string, args ...any) {
+	stopOn(&Skipped{Reason: fmt.Sprintf(format, args...)})
+}
 
 // Lacks ends a check that a flag would let run.
 func (t *T) Lacks(flag, format string, args ...any) {
