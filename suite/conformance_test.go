@@ -111,7 +111,7 @@ func approve(run *config.Run) (*suite.Plan, error) {
 	if !settings.Safety.DryRun && plan.OnLoopback() {
 		return plan, nil
 	}
-	report.NewTerminal(os.Stdout).Plan(plan)
+	report.NewTerminal(os.Stdout).Plan(plan, true)
 	if !settings.Safety.DryRun && !settings.Safety.Yes {
 		return nil, errors.New("nothing was sent: the target is another machine; add --yes to go ahead")
 	}

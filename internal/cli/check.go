@@ -65,10 +65,10 @@ func check(cmd *cobra.Command, run *config.Run) error {
 	progress := report.NewTerminal(cmd.ErrOrStderr()).Progress(cmd.Context())
 	run.Suite.Progress, run.Suite.StopCleanup = progress.Note, secondSignal(cmd.Context())
 	run.Suite.Confirm = func(plan *suite.Plan) error {
-		err := confirm(cmd, out, plan, run.Settings.Safety)
+		err := confirm(cmd, out, plan, run.Settings)
 		if err == nil {
 			surviveClosedOutput()
-			progress.Start()
+			progress.Start(plan)
 		}
 		return err
 	}
@@ -95,9 +95,10 @@ func warn(cmd *cobra.Command, run *config.Run) {
 }
 
 // confirm shows the plan and asks, unless the run stays on this machine or --yes has answered.
-func confirm(cmd *cobra.Command, out io.Writer, plan *suite.Plan, safety config.Safety) error {
+func confirm(cmd *cobra.Command, out io.Writer, plan *suite.Plan, settings config.Settings) error {
+	safety := settings.Safety
 	if safety.DryRun || !plan.OnLoopback() {
-		report.NewTerminal(out).Plan(plan)
+		report.NewTerminal(out).Plan(plan, settings.Output.Verbose)
 	}
 	switch {
 	case safety.DryRun:

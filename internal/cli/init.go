@@ -96,7 +96,7 @@ func (o *initOptions) prepareOutput(cmd *cobra.Command) error {
 
 func probe(cmd *cobra.Command, run *config.Run) (*suite.Observation, error) {
 	run.Suite.StopCleanup = secondSignal(cmd.Context())
-	run.Suite.Confirm = func(plan *suite.Plan) error { return confirm(cmd, cmd.OutOrStdout(), plan, run.Settings.Safety) }
+	run.Suite.Confirm = func(plan *suite.Plan) error { return confirm(cmd, cmd.OutOrStdout(), plan, run.Settings) }
 	seen, err := suite.Probe(cmd.Context(), run.Suite)
 	switch {
 	case cmd.Context().Err() != nil:

@@ -140,7 +140,7 @@ type Output struct {
 	JUnit    Path `yaml:"junit" again:"-" arg:"FILE" help:"write JUnit XML"`
 	HTML     Path `yaml:"html" again:"-" arg:"FILE" help:"write one self-contained page, with the exchanges and a picture of each race"`
 	Markdown Path `yaml:"markdown" again:"-" arg:"FILE" help:"write a job summary"`
-	Verbose  bool `yaml:"verbose" flag:"verbose,v" again:"-" help:"list every check and the exchanges of each failure, and keep the bodies of passing checks in reports"`
+	Verbose  bool `yaml:"verbose" flag:"verbose,v" again:"-" help:"list every operation, every check and the exchanges of each failure, and keep the bodies of passing checks in reports"`
 }
 
 // SelfTest runs the suite on the mock.

@@ -17,7 +17,8 @@ func requestText(e suite.Exchange) string {
 func responseText(e suite.Exchange) string {
 	var parts []string
 	if e.Status != 0 {
-		parts = append(parts, message(fmt.Sprint(e.Status, " ", http.StatusText(e.Status)), e.ResponseHeader, e.ResponseBody))
+		status := fmt.Sprint(e.Status, " ", http.StatusText(e.Status))
+		parts = append(parts, message(status, e.ResponseHeader, e.ResponseBody))
 	}
 	if e.Cut != "" {
 		parts = append(parts, "(connection cut: "+e.Cut+")")
@@ -36,15 +37,4 @@ func message(firstLine string, header http.Header, body string) string {
 		}
 	}
 	return strings.TrimSpace(strings.Join(append(lines, "", body), "\n"))
-}
-
-// answerOf says in a word or two how an exchange ended.
-func answerOf(e suite.Exchange) string {
-	switch {
-	case e.Cut != "":
-		return "cut"
-	case e.Status == 0:
-		return "no answer"
-	}
-	return fmt.Sprint(e.Status)
 }

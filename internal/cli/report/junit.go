@@ -58,6 +58,9 @@ func JUnit(out io.Writer, report *suite.Report) error {
 			took += result.DurationMS
 		}
 		one.Time = seconds(min(took, report.DurationMS)) // checks overlap
+		if report.Quick {
+			one.Output = "a quick run: it looked for the main faults only\n"
+		}
 		for _, f := range s.Facts() {
 			one.Output += f.Label + ": " + f.Text + "\n"
 		}
@@ -101,7 +104,7 @@ func junitCaseOf(result suite.Result) junitCase {
 	case result.Status == suite.Warn:
 		c.Output = note.Text
 	case result.Status != suite.Pass:
-		c.Skipped = &junitNote{Message: string(result.Status) + ": " + note.Message}
+		c.Skipped = &junitNote{Message: outcomeOf(result).Word() + ": " + note.Message}
 	}
 	return c
 }

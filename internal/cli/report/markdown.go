@@ -15,12 +15,11 @@ import (
 //go:embed summary.md.tmpl
 var markdownSource string
 
-var emoji = map[outcome]string{failed: "❌", inconclusive: "❔", warned: "⚠️", known: "☑️", passed: "✅", skipped: "➖"}
-
 // Markdown writes a summary for a CI job or a pull request.
 func Markdown(out io.Writer, report *suite.Report) error {
 	summary, err := template.New("summary").Funcs(template.FuncMap{
-		"emoji": func(o outcome) string { return emoji[o] }, "outcome": outcomeOf, "gist": gist,
+		"outcome": outcomeOf, "gist": gist, "join": strings.Join,
+		"cell": func(text string) string { return strings.ReplaceAll(markdownText(text), "|", `\|`) },
 		"text": markdownText, "code": markdownCode, "fenced": markdownBlock, "plural": english.Plural,
 	}).Parse(markdownSource)
 	if err != nil {

@@ -3,7 +3,6 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,189 +13,67 @@ import (
 	"github.com/idemspec/idemspec/suite"
 )
 
+// fewOperations is how many operations are shown one by one. More are summed up.
+const fewOperations = 3
+
 // An outline is a report, arranged for reading.
 type outline struct {
 	*suite.Report
 	Tally    tally
-	Sections []section
-}
-
-// A section is the part of an outline about one target.
-type section struct {
-	suite.TargetReport
-	Results  []suite.Result
-	Areas    []area
-	Problems []problem
-	Unlocks  []unlock
-}
-
-type area struct {
-	Name    string
-	Results []suite.Result
-	Tally   tally
-}
-
-// A problem is one root cause, with the results that follow from it.
-type problem struct {
-	suite.Result
-	Follows []suite.Result
-}
-
-// An unlock is a flag, and the skipped checks that ask for it.
-type unlock struct {
-	Flag   string
-	Checks []string
+	Sections []*section
+	// Many is set if there are too many operations to show each in full.
+	Many bool
+	// Gating are the faults that keep the run from passing, and Tolerated the warnings and the known ones.
+	Gating, Tolerated []fault
+	Gaps              []gap
 }
 
 func outlineOf(report *suite.Report) outline {
-	o := outline{Report: report, Tally: tallyOf(report.Results)}
-	for _, target := range report.Targets {
-		results := where(report.Results, func(r suite.Result) bool { return r.Operation == target.Name })
-		s := section{target, results, areasOf(results), problemsOf(results), unlocksOf(results)}
-		if s.Stalled() {
-			s.Unlocks = nil // no flag helps before the target answers
-		}
-		o.Sections = append(o.Sections, s)
+	o := outline{Report: report, Tally: tallyOf(report.Results), Many: len(report.Targets) > fewOperations}
+	results := map[string][]suite.Result{}
+	for _, result := range report.Results {
+		results[result.Operation] = append(results[result.Operation], result)
 	}
+	for i, target := range report.Targets {
+		o.Sections = append(o.Sections, sectionOf(i+1, target, results[target.Name]))
+	}
+	faults := faultsOf(o.Sections, o.Many)
+	o.Gating = where(faults, func(f fault) bool { return f.Gates })
+	o.Tolerated = faults[len(o.Gating):]
+	o.Gaps = gapsOf(o.Sections)
 	return o
 }
 
-func where(results []suite.Result, wanted func(suite.Result) bool) []suite.Result {
-	return slices.DeleteFunc(slices.Clone(results), func(r suite.Result) bool { return !wanted(r) })
+// Operations counts the operations by their outcomes.
+func (o outline) Operations() tally {
+	t := tally{}
+	for _, s := range o.Sections {
+		t[s.Outcome()]++
+	}
+	return t
 }
 
-func areasOf(results []suite.Result) []area {
-	var areas []area
-	for _, name := range spec.Areas() {
-		if within := where(results, func(r suite.Result) bool { return r.Area == name }); len(within) > 0 {
-			areas = append(areas, area{name, within, tallyOf(within)})
-		}
-	}
-	return areas
+// Troubled returns the operations that keep the run from passing, or were not checked, the gravest first.
+func (o outline) Troubled() []*section { return o.sectionsThat(failed, inconclusive, unchecked) }
+
+// Untroubled returns the other operations.
+func (o outline) Untroubled() []*section {
+	return o.sectionsThat(warned, known, passed, untested, unpromised, inapplicable)
 }
 
-// problemsOf returns what needs attention, the gravest first.
-func problemsOf(results []suite.Result) []problem {
-	byID := map[string]suite.Result{}
-	for _, result := range results {
-		byID[result.ID] = result
+func (o outline) sectionsThat(outcomes ...outcome) (sections []*section) {
+	for _, wanted := range outcomes {
+		sections = append(sections, where(o.Sections, func(s *section) bool { return s.Outcome() == wanted })...)
 	}
-	rootOf := func(result suite.Result) string {
-		for range results { // bounded, should causes ever form a ring
-			cause, found := byID[result.CausedBy]
-			// A result that gates is never folded away beneath one that does not.
-			if !found || result.Gates && !cause.Gates && result.Status != suite.Inconclusive {
-				break
-			}
-			result = cause
-		}
-		return result.ID
-	}
-	var problems []problem
-	for _, result := range results {
-		if rootOf(result) == result.ID && (result.Gates || result.Status != suite.Pass && result.Status != suite.Skip) {
-			follows := where(results, func(r suite.Result) bool { return r.ID != result.ID && rootOf(r) == result.ID })
-			problems = append(problems, problem{result, follows})
-		}
-	}
-	slices.SortStableFunc(problems, func(a, b problem) int { return gravity(a.Result) - gravity(b.Result) })
-	return mergeUndecided(problems)
+	return sections
 }
 
-// mergeUndecided groups checks that one thing, such as a refused credential, kept from deciding.
-func mergeUndecided(problems []problem) []problem {
-	var distinct []problem
-	for _, p := range problems {
-		same := slices.IndexFunc(distinct, func(earlier problem) bool {
-			return p.Status == suite.Inconclusive && earlier.Status == p.Status && earlier.Message == p.Message
-		})
-		if same < 0 {
-			distinct = append(distinct, p)
-		} else {
-			distinct[same].Follows = slices.Concat(distinct[same].Follows, []suite.Result{p.Result}, p.Follows)
-		}
-	}
-	return distinct
+// AreaNames lists the areas in which any operation has a result.
+func (o outline) AreaNames() []string {
+	return where(spec.Areas(), func(name string) bool {
+		return slices.ContainsFunc(o.Results, func(r suite.Result) bool { return r.Area == name })
+	})
 }
-
-func gravity(result suite.Result) int {
-	rank := slices.Index(outcomes, outcomeOf(result))
-	if !result.Gates {
-		rank += len(outcomes)
-	}
-	return rank
-}
-
-// Broken returns the consequences that were seen to be broken too.
-func (p problem) Broken() []suite.Result {
-	return where(p.Follows, func(r suite.Result) bool { return len(r.Findings) > 0 })
-}
-
-// Blocked counts the checks that could not decide for the same cause.
-func (p problem) Blocked() int { return len(p.Follows) - len(p.Broken()) }
-
-var flagName = regexp.MustCompile(`\B--[a-z][a-z0-9-]*`)
-
-func unlocksOf(results []suite.Result) []unlock {
-	var unlocks []unlock
-	for _, result := range results {
-		flag := flagName.FindString(result.Message)
-		if result.Status != suite.Skip || flag == "" {
-			continue
-		}
-		i := slices.IndexFunc(unlocks, func(u unlock) bool { return u.Flag == flag })
-		if i < 0 {
-			i, unlocks = len(unlocks), append(unlocks, unlock{Flag: flag})
-		}
-		unlocks[i].Checks = append(unlocks[i].Checks, result.ID)
-	}
-	slices.SortStableFunc(unlocks, func(a, b unlock) int { return len(b.Checks) - len(a.Checks) })
-	return unlocks
-}
-
-// A fact qualifies the results of a target.
-type fact struct{ Label, Text string }
-
-// shownRemains is how many leftovers are named outside the JSON report.
-const shownRemains = 12
-
-// Facts says how far the results of the section can be trusted, and what the run left behind.
-func (s section) Facts() []fact {
-	facts := []fact{{"witness", s.Witness}, {"executions", fmt.Sprint(s.Executions)}}
-	if s.CleanedUp > 0 {
-		facts = append(facts, fact{"cleaned up", fmt.Sprint(s.CleanedUp)})
-	}
-	remains := strings.Join(s.Remaining[:min(len(s.Remaining), shownRemains)], ", ")
-	if more := len(s.Remaining) - shownRemains; more > 0 {
-		remains += fmt.Sprintf(", and %d more (--json lists all)", more)
-	}
-	facts = append(facts, fact{"remaining", remains}, fact{"untested", strings.Join(s.Untested, ", ")})
-	if len(s.UntestedFields) > 0 {
-		facts = append(facts, fact{"untested", "the fields " + s.untestedFields()})
-	}
-	for _, note := range s.Notes {
-		facts = append(facts, fact{"note", note})
-	}
-	return slices.DeleteFunc(facts, func(f fact) bool { return f.Text == "" })
-}
-
-func (s section) untestedFields() string {
-	return strings.Join(s.UntestedFields, ", ") + " (give other values with --other-data)"
-}
-
-// Stalled reports whether checks ran, and none of them could decide.
-func (s section) Stalled() bool {
-	t := tallyOf(s.Results)
-	return t[inconclusive] > 0 && t[inconclusive]+t[skipped] == len(s.Results)
-}
-
-// Leads reports whether a result heads one of the section's problems.
-func (s section) Leads(result suite.Result) bool {
-	return slices.ContainsFunc(s.Problems, func(p problem) bool { return p.ID == result.ID })
-}
-
-// Address is the target's method and URL.
-func (s section) Address() string { return s.Method + " " + s.URL }
 
 // Effort says what the run took.
 func (o outline) Effort() string {
@@ -248,4 +125,29 @@ func gist(result suite.Result) string {
 		text += fmt.Sprintf(" (and %d more)", more)
 	}
 	return strings.Join(strings.Fields(text), " ")
+}
+
+func where[T any](all []T, wanted func(T) bool) (found []T) {
+	for _, item := range all {
+		if wanted(item) {
+			found = append(found, item)
+		}
+	}
+	return found
+}
+
+// including returns the list with the item at its end, unless it has it already.
+func including(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// some names the first few items, and counts the rest.
+func some(few int, items []string) string {
+	if len(items) <= few+1 {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
 }

@@ -25,13 +25,15 @@ type Progress struct {
 	// Note takes in a check that starts or ends.
 	Note func(suite.Result)
 	// Start and Stop draw and erase the live line. Write nothing else between them.
-	Start, Stop func()
+	Start func(*suite.Plan)
+	Stop  func()
 }
 
 // Progress returns a display for a run, which the end of the context interrupts.
 func (t Terminal) Progress(ctx context.Context) Progress {
 	if t.width == 0 {
-		return Progress{t.plainLines(), func() {}, func() {}}
+		plain := &plainLines{terminal: t, doubts: map[string]bool{}, begun: map[string]bool{}}
+		return Progress{plain.note, plain.start, func() {}}
 	}
 	live, stopping := &liveLine{terminal: t, tally: tally{}}, make(chan struct{})
 	var drawing sync.WaitGroup
@@ -48,7 +50,7 @@ func (t Terminal) Progress(ctx context.Context) Progress {
 	}
 	return Progress{
 		Note: live.note,
-		Start: func() {
+		Start: func(*suite.Plan) {
 			live.started = time.Now()
 			drawing.Go(draw)
 		},
@@ -59,20 +61,38 @@ func (t Terminal) Progress(ctx context.Context) Progress {
 	}
 }
 
-// plainLines leaves out skips, and checks that stay undecided for a cause that has had its line.
-func (t Terminal) plainLines() func(suite.Result) {
-	doubts := map[string]bool{}
-	return func(result suite.Result) {
-		if result.Status == suite.Inconclusive {
-			if doubts[result.Message] {
-				return
-			}
-			doubts[result.Message] = true
-		}
-		if result.Status != "" && result.Status != suite.Skip {
-			t.line("%-12s %-34s %s (%s)", result.Status, result.ID, result.Operation, span(result.DurationMS))
-		}
+// plainLines is the progress in a log. Each line starts with the time since the run began: checks share their
+// requests, so how long one took says nothing.
+type plainLines struct {
+	terminal   Terminal
+	started    time.Time
+	operations int
+	// doubts holds the messages that have had their line, and begun the operations.
+	doubts, begun map[string]bool
+}
+
+func (p *plainLines) start(plan *suite.Plan) { p.started, p.operations = time.Now(), len(plan.Targets) }
+
+func (p *plainLines) note(result suite.Result) {
+	elapsed, many := time.Since(p.started).Seconds(), p.operations > fewOperations
+	if many && !p.begun[result.Operation] {
+		p.begun[result.Operation] = true
+		p.terminal.line("%6.1f s  operation %d of %d: %s", elapsed, len(p.begun), p.operations, result.Operation)
 	}
+	switch result.Status {
+	case "", suite.Skip:
+		return
+	case suite.Pass:
+		if many {
+			return
+		}
+	case suite.Inconclusive:
+		if p.doubts[result.Message] {
+			return
+		}
+		p.doubts[result.Message] = true
+	}
+	p.terminal.line("%6.1f s  %-12s %-34s %s", elapsed, result.Status, result.ID, result.Operation)
 }
 
 type liveLine struct {
@@ -87,7 +107,9 @@ type liveLine struct {
 func (l *liveLine) note(result suite.Result) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.running = slices.DeleteFunc(l.running, func(r suite.Result) bool { return r.ID == result.ID && r.Operation == result.Operation })
+	l.running = slices.DeleteFunc(l.running, func(r suite.Result) bool {
+		return r.ID == result.ID && r.Operation == result.Operation
+	})
 	if result.Status == "" {
 		l.running = append(l.running, result)
 	} else if result.Status != suite.Skip {
@@ -113,5 +135,5 @@ func (l *liveLine) text(interrupted bool) string {
 	// A line that wraps cannot be erased.
 	text = text[:min(len(text), max(l.terminal.width-3, 0))]
 	frame := string(spinner[int(elapsed/frameTime)%len(spinner)])
-	return l.terminal.paint(frame, colours[l.tally.Worst()]) + " " + l.terminal.paint(string(text), color.Faint)
+	return l.terminal.paint(frame, looks[l.tally.Worst()].colour) + " " + l.terminal.paint(string(text), color.Faint)
 }

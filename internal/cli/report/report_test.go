@@ -58,10 +58,11 @@ var _ = Describe("A report of version 1", func() {
 		text := render(terminal, fixture())
 		Expect(text).To(MatchRegexp(`(?s)FAIL concurrency.executes-once.*and so +concurrency.whole-execution: 3 executions\n +1 more check could not decide\n.*WARN key.case`))
 		Expect(text).NotTo(ContainSubstring("FAIL concurrency.whole-execution"))
-		Expect(text).To(MatchRegexp(`--counter +replay.no-hidden-effect, conflict.no-effect\n`))
+		Expect(text).To(MatchRegexp(`replay.no-hidden-effect, conflict.no-effect\n +needs --counter\n`))
 		Expect(text).To(And(MatchRegexp(`witness +the body's /id`), MatchRegexp(`remaining +ord_42`), MatchRegexp(`untested +conflict, expiry`)))
 		Expect(text).To(ContainSubstring("key.whole now passes"))
-		Expect(text).To(ContainSubstring("\nFAIL  2 failed, 1 inconclusive, 1 warned, 1 known, 1 passed, 3 skipped  (12 executions, 40 requests, 1.5 s, seed 7)\n"))
+		Expect(text).To(ContainSubstring("\nFAIL  2 failed, 1 inconclusive, 1 warned, 1 known, 1 passed, 3 not tested\n"))
+		Expect(text).To(HaveSuffix("12 executions, 40 requests, 1.5 s, seed 7\n"))
 	})
 
 	It("never folds a failure that gates beneath one that is known", func() {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -30,14 +31,6 @@ func NewTerminal(out io.Writer) Terminal {
 	t.colour = t.width > 0 && os.Getenv("NO_COLOR") == ""
 	return t
 }
-
-var (
-	colours = map[outcome]color.Attribute{
-		failed: color.FgRed, inconclusive: color.FgMagenta, warned: color.FgYellow,
-		known: color.FgCyan, passed: color.FgGreen, skipped: color.Faint,
-	}
-	marks = map[outcome]string{failed: "✗", inconclusive: "?", warned: "!", known: "~", passed: "✓", skipped: "-"}
-)
 
 func (t Terminal) paint(text string, attributes ...color.Attribute) string {
 	if !t.colour {
@@ -76,43 +69,52 @@ func (t Terminal) hanging(text string, column int) string {
 // Report writes what a run found, and ends with its verdict.
 func (t Terminal) Report(report *suite.Report, verbose bool) {
 	o := outlineOf(report)
-	for _, s := range o.Sections {
-		t.heading(s.Name, s.Method, s.URL, s.Profile)
-		if len(s.Areas) > 0 && (verbose || !s.Stalled()) {
-			t.areas(s.Areas, verbose)
-			t.line("")
+	faults := slices.Concat(o.Gating, o.Tolerated)
+	if o.Many && !verbose {
+		t.operations(o)
+	} else {
+		faults = faultsOf(o.Sections, false)
+		for _, s := range o.Sections {
+			t.section(s, verbose)
 		}
-		for _, f := range s.Facts() {
-			t.labelled(f.Label, len("executions"), f.Text)
-		}
-		t.unlocks(s.Unlocks)
-		for _, p := range s.Problems {
-			t.problem(p, verbose)
-		}
+	}
+	t.gaps(o, verbose)
+	for _, f := range faults {
+		t.fault(f, len(o.Sections) > 1, verbose)
 	}
 	t.line("")
 	for _, stale := range o.Stale() {
-		t.line("%s %s\n", t.paint("baseline:", colours[known]), stale)
+		t.line("%s %s\n", t.paint("baseline:", looks[known].colour), stale)
 	}
-	verdict := t.paint(strings.ToUpper(string(o.Verdict)), colours[o.Outcome()], color.Bold)
-	t.line("%s  %s  %s", verdict, o.Tally, t.paint("("+o.Effort()+")", color.Faint))
-	for _, reason := range o.Reasons {
-		t.line("  %s", t.hanging(reason, 2))
+	verdict := t.paint(strings.ToUpper(string(o.Verdict)), looks[o.Outcome()].colour, color.Bold)
+	t.line("%s  %s", verdict, t.hanging(o.Tally.String(), len(o.Verdict)+2))
+	for _, line := range slices.Concat(o.Reasons, o.Caveats()) {
+		t.line("  %s", t.hanging(line, 4))
 	}
-	for _, s := range o.Sections {
-		switch {
-		case o.Verdict != suite.Passed:
-		case len(s.Results) == 0:
-			t.line("  not checked at all: %s", s.Name)
-		case len(s.Untested) > 0:
-			t.line("  not tested on %s: %s", s.Name, strings.Join(s.Untested, ", "))
-		}
-		if len(s.UntestedFields) > 0 {
-			t.line("  %s", t.hanging("fields not tested on "+s.Name+": "+s.untestedFields(), 4))
-		}
-		if len(s.Remaining) > 0 {
-			t.line("  not cleaned up on %s: %s", s.Name, english.Plural(len(s.Remaining), "thing", ""))
-		}
+	t.line("  %s", t.paint(o.Effort(), color.Faint))
+}
+
+func (t Terminal) section(s *section, verbose bool) {
+	t.heading(s.Name, s.Method, s.URL, s.Profile)
+	if len(s.Areas) > 0 && (verbose || !s.Stalled()) {
+		t.areas(s.Areas, verbose)
+		t.line("")
+	}
+	for _, f := range s.Facts() {
+		t.labelled(f.Label, len("executions"), f.Text)
+	}
+}
+
+// operations sums up many operations, and names those that need attention.
+func (t Terminal) operations(o outline) {
+	const shown = 20
+	t.line("\n%s  %s", t.paint(english.Plural(len(o.Sections), "operation", ""), color.Bold), o.Operations())
+	troubled := o.Troubled()
+	for _, s := range troubled[:min(len(troubled), shown)] {
+		t.line("  %s %s", t.mark(s.Outcome()), t.hanging(s.Name+": "+s.Gist(), 4))
+	}
+	if len(o.Sections) > min(len(troubled), shown) {
+		t.line("  %s", t.paint("--verbose and --html show every operation.", color.Faint))
 	}
 }
 
@@ -126,57 +128,110 @@ func (t Terminal) heading(name, method, url, profile string) {
 
 func (t Terminal) areas(areas []area, verbose bool) {
 	for _, a := range areas {
-		t.line("  %s %-14s %s", t.mark(a.Tally.Worst()), a.Name, a.Tally)
+		t.line("  %s %-14s %s", t.mark(a.Outcome()), a.Name, t.hanging(a.String(), len("  ! normalization  ")))
 		if !verbose {
 			continue
 		}
 		for _, result := range a.Results {
-			t.line("    %s %s", t.mark(outcomeOf(result)), strings.TrimSpace(fmt.Sprintf("%-34s %s", result.ID, gist(result))))
+			text := fmt.Sprintf("%-34s %s", result.ID, gist(result))
+			t.line("    %s %s", t.mark(outcomeOf(result)), strings.TrimSpace(text))
 		}
 	}
 }
 
-func (t Terminal) mark(o outcome) string { return t.paint(marks[o], colours[o]) }
+func (t Terminal) mark(o outcome) string { return t.paint(o.Mark(), looks[o].colour) }
 
-func (t Terminal) unlocks(unlocks []unlock) {
-	if len(unlocks) > 0 {
-		t.line("\n  Skipped for want of a flag:")
+// gaps says what was not tested, and how to test it. Unless it is verbose, it keeps to what matters most.
+func (t Terminal) gaps(o outline, verbose bool) {
+	const shownChecks = 2
+	if len(o.Gaps) == 0 {
+		return
 	}
-	for _, u := range unlocks {
-		t.labelled("  "+u.Flag, len("  --oversized-data"), strings.Join(u.Checks, ", "))
+	t.line("\n%s", t.paint("Not tested, and how to test it", color.Bold))
+	if verbose {
+		for _, g := range o.Gaps {
+			t.gap(g.Label(), strings.Join(g.Checks, ", "), g.Why())
+		}
+		return
+	}
+	gaps := where(o.Gaps, func(g gap) bool { return !g.IsUnpromised() })
+	for _, g := range gaps[:min(len(gaps), shownGaps)] {
+		t.gap(g.Label(), some(shownChecks, g.Checks), g.Why())
+	}
+	if len(gaps) > shownGaps {
+		var named, flags []string
+		for i, g := range gaps {
+			for _, flag := range g.flagNames() {
+				if i >= shownGaps && !slices.Contains(named, flag) {
+					flags = append(flags, flag)
+				}
+				named = append(named, flag)
+			}
+		}
+		t.gap("and more", strings.TrimPrefix(strings.Join(flags, ", ")+"; --verbose lists them", "; "), "")
+	}
+	if len(gaps) < len(o.Gaps) {
+		t.gap(profileFlag, "what is not promised, given a contract that states it; --verbose lists the facts", "")
+	}
+}
+
+func (t Terminal) gap(label, checks, why string) {
+	const column = len("--oversized-data")
+	if len(label) > column {
+		t.line("  %s", label)
+		label = ""
+	}
+	t.line("  %-*s  %s", column, label, t.hanging(checks, column+4))
+	if why != "" {
+		t.labelled("", column, t.paint(why, color.Faint))
 	}
 }
 
 // blockColumn is where the values in the block of a result start.
 const blockColumn = len("  expected  ")
 
-func (t Terminal) problem(p problem, verbose bool) {
-	title, details, _ := strings.Cut(strings.TrimRight(p.String(), "\n"), "\n")
+func (t Terminal) fault(f fault, namesOperation, verbose bool) {
+	title, details, _ := strings.Cut(f.String(), "\n")
 	status, title, _ := strings.Cut(title, " ")
-	t.line("\n%s %s", t.paint(status, colours[outcomeOf(p.Result)], color.Bold), t.paint(t.hanging(title, len(status)+1), color.Bold))
+	if outcomeOf(f.Result) == known {
+		status = "KNOWN"
+		if !verbose { // it would push new failures off the screen
+			details, f.Follows = fmt.Sprintf("%-*s%s", blockColumn, "  reason", f.Known), nil
+		}
+	}
+	title = t.paint(t.hanging(title, len(status)+1), color.Bold)
+	t.line("\n%s %s", t.paint(status, looks[outcomeOf(f.Result)].colour, color.Bold), title)
+	if namesOperation {
+		t.labelled("on", blockColumn-4, f.Operation)
+	}
 	for detail := range strings.Lines(details) {
-		label, text := detail[:min(blockColumn, len(detail))], strings.TrimRight(detail[min(blockColumn, len(detail)):], "\n")
-		if text != p.Again { // a command stays on one line, to be copied
+		column := min(blockColumn, len(detail))
+		label, text := detail[:column], strings.TrimRight(detail[column:], "\n")
+		if text != f.Again { // a command stays on one line, to be copied
 			text = t.hanging(text, blockColumn)
 		}
 		t.line("%s%s", t.paint(label, color.Faint), text)
 	}
-	label := "and so"
-	for _, result := range p.Broken() {
-		t.labelled(label, blockColumn-4, result.ID+": "+gist(result))
-		label = ""
+	var follows []string
+	for _, result := range f.Broken() {
+		follows = append(follows, result.ID+": "+gist(result))
 	}
-	if n := p.Blocked(); n > 0 {
-		t.labelled(label, blockColumn-4, english.Plural(n, "more check", "")+" could not decide")
+	if n := f.Blocked(); n > 0 {
+		follows = append(follows, english.Plural(n, "more check", "")+" could not decide")
+	}
+	t.list("and so", blockColumn-4, follows)
+	if len(f.Elsewhere) > 0 {
+		t.labelled("also on", blockColumn-4, f.AlsoOn())
 	}
 	if verbose {
-		t.exchanges(p.Exchanges)
+		t.exchanges(f.Exchanges)
 	}
 }
 
 func (t Terminal) exchanges(exchanges []suite.Exchange) {
 	for _, e := range exchanges {
-		t.line("  %s", t.paint(fmt.Sprintf("#%d, sent at %s, took %s", e.Number, span(e.SentMS), span(e.DoneMS-e.SentMS)), color.Faint))
+		title := fmt.Sprintf("#%d, sent at %s, took %s", e.Number, span(e.SentMS), span(e.DoneMS-e.SentMS))
+		t.line("  %s", t.paint(title, color.Faint))
 		for line := range strings.SplitSeq(requestText(e), "\n") {
 			t.line("    > %s", line)
 		}
@@ -186,39 +241,10 @@ func (t Terminal) exchanges(exchanges []suite.Exchange) {
 	}
 }
 
-// Plan writes what a run would do.
-func (t Terminal) Plan(plan *suite.Plan) {
-	const column = len("executions")
-	for _, target := range plan.Targets {
-		t.heading(target.Name, target.Method, target.URL, target.Profile)
-		t.labelled("checks", column, fmt.Sprint(len(target.Checks)))
-		t.labelled("executions", column, fmt.Sprintf("at most %d, if it honours its keys", target.Executions))
-		t.changes("changes", target.Changes, false)
-		t.changes("used keys", target.Changes, true)
-		t.list("probes", target.Probes)
-		t.list("also", target.Actions)
-	}
-	t.line("\n%s", t.hanging("Each execution creates something and may be billed. A correct target may execute the "+
-		"changes, and a faulty one also those that are sent only under used keys.", 0))
-	const caps = "The run stops at %s that it sees (--max-executions). At worst, the target executes each of %s " +
-		"and hides it (--max-requests). --keep protects a field, and --seed %d repeats this plan."
-	t.line("%s", t.hanging(fmt.Sprintf(caps, english.Plural(plan.MaxExecutions, "execution", ""),
-		english.Plural(plan.MaxRequests, "request", ""), plan.Seed), 0))
-}
-
-func (t Terminal) changes(label string, changes []suite.Change, usedKeyOnly bool) {
-	var lines []string
-	for _, change := range changes {
-		if change.UsedKeyOnly == usedKeyOnly {
-			lines = append(lines, fmt.Sprintf("%s: %s → %s", change.Field, change.From, change.To))
-		}
-	}
-	t.list(label, lines)
-}
-
-func (t Terminal) list(label string, lines []string) {
+// list writes lines beneath each other, with a label beside the first.
+func (t Terminal) list(label string, column int, lines []string) {
 	for _, line := range lines {
-		t.labelled(label, len("executions"), line)
+		t.labelled(label, column, line)
 		label = ""
 	}
 }

@@ -82,7 +82,8 @@ func timelineOf(race []suite.Exchange) timeline {
 		t.Ticks = append(t.Ticks, tick{percent(i * step), span(i * step)})
 	}
 	t.Caption = fmt.Sprintf("%s with %s, sent within %s: %s seen", english.Plural(len(race), "request", ""),
-		english.Plural(keysIn(race), "key", ""), span(race[len(race)-1].SentMS-start), english.Plural(len(executions), "execution", ""))
+		english.Plural(keysIn(race), "key", ""), span(race[len(race)-1].SentMS-start),
+		english.Plural(len(executions), "execution", ""))
 	return t
 }
 
