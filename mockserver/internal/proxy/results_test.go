@@ -226,3 +226,13 @@ var _ = It("keeps the routes and keys of namespaces apart, and does not forward 
 	Expect(read("audit", "findings", inA)).To(Equal("[]"))
 	Expect(read("audit", "findings.#.fault", inB)).To(ContainSubstring("upstream-two-results"))
 })
+
+var _ = DescribeTable("The journal has of an upstream's response", func(route, want string) {
+	p := before(func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, `{"id":"a1","pin":"1234"}`) })
+	p.call(route, "")
+	Expect(p.call("GET /_idemspec/requests/1", "").get("[id,response]")).To(MatchJSON(want))
+},
+	Entry("what is no secret, after a write", "POST /cards", `[1, "{\"id\":\"a1\",\"pin\":\"[redacted]\"}"]`),
+	Entry("nothing after a login", "POST /login", "[1]"),
+	Entry("nothing after a read", "GET /cards/a1", "[1]"),
+)
