@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -118,6 +119,14 @@ var _ = Describe("Bad input", func() {
 		Expect(broken.CloseWrite()).To(Succeed())
 		Expect(answerOn(broken)).To(beRefused(400, "broke off"))
 	})
+})
+
+var _ = It("makes up no answer for a client that closes its half of the connection during the work", func() {
+	const order = `{"item":"book","qty":1}`
+	conn := start(mockserver.Config{Latency: time.Hour}).dial(fmt.Sprint("Content-Length: ", len(order)), order)
+	Expect(conn.CloseWrite()).To(Succeed())
+	received, _ := io.ReadAll(conn) // it may end with a reset
+	Expect(string(received)).NotTo(ContainSubstring("HTTP/1.1"))
 })
 
 var _ = It("refuses large bodies while running work holds too many, and takes them again after it",

@@ -124,7 +124,8 @@ func (s *Server) runInBackground(r *seam.Request, claimed store.Record) *seam.Re
 			return s.pending(r, claimed, false)
 		}
 	} else if await(r.HTTP.Context()) != nil {
-		return s.pending(r, claimed, false) // the client has left
+		c.Withhold() // a client that closed only its half of the connection would read a 202 that nobody promised
+		return s.pending(r, claimed, false)
 	}
 	return response
 }

@@ -79,7 +79,9 @@ func (x *Exchange) identify(path string) scenario.Request {
 }
 
 // Withhold cuts the connection in place of an answer, unless the scenario has a gateway's error for it.
-func (x *Exchange) Withhold() { x.withheld, x.Event.Lost = true, true }
+func (x *Exchange) Withhold() {
+	x.withheld, x.Event.Lost = true, x.Event.Request.Context().Err() == nil
+}
 
 // ShowRunning puts the request into the journal before its answer, for work that takes a while.
 func (x *Exchange) ShowRunning() {
