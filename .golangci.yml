@@ -12,6 +12,7 @@ linters:
     - gocognit
     - gocritic
     - intrange
+    - lll
     - misspell
     - modernize
     - nilerr

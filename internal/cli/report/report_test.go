@@ -56,10 +56,12 @@ var _ = Describe("A report of version 1", func() {
 
 	It("shows a terminal each root cause once, the gravest first, and ends with the verdict", func() {
 		text := render(terminal, fixture())
-		Expect(text).To(MatchRegexp(`(?s)FAIL concurrency.executes-once.*and so +concurrency.whole-execution: 3 executions\n +1 more check could not decide\n.*WARN key.case`))
+		Expect(text).To(MatchRegexp(`(?s)FAIL concurrency.executes-once.*` +
+			`and so +concurrency.whole-execution: 3 executions\n +1 more check could not decide\n.*WARN key.case`))
 		Expect(text).NotTo(ContainSubstring("FAIL concurrency.whole-execution"))
 		Expect(text).To(MatchRegexp(`replay.no-hidden-effect, conflict.no-effect\n +needs --counter\n`))
-		Expect(text).To(And(MatchRegexp(`witness +the body's /id`), MatchRegexp(`remaining +ord_42`), MatchRegexp(`untested +conflict, expiry`)))
+		Expect(text).To(And(MatchRegexp(`witness +the body's /id`), MatchRegexp(`remaining +ord_42`),
+			MatchRegexp(`untested +conflict, expiry`)))
 		Expect(text).To(ContainSubstring("key.whole now passes"))
 		Expect(text).To(ContainSubstring("\nFAIL  2 failed, 1 inconclusive, 1 warned, 1 known, 1 passed, 3 not tested\n"))
 		Expect(text).To(HaveSuffix("12 executions, 40 requests, 1.5 s, seed 7\n"))
@@ -78,7 +80,8 @@ var _ = Describe("A report of version 1", func() {
 	It("draws a race to scale, with the second execution set apart", func() {
 		page := render(report.HTML, fixture())
 		Expect(page).To(ContainSubstring("3 requests with 1 key, sent within 10 ms: 2 executions seen"))
-		Expect(page).To(MatchRegexp(`lane first.*left: 0%; width: 80%.*\n.*lane extra.*left: 0.4%; width: 99.6%.*\n.*lane none.*left: 20%; width: 4%`))
+		Expect(page).To(MatchRegexp(`lane first.*left: 0%; width: 80%.*\n` +
+			`.*lane extra.*left: 0.4%; width: 99.6%.*\n.*lane none.*left: 20%; width: 4%`))
 	})
 })
 
@@ -92,7 +95,8 @@ var _ = Describe("JUnit", func() {
 		GinkgoHelper()
 		text := render(report.JUnit, found)
 		Expect(xml.Unmarshal([]byte(text), &t)).To(Succeed())
-		Expect(t).To(Equal(totals{strings.Count(text, "<testcase"), strings.Count(text, "<failure"), strings.Count(text, "<error")}))
+		Expect(t).To(Equal(totals{strings.Count(text, "<testcase"), strings.Count(text, "<failure"),
+			strings.Count(text, "<error")}))
 		return t
 	}
 
@@ -138,7 +142,8 @@ var _ = Describe("Text from a target", func() {
 	})
 
 	It("stays within code in Markdown", func() {
-		prose := regexp.MustCompile("(?s)````text\n.*?\n````\n|```` .*? ````|`[^`\n]+`").ReplaceAllString(render(report.Markdown, poisoned()), "")
+		prose := regexp.MustCompile("(?s)````text\n.*?\n````\n|```` .*? ````|`[^`\n]+`").
+			ReplaceAllString(render(report.Markdown, poisoned()), "")
 		Expect(prose).To(ContainSubstring("concurrency.executes-once"))
 		Expect(prose).NotTo(MatchRegexp("<img|\\[link|@someone|# heading|`"))
 	})
