@@ -136,7 +136,8 @@ var _ = Describe("Text from a target", func() {
 		for node := range document.Descendants() {
 			if node.Type == html.ElementNode {
 				Expect(node.Data).NotTo(BeElementOf("img", "script", "link", "iframe"))
-				Expect(node.Attr).NotTo(ContainElement(And(HaveField("Key", BeElementOf("href", "src")), HaveField("Val", Not(HavePrefix("#"))))))
+				Expect(node.Attr).NotTo(ContainElement(
+					And(HaveField("Key", BeElementOf("href", "src")), HaveField("Val", Not(HavePrefix("#"))))))
 			}
 		}
 	})
