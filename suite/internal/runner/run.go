@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"time"
 
@@ -144,7 +143,7 @@ func (r *Run) Finish(ctx context.Context) *report.Report {
 	for _, o := range r.operations {
 		o.cleanUp(ctx)
 		results := o.results()
-		found.Results, found.Targets = slices.Concat(found.Results, results), append(found.Targets, o.summary(results))
+		found.Results, found.Targets = append(found.Results, results...), append(found.Targets, o.summary(results))
 	}
 	found.Executions, found.Requests = r.budget.Spent()
 	found.DurationMS = milliseconds(time.Since(r.started))
