@@ -10,7 +10,6 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -121,12 +120,15 @@ var _ = Describe("Bad input", func() {
 	})
 })
 
-var _ = It("makes up no answer for a client that closes its half of the connection during the work", func() {
+var _ = It("gives the real answer to a client that closes its half of the connection during the work", func() {
 	const order = `{"item":"book","qty":1}`
-	conn := start(mockserver.Config{Latency: time.Hour}).dial(fmt.Sprint("Content-Length: ", len(order)), order)
+	m, gate := startGated(mockserver.Config{})
+	conn := m.dial(fmt.Sprint("Content-Length: ", len(order)), order)
 	Expect(conn.CloseWrite()).To(Succeed())
-	received, _ := io.ReadAll(conn) // it may end with a reset
-	Expect(string(received)).NotTo(ContainSubstring("HTTP/1.1"))
+	hasLeft := func() string { return m.send(get("/_idemspec/requests")).json("requests.0.abandoned") }
+	Eventually(hasLeft).Should(Equal("true"))
+	gate.open()
+	Expect(answerOn(conn)).To(beAnswered(http.StatusCreated))
 })
 
 var _ = It("refuses large bodies while running work holds too many, and takes them again after it",

@@ -124,8 +124,8 @@ func (s *Server) runInBackground(r *seam.Request, claimed store.Record) *seam.Re
 			return s.pending(r, claimed, false)
 		}
 	} else if await(r.HTTP.Context()) != nil {
-		c.Withhold() // a client that closed only its half of the connection would read a 202 that nobody promised
-		return s.pending(r, claimed, false)
+		c.Abandon()
+		<-done // a client that closed only its half of the connection still reads the answer
 	}
 	return response
 }

@@ -10,7 +10,9 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"os"
+	"os/signal"
 	"path"
 	"strings"
 	"sync"
@@ -19,6 +21,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/tidwall/gjson"
 
 	"github.com/idemspec/idemspec/suite"
 )
@@ -119,7 +122,10 @@ var _ = Describe("A target", func() {
 		})
 	})
 
-	DescribeTable("is cleaned up after a signal, and the reports are still written", func(signal os.Signal) {
+	DescribeTable("is cleaned up after a signal, and the reports are still written", func(sent os.Signal) {
+		hangUps := make(chan os.Signal, 1)
+		signal.Notify(hangUps, syscall.SIGHUP) // or the child inherits that it is ignored, as under nohup
+		defer signal.Stop(hangUps)
 		api := shop()
 		var posts, deletes atomic.Int64
 		target := serve(func(w http.ResponseWriter, r *http.Request) {
@@ -136,7 +142,7 @@ var _ = Describe("A target", func() {
 		session := start(checkOrders(target.URL, "--cleanup", "DELETE /orders/{id}", "--json", "r.json", "--junit", "r.xml",
 			"--write-baseline", "known.yaml")...)
 		Eventually(posts.Load).Should(BeNumerically(">", 3))
-		Expect(finish(session.Signal(signal), 130)).To(ContainSubstring("INTERRUPTED"))
+		Expect(finish(session.Signal(sent), 130)).To(ContainSubstring("INTERRUPTED"))
 
 		report := readReport("r.json")
 		Expect(report.Verdict).To(Equal(suite.Interrupted))
@@ -165,7 +171,11 @@ var _ = Describe("A target", func() {
 		printed := finish(session.Interrupt(), 130)
 
 		summary := readReport("r.json").Targets[0]
-		Expect(summary).To(And(HaveField("CleanedUp", 2), HaveField("Remaining", HaveLen(summary.Executions-2))))
+		list, listed := httptest.NewRequest(http.MethodGet, "http://localhost/orders", nil), httptest.NewRecorder()
+		list.Header.Set("Authorization", "Bearer test-alice-1")
+		api.ServeHTTP(listed, list)
+		created := int(gjson.Get(listed.Body.String(), "#").Int())
+		Expect(summary).To(And(HaveField("CleanedUp", 2), HaveField("Remaining", HaveLen(created-2))))
 		id, _, _ := strings.Cut(summary.Remaining[0], ":")
 		Expect(printed).To(ContainSubstring(id))
 		for id := range deleted.Range {

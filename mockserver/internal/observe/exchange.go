@@ -79,8 +79,12 @@ func (x *Exchange) identify(path string) scenario.Request {
 }
 
 // Withhold cuts the connection in place of an answer, unless the scenario has a gateway's error for it.
-func (x *Exchange) Withhold() {
-	x.withheld, x.Event.Lost = true, x.Event.Request.Context().Err() == nil
+func (x *Exchange) Withhold() { x.withheld, x.Event.Lost = true, true }
+
+// Abandon records at once that the client has left while the work goes on, so that no retry is recorded ahead of it.
+func (x *Exchange) Abandon() {
+	x.Event.Outcome = seam.Pending
+	x.record()
 }
 
 // ShowRunning puts the request into the journal before its answer, for work that takes a while.
@@ -168,8 +172,9 @@ func (x *Exchange) begin(status int) {
 
 func (x *Exchange) hold() {
 	e := &x.Event
-	e.Held, e.End = true, time.Now()
-	x.state.Journal.Record(e)
+	if e.Held, e.End = true, time.Now(); !x.recorded {
+		x.state.Journal.Record(e)
+	}
 	select {
 	case <-time.After(e.Scenario.Hold):
 	case <-x.choice.Released:
@@ -182,10 +187,13 @@ func (x *Exchange) hold() {
 // Conclude records the request, if its answer has begun and its outcome is known. A handler needs it only if it
 // begins to answer while the outcome is still Running. It then calls it before the last byte of the answer.
 func (x *Exchange) Conclude() {
-	e := &x.Event
-	if !x.began || x.recorded || e.Outcome == journal.Running {
-		return
+	if x.began && !x.recorded && x.Event.Outcome != journal.Running {
+		x.record()
 	}
+}
+
+func (x *Exchange) record() {
+	e := &x.Event
 	x.identify(e.Request.URL.Path) // it may have been refused before Steer
 	x.recorded, e.End, e.Abandoned = true, time.Now(), e.Request.Context().Err() != nil
 	x.state.Journal.Record(e)
