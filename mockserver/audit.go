@@ -5,7 +5,7 @@ import (
 	"github.com/idemspec/idemspec/mockserver/internal/observe/scenario"
 )
 
-// Audit says how a mock or a proxy audits its clients. It does so with the zero value too.
+// Audit adjusts how a mock or a proxy audits its clients. The audit always runs.
 type Audit struct {
 	// Provoke gives clients the troubles of idemspec audit, where no rule applies.
 	Provoke bool

@@ -40,7 +40,8 @@ func (b *background) cancelled(namespace string) <-chan struct{} {
 	defer b.mu.Unlock()
 	cancel := b.cancels[namespace]
 	if cancel == nil {
-		if cancel = make(chan struct{}); b.closed {
+		cancel = make(chan struct{})
+		if b.closed {
 			close(cancel)
 		} else {
 			b.cancels[namespace] = cancel

@@ -16,14 +16,14 @@ const (
 )
 
 // withDefaults fills in what the mock does where a contract says nothing. docs/mock.md lists the same.
-func withDefaults(c spec.Contract, errors *problem.Shape) spec.Contract {
+func withDefaults(c spec.Contract, shape *problem.Shape) spec.Contract {
 	if c.Key.MaxLength == 0 {
 		c.Key.MaxLength = max(defaultKeyLength, c.Key.MinLength)
 	}
-	c.Key.Invalid = problem.Fill(c.Key.Invalid, errors.Answer(problem.InvalidKey))
+	c.Key.Invalid = problem.Fill(c.Key.Invalid, shape.Answer(problem.InvalidKey))
 	c.Key.Missing = cmp.Or(c.Key.Missing, spec.MissingExecutes)
 	c.Key.Rejection = problem.Fill(c.Key.Rejection,
-		spec.Answer{Status: errors.Answer(problem.InvalidKey).Status, Code: "idempotency_key_missing"})
+		spec.Answer{Status: shape.Answer(problem.InvalidKey).Status, Code: "idempotency_key_missing"})
 	c.Scope = cmp.Or(c.Scope, spec.PerAccount)
 	c.Conflict = problem.Fill(c.Conflict, problem.Answer(http.StatusUnprocessableEntity, "idempotency_conflict"))
 
@@ -41,7 +41,7 @@ func withDefaults(c spec.Contract, errors *problem.Shape) spec.Contract {
 		c.Errors.Execution = cmp.Or(c.Errors.Execution, spec.Released)
 	}
 	c.Errors.Execution = cmp.Or(c.Errors.Execution, spec.Stored)
-	c.Errors.StorageFull = problem.Fill(c.Errors.StorageFull, errors.Answer(problem.StorageFull))
+	c.Errors.StorageFull = problem.Fill(c.Errors.StorageFull, shape.Answer(problem.StorageFull))
 
 	c.Retention.TTL = cmp.Or(c.Retention.TTL, defaultTTL)
 	c.Retention.From = cmp.Or(c.Retention.From, spec.FromCompletion)

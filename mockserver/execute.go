@@ -76,7 +76,7 @@ func (s *Server) outcomeOf(r *seam.Request, claimed store.Record, objects store.
 		err = problem.New(problem.NotFound, "Nothing has this id.")
 	}
 	if p, isProblem := errors.AsType[*problem.Problem](err); isProblem {
-		outcome, err = store.Outcome{Response: refusal(c.route, c.route.settings.Errors.Answer(p.Kind), p).Response}, nil
+		outcome, err = store.Outcome{Response: c.route.refuse(p).Response}, nil
 		if c.route.executor.Failed != nil {
 			outcome.Objects = c.route.executor.Failed(call)
 		}

@@ -44,7 +44,7 @@ func callOf(r *seam.Request) *call { return r.Private.(*call) }
 // correctSteps returns the steps without any seeded fault.
 func (s *Server) correctSteps() seam.Steps {
 	return seam.Steps{
-		Contract: func(*spec.Contract) {}, Store: s.config.Store, Serve: s.serve,
+		Contract: func(*spec.Contract) {}, Store: s.config.Store,
 		Authenticate: s.authenticate, Limit: s.limit, Read: s.read, Validate: s.validate, ReadKey: readKey,
 		Keyed: s.keyed, Unkeyed: s.unkeyed,
 		Scope: scope, Fingerprint: fingerprintOf, Claim: s.claim, Run: s.run, Execute: s.execute,
@@ -64,7 +64,7 @@ func (s *Server) handle(w http.ResponseWriter, in *http.Request, rt *route, path
 		Path: path, Variables: variables, Private: c,
 	}
 	r := &c.request
-	response := s.safely(r, s.steps.Serve)
+	response := s.safely(r, s.serve)
 	if !c.inBackground {
 		c.upload.Release()
 	}
@@ -180,7 +180,7 @@ func (s *Server) validate(r *seam.Request) *seam.Response {
 			return refusal
 		}
 	}
-	return refusal(c.route, c.route.settings.Errors.Answer(p.Kind), p)
+	return c.route.refuse(p)
 }
 
 func readKey(r *seam.Request) *seam.Response {

@@ -20,7 +20,7 @@ func (s *Server) conflict(r *seam.Request) *seam.Response {
 	response := s.steps.Refuse(r, r.Contract.Conflict, message)
 	markTransient(r, response.Header, false)
 	callOf(r).Event.Contract = callOf(r).route
-	return as(seam.Conflict, response)
+	return withOutcome(seam.Conflict, response)
 }
 
 func (s *Server) inProgress(r *seam.Request) *seam.Response {
@@ -29,12 +29,12 @@ func (s *Server) inProgress(r *seam.Request) *seam.Response {
 	answer.RetryAfter = cmp.Or(callOf(r).Event.Scenario.RetryAfter, answer.RetryAfter)
 	response := s.steps.Refuse(r, answer, message)
 	markTransient(r, response.Header, true)
-	return as(seam.InProgress, response)
+	return withOutcome(seam.InProgress, response)
 }
 
 func (s *Server) expired(r *seam.Request) *seam.Response {
 	const message = "The result of this key has expired, and the key will not execute again."
-	return as(seam.Expired, s.steps.Refuse(r, r.Contract.Retention.Refusal, message))
+	return withOutcome(seam.Expired, s.steps.Refuse(r, r.Contract.Retention.Refusal, message))
 }
 
 func (s *Server) rateLimited(r *seam.Request, wait time.Duration) *seam.Response {
@@ -62,7 +62,7 @@ func unrouted(w http.ResponseWriter, r *http.Request, allowed []string) {
 	exchange.Refuse(seam.Rejected, answer, message)
 }
 
-func as(outcome seam.Outcome, response *seam.Response) *seam.Response {
+func withOutcome(outcome seam.Outcome, response *seam.Response) *seam.Response {
 	response.Outcome = outcome
 	return response
 }
@@ -87,6 +87,11 @@ func (s *Server) rejectFor(r *seam.Request, kind problem.Kind, wait time.Duratio
 
 func refuse(r *seam.Request, answer spec.Answer, message string) *seam.Response {
 	return refusal(callOf(r).route, answer, &problem.Problem{Message: message})
+}
+
+// refuse answers a problem with the status and the code of its kind.
+func (rt *route) refuse(p *problem.Problem) *seam.Response {
+	return refusal(rt, rt.settings.Errors.Answer(p.Kind), p)
 }
 
 // refusal writes a problem in the shape that the settings state, or else the document's, or else that of RFC 9457.

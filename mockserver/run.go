@@ -22,9 +22,7 @@ func scope(r *seam.Request) string {
 	return r.Account
 }
 
-func fingerprintOf(r *seam.Request) store.Fingerprint {
-	return callOf(r).route.comparison.Of(r, r.Schema)
-}
+func fingerprintOf(r *seam.Request) store.Fingerprint { return callOf(r).route.comparison.Of(r) }
 
 func (s *Server) claim(r *seam.Request) store.Claim {
 	c := callOf(r)
@@ -83,7 +81,8 @@ func (s *Server) unkeyed(r *seam.Request) *seam.Response {
 // run completes instant work at once. Other work goes to the background, where it outlives its caller.
 func (s *Server) run(r *seam.Request, claimed store.Record) *seam.Response {
 	c := callOf(r)
-	if c.Event.Executed = true; r.Key != "" && c.Event.Scenario.Answer != scenario.Expired {
+	c.Event.Executed = true
+	if r.Key != "" && c.Event.Scenario.Answer != scenario.Expired {
 		c.Event.KeyTaken, c.Event.Retention = claimed.Started, r.Contract.Retention.TTL
 	}
 	if r.Work.Delay > 0 {

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/getkin/kin-openapi/openapi3"
-
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/scenario"
 	"github.com/idemspec/idemspec/mockserver/internal/problem"
@@ -23,13 +21,12 @@ func (s *Server) steer(r *seam.Request) *seam.Response {
 	c.Event.Body = r.Raw
 	chosen, err := c.Steer(r.Path, r.Contract != nil)
 	if err != nil {
-		p := &problem.Problem{Field: scenario.Header, In: openapi3.ParameterInHeader, Message: err.Error()}
-		return refusal(c.route, c.route.settings.Errors.Answer(problem.Invalid), p)
+		return c.route.refuse(problem.InHeader(scenario.Header, err))
 	}
 	if chosen.Drop == scenario.DropRequest {
 		return &seam.Response{Outcome: seam.Dropped}
 	}
-	if refusal := choose(r); refusal != nil {
+	if refusal := chooseResponse(r); refusal != nil {
 		return refusal
 	}
 	r.Work.Delay = cmp.Or(chosen.Slow, r.Work.Delay)
@@ -59,25 +56,24 @@ func (s *Server) steer(r *seam.Request) *seam.Response {
 	return nil
 }
 
-// choose picks the documented response that a request accepts, and that it or its scenario prefers.
-func choose(r *seam.Request) *seam.Response {
+// chooseResponse picks the documented response that a request accepts, and that it or its scenario prefers.
+func chooseResponse(r *seam.Request) *seam.Response {
 	c := callOf(r)
 	preferred, err := scenario.Preferred(r.HTTP.Header)
 	if err != nil {
-		p := &problem.Problem{Field: scenario.PreferHeader, In: openapi3.ParameterInHeader, Message: err.Error()}
-		return refusal(c.route, c.route.settings.Errors.Answer(problem.Invalid), p)
+		return c.route.refuse(problem.InHeader(scenario.PreferHeader, err))
 	}
 	preferred = cmp.Or(preferred, c.Event.Scenario.Prefer)
 	c.Event.Scenario.Prefer = preferred
 	accept := strings.Join(r.HTTP.Header["Accept"], ",")
-	if c.route.settings.Executor != "" { // which knows its own media types
-		if accept = ""; preferred == (scenario.Preference{}) {
+	if c.route.settings.Executor != "" { // a named executor has its own media types
+		if preferred == (scenario.Preference{}) {
 			return nil
 		}
+		accept = ""
 	}
 	if c.responder, err = c.route.generic.Choose(preferred.Code, preferred.Example, accept); err != nil {
-		p := problem.From(err)
-		return refusal(c.route, c.route.settings.Errors.Answer(p.Kind), p)
+		return c.route.refuse(problem.From(err))
 	}
 	return nil
 }

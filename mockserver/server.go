@@ -67,7 +67,8 @@ func New(config Config) (*Server, error) {
 	if s.callers, err = accounts.NewDirectory(config.Accounts); err != nil {
 		return nil, err
 	}
-	if s.steps = s.correctSteps(); config.Seams != nil {
+	s.steps = s.correctSteps()
+	if config.Seams != nil {
 		config.Seams(&s.steps)
 	}
 	if s.data, err = generic.NewData(config.Data); err != nil {
@@ -161,7 +162,8 @@ func (s *Server) Sample(operationID, key string) (*http.Request, error) {
 func (s *Server) complain(format string, args ...any) { s.log.Errorf(format, args...) }
 
 func (s *Server) keepSweeping(ctx context.Context) {
-	for tick := time.Tick(sweepEvery); ; {
+	tick := time.Tick(sweepEvery)
+	for {
 		select {
 		case <-ctx.Done():
 			return

@@ -15,12 +15,12 @@ import (
 	"github.com/idemspec/idemspec/internal/strictyaml"
 )
 
-// Both match a name in lower case and without its separators.
+// These match a name in lower case and without its separators.
 var (
-	// keyName is one that says what it is.
+	// keyName is a name that says that it holds a key.
 	keyName = regexp.MustCompile(`idempoten(cy|ce|t|cia)(key|token|id|uuid|reference|requestid)$|idempoten(cy|ce)$` +
 		`|^(paypal|repeatability)requestid$`)
-	// tokenName is one that holds a key only if its description says so. More often it is for tracing.
+	// tokenName holds a key only if its description says so. More often it is for tracing.
 	tokenName = regexp.MustCompile(`(request|client|dedup|deduplication|unique|retry)(id|token|key)$`)
 )
 
@@ -29,7 +29,7 @@ func NamesKey(name string) bool {
 	// The mock and the proxy ask about every header, so a cheap test comes first.
 	lower := strings.ToLower(name)
 	return (strings.Contains(lower, "idempoten") || strings.Contains(lower, "request")) &&
-		keyName.MatchString(keyField{name: name}.folded())
+		keyName.MatchString(schemas.Folded(name))
 }
 
 // A keyField is a parameter or a body member, in which a key might travel.
@@ -45,7 +45,8 @@ type keyField struct {
 type statedContract struct {
 	contract Contract
 	stated   []strictyaml.Places
-	off      bool
+	// off is set by x-idempotency: false.
+	off bool
 }
 
 func (s statedContract) states(fact string) bool {
@@ -138,17 +139,10 @@ func (o *Operation) assignContract(shared, fallback statedContract) (err error) 
 
 // findKey returns the field that the contract names, or else the likeliest.
 func (o *Operation) findKey(s statedContract) (keyField, bool) {
-	tests := []func(keyField) bool{func(
-		candidate keyField) bool {
-		return s.contract.Key.isAt(candidate.in, candidate.name)
-	}}
+	isStated := func(field keyField) bool { return s.contract.Key.isAt(field.in, field.name) }
+	tests := []func(keyField) bool{isStated}
 	if !s.states("key.name") {
-		tests = append(tests,
-			func(candidate keyField) bool { return candidate.holdsText() && keyName.MatchString(candidate.folded()) },
-			func(candidate keyField) bool {
-				return candidate.holdsText() && tokenName.MatchString(candidate.folded()) &&
-					strings.Contains(strings.ToLower(candidate.description), "idempoten")
-			})
+		tests = append(tests, keyField.isNamedAsKey, keyField.isDescribedAsKey)
 	}
 	keyFields := o.keyFields()
 	for _, test := range tests {
@@ -163,11 +157,18 @@ func (k Key) isAt(in Place, name string) bool {
 	return k.In == in && (k.Name == name || in == InHeader && strings.EqualFold(k.Name, name))
 }
 
-func (s keyField) holdsText() bool {
-	return schemas.TypeFor(s.schema) == openapi3.TypeString && len(s.schema.Enum) == 0
+func (f keyField) isNamedAsKey() bool {
+	return f.holdsText() && keyName.MatchString(schemas.Folded(f.name))
 }
 
-func (s keyField) folded() string { return strings.Join(schemas.Words(s.name), "") }
+func (f keyField) isDescribedAsKey() bool {
+	return f.holdsText() && tokenName.MatchString(schemas.Folded(f.name)) &&
+		strings.Contains(strings.ToLower(f.description), "idempoten")
+}
+
+func (f keyField) holdsText() bool {
+	return schemas.TypeFor(f.schema) == openapi3.TypeString && len(f.schema.Enum) == 0
+}
 
 // keyFields lists the headers, then the query, then the body's members.
 func (o *Operation) keyFields() []keyField {
@@ -212,16 +213,16 @@ func (s statedContract) keyOf(found keyField) Key {
 	if found.required {
 		fromSchema.Missing = MissingRejected
 	}
-	adopt(s, "key.minLength", &key.MinLength, fromSchema.MinLength)
-	adopt(s, "key.maxLength", &key.MaxLength, fromSchema.MaxLength)
-	adopt(s, "key.alphabet", &key.Alphabet, fromSchema.Alphabet)
-	adopt(s, "key.pattern", &key.Pattern, fromSchema.Pattern)
-	adopt(s, "key.format", &key.Format, fromSchema.Format)
-	adopt(s, "key.missing", &key.Missing, fromSchema.Missing)
+	setUnlessStated(s, "key.minLength", &key.MinLength, fromSchema.MinLength)
+	setUnlessStated(s, "key.maxLength", &key.MaxLength, fromSchema.MaxLength)
+	setUnlessStated(s, "key.alphabet", &key.Alphabet, fromSchema.Alphabet)
+	setUnlessStated(s, "key.pattern", &key.Pattern, fromSchema.Pattern)
+	setUnlessStated(s, "key.format", &key.Format, fromSchema.Format)
+	setUnlessStated(s, "key.missing", &key.Missing, fromSchema.Missing)
 	return key
 }
 
-func adopt[T comparable](s statedContract, fact string, field *T, fromSchema T) {
+func setUnlessStated[T comparable](s statedContract, fact string, field *T, fromSchema T) {
 	var unset T
 	if fromSchema != unset && !s.states(fact) {
 		*field = fromSchema

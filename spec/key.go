@@ -1,9 +1,9 @@
 package spec
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
@@ -87,7 +87,7 @@ func (g *Grammar) Check(key string) error {
 		}
 	}
 	if g.key.Format == FormatUUID && (len(key) != len(uuid.Nil.String()) || uuid.Validate(key) != nil) {
-		return fmt.Errorf("it is no %s", strings.ToUpper(string(FormatUUID)))
+		return errors.New("it is no UUID")
 	}
 	if g.pattern != nil && !g.pattern.MatchString(key) {
 		return fmt.Errorf("it does not match %s", g.key.Pattern)

@@ -74,9 +74,17 @@ func (o *Operation) body() (mediaType string, body *openapi3.MediaType) {
 
 func byPreference(a, b string) int {
 	rank := func(mediaType string) int {
-		return slices.Index([]bool{
-			mediaType == media.JSON, media.IsJSON(mediaType), mediaType == media.Form, mediaType == media.Multipart, true,
-		}, true)
+		switch {
+		case mediaType == media.JSON:
+			return 0
+		case media.IsJSON(mediaType):
+			return 1
+		case mediaType == media.Form:
+			return 2
+		case mediaType == media.Multipart:
+			return 3
+		}
+		return 4
 	}
 	return rank(a) - rank(b)
 }

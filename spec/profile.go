@@ -101,10 +101,10 @@ func (c Contract) overlay(source string, node *yaml.Node) (Contract, error) {
 	}
 	c.Profile = profile
 	if !places.Has("assumed") || len(c.Assumed) > 0 {
-		// Whoever states a fact knows it.
+		// A fact that is stated here is no longer only assumed.
 		c.Assumed = append(slices.DeleteFunc(inherited, places.Has), c.Assumed...)
 	}
-	if fact, err := c.impossibility(); err != nil {
+	if fact, err := c.badFact(); err != nil {
 		return Contract{}, places.Errorf(fact, "%w", err)
 	}
 	return c, nil

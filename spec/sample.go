@@ -65,9 +65,12 @@ func (o *Operation) Samples() ([]Sample, error) {
 // SpecialSample returns the valid example that is marked with x-idemspec-sample: "failing", "slow" or "oversized".
 func (o *Operation) SpecialSample(kind string) (Sample, bool) {
 	base, err := o.sampleParameters()
+	if err != nil {
+		return Sample{}, false
+	}
 	_, body := o.body()
 	for _, example := range o.document.Examples[body] {
-		if err == nil && example.Kind == kind {
+		if example.Kind == kind {
 			if sample, err := o.withBody(base, example); err == nil {
 				return sample, true
 			}

@@ -123,7 +123,8 @@ func lookingFirst(s *seam.Steps, gap time.Duration, loser seam.Step) {
 	var recorded notes[store.Key, bool]
 	around(&s.Keyed, func(r *seam.Request, keyed seam.Step) *seam.Response {
 		if slot := slotOf(s, r); !recorded.has(slot) {
-			if time.Sleep(gap); !recorded.add(slot, true) {
+			time.Sleep(gap)
+			if !recorded.add(slot, true) {
 				return loser(r)
 			}
 		}

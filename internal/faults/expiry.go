@@ -143,7 +143,8 @@ func expiredRace(s *seam.Steps) {
 		if err != nil || !known || now.Before(old.Expires) || r.Contract.Retention.After == spec.ExpiredRefused {
 			return keyed(r)
 		}
-		if time.Sleep(roundTrips); !replaced.add(old.Execution, true) {
+		time.Sleep(roundTrips)
+		if !replaced.add(old.Execution, true) {
 			return s.Unkeyed(r)
 		}
 		return keyed(r)

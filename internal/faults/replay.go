@@ -289,7 +289,8 @@ func gzipReplayed(s *seam.Steps) {
 	var compressed notes[string, bool]
 	presenting(func(r *seam.Request, record store.Record, response *seam.Response) {
 		accepted := strings.Contains(r.HTTP.Header.Get("Accept-Encoding"), "gzip")
-		if compressed.add(record.Execution, accepted); !accepted {
+		compressed.add(record.Execution, accepted)
+		if !accepted {
 			accepted, _ = compressed.get(record.Execution)
 		}
 		if !accepted {

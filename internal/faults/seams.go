@@ -88,30 +88,30 @@ func claiming(edit func(*seam.Request, *store.Claim)) seed {
 	}
 }
 
-// A secondLook decides what the state machine hears of a key that is held already.
-type secondLook func(ctx context.Context, claim store.Claim, held store.Record) (store.Record, error)
+// A heldKeyHook decides what the state machine hears of a key that is held already.
+type heldKeyHook func(ctx context.Context, claim store.Claim, held store.Record) (store.Record, error)
 
-type secondLookStore struct {
+type heldKeyStore struct {
 	store.Store
-	look secondLook
+	hook heldKeyHook
 }
 
-func (s secondLookStore) Claim(ctx context.Context, claim store.Claim) (store.Record, error) {
+func (s heldKeyStore) Claim(ctx context.Context, claim store.Claim) (store.Record, error) {
 	record, err := s.Store.Claim(ctx, claim)
 	if err != nil || record.State == store.New {
 		return record, err
 	}
-	return s.look(ctx, claim, record)
+	return s.hook(ctx, claim, record)
 }
 
-func onHeldKey(s *seam.Steps, look secondLook) { s.Store = secondLookStore{s.Store, look} }
+func onHeldKey(s *seam.Steps, hook heldKeyHook) { s.Store = heldKeyStore{s.Store, hook} }
 
-// overlooking executes a request although its key is held, if blind says so.
-func overlooking(s *seam.Steps, blind func(claim store.Claim, held store.Record, now time.Time) bool) {
+// overlooking executes a request although its key is held, if overlooks says so.
+func overlooking(s *seam.Steps, overlooks func(claim store.Claim, held store.Record, now time.Time) bool) {
 	records := s.Store
 	onHeldKey(s, func(ctx context.Context, claim store.Claim, held store.Record) (store.Record, error) {
 		now, err := records.Now(ctx)
-		if err != nil || !blind(claim, held, now) {
+		if err != nil || !overlooks(claim, held, now) {
 			return held, err
 		}
 		claim.Key = store.Key{}

@@ -16,7 +16,7 @@ type JSONOptions struct {
 	MaxDepth, MaxValues int
 	// Lenient takes what two parsers could read differently: repeated members and broken Unicode.
 	Lenient bool
-	// Positions sets those of each node, which takes longer.
+	// Positions records where each node stands, which takes longer.
 	Positions bool
 }
 
@@ -122,7 +122,8 @@ func (r *jsonReader) node() (*Node, error) {
 	return node, r.children(node.Kind, func(name string, at Position) error {
 		child, err := r.node()
 		if err == nil {
-			child.Name, child.NameAt, node.Children = name, at, append(node.Children, child)
+			child.Name, child.NameAt = name, at
+			node.Children = append(node.Children, child)
 		}
 		return err
 	})
@@ -153,7 +154,7 @@ func (r *jsonReader) array() ([]any, error) {
 	return items, err
 }
 
-// object counts the members before it makes their map, which is dear to grow.
+// object counts the members before it makes their map, which is slow to grow.
 func (r *jsonReader) object() (map[string]any, error) {
 	type member struct {
 		name  string

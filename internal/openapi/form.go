@@ -31,7 +31,8 @@ func asParameter(body *openapi3.MediaType, object map[string]any, name string) *
 	}
 	schema := cmp.Or(schemas.Member(SchemaOf(body), object, name), &openapi3.Schema{})
 	p := openapi3.NewQueryParameter(name).WithSchema(schema)
-	if p.Style, p.Explode = encoding.Style, encoding.Explode; !isStyled {
+	p.Style, p.Explode = encoding.Style, encoding.Explode
+	if !isStyled {
 		p.Content = openapi3.Content{media.JSON: nil}
 	}
 	return p
@@ -56,7 +57,8 @@ func DecodeForm(body *openapi3.MediaType, fields url.Values) (map[string]any, er
 		}
 	}
 	schema := SchemaOf(body)
-	if slices.Sort(styled); styled != nil {
+	slices.Sort(styled)
+	if styled != nil {
 		fields = maps.Clone(fields)
 	}
 	for _, name := range styled {

@@ -110,7 +110,8 @@ func read(main *file, content []byte, options Options) (*Document, error) {
 	if len(content) > MaxSize {
 		return nil, tooLarge(source)
 	}
-	if main.parse(content); main.err != nil {
+	main.parse(content)
+	if main.err != nil {
 		return nil, main.err
 	}
 	root := place{main.root, main}

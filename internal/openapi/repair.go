@@ -55,7 +55,8 @@ func (r *reader) copyOf(at place, names ...string) object {
 // linkedCopyOf is copyOf for an object whose original the restoration needs.
 func (r *reader) linkedCopyOf(at place, names ...string) object {
 	copied := r.copyOf(at, names...)
-	copied[sourceKey], r.sources = len(r.sources), append(r.sources, at)
+	copied[sourceKey] = len(r.sources)
+	r.sources = append(r.sources, at)
 	return copied
 }
 
@@ -148,7 +149,8 @@ func (r *reader) repairResponse(at place) object {
 	for name, header := range at.at("headers").members() {
 		headers[name] = r.repairParameter(r.follow(header), "")
 	}
-	if response["headers"] = headers; !r.swagger {
+	response["headers"] = headers
+	if !r.swagger {
 		return r.withContent(response, at)
 	}
 	if schema := at.at("schema"); schema.exists() {
@@ -173,7 +175,8 @@ func (r *reader) withContent(copied object, holder place) object {
 		for name, encoding := range at.at("encoding").members() {
 			encodings[name] = withStyle(r.copyOf(encoding, "contentType", "explode"), encoding, openapi3.ParameterInQuery)
 		}
-		if body["encoding"], content[mediaType] = encodings, body; at.at("schema").exists() {
+		body["encoding"], content[mediaType] = encodings, body
+		if at.at("schema").exists() {
 			body["schema"] = r.reference(at.at("schema"))
 		}
 	}
@@ -193,7 +196,8 @@ func (r *reader) declaredParameters(item, operation place) (declared []place) {
 		if i, replaces := positions[id]; replaces {
 			declared[i] = at
 		} else if at.exists() {
-			positions[id], declared = len(declared), append(declared, at)
+			positions[id] = len(declared)
+			declared = append(declared, at)
 		}
 	}
 	return declared
@@ -269,7 +273,8 @@ func (r *reader) repairSecuritySchemes() object {
 	schemes := object{}
 	for name, at := range r.follow(declared).members() {
 		scheme := r.copyOf(r.follow(at), "type", "name", "in", "scheme", "bearerFormat")
-		if schemes[name] = scheme; scheme["type"] == "basic" {
+		schemes[name] = scheme
+		if scheme["type"] == "basic" {
 			scheme["type"], scheme["scheme"] = "http", "basic"
 		}
 	}

@@ -147,7 +147,8 @@ func (r *reader) copySubschemas(schema object, keyword string, value place) {
 			schema["items"] = r.subschema(value)
 		}
 	case "additionalProperties", "unevaluatedProperties", "unevaluatedItems":
-		if schema[keyword] = !value.isFalse(); value.is(media.Object) {
+		schema[keyword] = !value.isFalse()
+		if value.is(media.Object) {
 			schema[keyword] = r.subschema(value)
 		}
 	case "properties", "patternProperties", "dependentSchemas":
@@ -216,7 +217,8 @@ var javaScriptLiteral = regexp.MustCompile(`^/(\^.*)/([gimsu]*)$`)
 
 func (r *reader) repairPattern(at place, pattern string) string {
 	if parts := javaScriptLiteral.FindStringSubmatch(pattern); parts != nil {
-		if pattern = parts[1]; strings.Contains(parts[2], "i") {
+		pattern = parts[1]
+		if strings.Contains(parts[2], "i") {
 			pattern = "(?i)" + pattern
 		}
 	}

@@ -48,7 +48,8 @@ func (r *reader) swaggerForm(declared []place) place {
 		}
 		property := *p.Node
 		property.Name = p.at("name").text()
-		if properties.Children = append(properties.Children, &property); p.at("required").isTrue() {
+		properties.Children = append(properties.Children, &property)
+		if p.at("required").isTrue() {
 			required.Children = append(required.Children, &media.Node{Kind: media.String, Text: property.Name})
 		}
 		kind := &media.Node{Name: "type", Kind: media.String, Text: "object"}

@@ -12,27 +12,27 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Variable names the environment variable that holds the server's URL.
-const Variable = "IDEMSPEC_TEST_POSTGRES"
+// serverVariable names the environment variable that holds the server's URL.
+const serverVariable = "IDEMSPEC_TEST_POSTGRES"
 
-// PoolerVariable names the one that holds the URL of a PgBouncer in transaction mode, in front of that server.
-const PoolerVariable = "IDEMSPEC_TEST_PGBOUNCER"
+// poolerVariable names the one that holds the URL of a PgBouncer in transaction mode, in front of that server.
+const poolerVariable = "IDEMSPEC_TEST_PGBOUNCER"
 
 // SingleConnection is the name under which that PgBouncer offers the same database over one connection.
 const SingleConnection = "single"
 
-// ErrNoServer says why the PostgreSQL tests are skipped.
-var ErrNoServer = errors.New(Variable + " is not set; run this under scripts/with-postgres")
+// errNoServer says why the PostgreSQL tests are skipped.
+var errNoServer = errors.New(serverVariable + " is not set; run this under scripts/with-postgres")
 
 // NewSchema creates an empty schema, and returns a URL that leads to it and a function that drops it.
 func NewSchema(ctx context.Context) (location string, drop func() error, err error) {
-	server := os.Getenv(Variable)
+	server := os.Getenv(serverVariable)
 	if server == "" {
-		return "", nil, ErrNoServer
+		return "", nil, errNoServer
 	}
 	address, err := url.Parse(server)
 	if err != nil {
-		return "", nil, errors.New(Variable + " is no URL")
+		return "", nil, errors.New(serverVariable + " is no URL")
 	}
 	schema := "test_" + strings.ToLower(rand.Text())
 	if err := execute(ctx, server, "CREATE SCHEMA "+schema); err != nil {
@@ -56,7 +56,7 @@ type T interface {
 // Schema returns the URL of a schema that lasts as long as the test. Without a server it skips the test.
 func Schema(t T) string {
 	location, drop, err := NewSchema(context.Background())
-	if errors.Is(err, ErrNoServer) {
+	if errors.Is(err, errNoServer) {
 		t.Skip(err)
 	} else if err != nil {
 		t.Fatal(err)
@@ -71,13 +71,13 @@ func Schema(t T) string {
 
 // PooledSchema is like [Schema], but its URL leads through PgBouncer.
 func PooledSchema(t T) string {
-	pooler := os.Getenv(PoolerVariable)
+	pooler := os.Getenv(poolerVariable)
 	if pooler == "" {
-		t.Skip(PoolerVariable + " is not set; install PgBouncer, and run this under scripts/with-postgres")
+		t.Skip(poolerVariable + " is not set; install PgBouncer, and run this under scripts/with-postgres")
 	}
 	address, err := url.Parse(pooler)
 	if err != nil {
-		t.Fatal(PoolerVariable + " is no URL")
+		t.Fatal(poolerVariable + " is no URL")
 	}
 	// The query names the schema.
 	_, address.RawQuery, _ = strings.Cut(Schema(t), "?")

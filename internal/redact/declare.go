@@ -50,7 +50,7 @@ func (r *Redactor) allowParts(text string) {
 }
 
 // Reports show only the start of a body. A secret past these limits is still hidden by its name or its shape.
-const mostRead, mostSecret = 256 << 10, 16 << 10
+const maxRead, maxSecretBytes = 256 << 10, 16 << 10
 
 // AddBody declares samples, or any other text of the user's, such as a command. What its names and shapes show to
 // be secret is then hidden everywhere, and its ids may be shown.
@@ -58,12 +58,12 @@ func (r *Redactor) AddBody(bodies ...[]byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, body := range bodies {
-		r.addText(string(body[:min(len(body), mostRead)]))
+		r.addText(string(body[:min(len(body), maxRead)]))
 	}
 }
 
 func (r *Redactor) addText(text string) {
-	spans, room := r.findEvident(viewsOf(text), userLimit), mostSecret
+	spans, room := r.findEvident(viewsOf(text), userLimit), maxSecretBytes
 	for _, s := range spans {
 		secret := text[s.Start:min(s.End, s.Start+room)]
 		r.addSecret(s.Name, secret)
@@ -100,7 +100,8 @@ func (r *Redactor) AddParams(params map[string]string) {
 		if placeholder.MatchString(value) {
 			continue
 		}
-		if r.addText(value); SecretName(name) && !isSimple(value) || SecretField(name) {
+		r.addText(value)
+		if SecretName(name) && !isSimple(value) || SecretField(name) {
 			r.addSecret(name, value)
 		}
 	}

@@ -1,7 +1,9 @@
 package redact
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -29,9 +31,5 @@ func (r *Redactor) Matches(written, shown string) bool {
 func (r *Redactor) givenValues() []string {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	var values []string
-	for value := range r.given {
-		values = append(values, value)
-	}
-	return values
+	return slices.Collect(maps.Keys(r.given))
 }

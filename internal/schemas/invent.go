@@ -24,8 +24,8 @@ const (
 // A request has only what is required, in plain values. A response has the optional members near its top too, since
 // a front end will show them, in values that look real. It never goes round a cycle.
 func (s Side) Invent(schema *openapi3.Schema, name string, variant int) (any, bool) {
-	for _, s.lenient = range []bool{false, true} {
-		m := inventor{side: s}
+	for _, lenient := range []bool{false, true} {
+		m := inventor{side: Side{isResponse: s.isResponse, lenient: lenient}}
 		if value, ok := m.value(schema, name, max(variant, 0)); ok {
 			return value, true
 		}
@@ -114,17 +114,6 @@ func usualChoices(enum []any) []any {
 	return usual
 }
 
-// HasOnlyUnknownMembers reports whether a flat schema declares members, but none that an object has.
-func HasOnlyUnknownMembers(flat *openapi3.Schema, value any) bool {
-	object, _ := value.(map[string]any)
-	for name := range object {
-		if flat == nil || declared(flat, object, name) != nil {
-			return false
-		}
-	}
-	return len(object) > 0 && len(flat.Properties) > 0
-}
-
 // mayBeRealContact reports whether a document's example might be a real person's address or number.
 func (m *inventor) mayBeRealContact(shape *openapi3.Schema, name string) bool {
 	meaning := meaningOf(name)
@@ -157,27 +146,6 @@ func (m *inventor) fresh(schema, shape *openapi3.Schema, name string, variant in
 	}
 	return nil, false
 }
-
-// TypeFor returns the type of a flat schema, or the one that its keywords imply. If none do, it is a string.
-func TypeFor(flat *openapi3.Schema) string {
-	switch {
-	case flat == nil:
-	case len(flat.Type.Slice()) > 0:
-		return flat.Type.Slice()[0]
-	case len(flat.Properties)+len(flat.Required) > 0 || statesRest(flat):
-		return openapi3.TypeObject
-	case flat.Items != nil || len(flat.PrefixItems) > 0:
-		return openapi3.TypeArray
-	case flat.Min != nil || flat.Max != nil:
-		return openapi3.TypeNumber
-	case len(flat.Enum) > 0:
-		return typeOf(flat.Enum[0])
-	}
-	return openapi3.TypeString
-}
-
-// IsCompound reports whether a type is that of an object or an array.
-func IsCompound(kind string) bool { return kind == openapi3.TypeObject || kind == openapi3.TypeArray }
 
 func (m *inventor) arrays(shape *openapi3.Schema, name string, variant int) []any {
 	length := max(int(shape.MinItems), len(shape.PrefixItems), 1)

@@ -175,5 +175,5 @@ func inventNumbers(schema *openapi3.Schema, name string, variant int) []any {
 // decimal writes a number with no more decimals than its step has.
 func decimal(number, step float64) string {
 	_, fraction, _ := strings.Cut(strconv.FormatFloat(step, 'f', -1, 64), ".")
-	return strconv.FormatFloat(number+0, 'f', len(fraction), 64)
+	return strconv.FormatFloat(number+0, 'f', len(fraction), 64) // adding zero turns -0 into 0
 }

@@ -70,7 +70,8 @@ func AppendJSON(out []byte, value any, schema *openapi3.Schema, layout *Layout) 
 func ordered(value any, schema *openapi3.Schema, layout *Layout) (node media.Node) {
 	add := func(name string, member any) {
 		child := ordered(member, declared(schema, value, name), layout.Of(name))
-		child.Name, node.Children = name, append(node.Children, &child)
+		child.Name = name
+		node.Children = append(node.Children, &child)
 	}
 	switch value := value.(type) {
 	case nil:
@@ -94,6 +95,9 @@ func ordered(value any, schema *openapi3.Schema, layout *Layout) (node media.Nod
 	return node
 }
 
+// JSONText returns a value as compact JSON.
+func JSONText(value any) string { return string(AppendJSON(nil, value, nil, nil)) }
+
 // Text returns a string as it is, and any other value as JSON.
 func Text(value any) string {
 	switch value := value.(type) {
@@ -106,7 +110,7 @@ func Text(value any) string {
 	case bool:
 		return strconv.FormatBool(value)
 	case nil, []any, map[string]any:
-		return string(AppendJSON(nil, value, nil, nil))
+		return JSONText(value)
 	}
 	number, _ := floatOf(value)
 	return strconv.FormatFloat(number, 'f', -1, 64)
@@ -139,7 +143,8 @@ func WithMember(value any, path []string, member any) any {
 	if len(path) > 1 {
 		member = WithMember(object[path[0]], path[1:], member)
 	}
-	if edited[path[0]] = member; member == nil {
+	edited[path[0]] = member
+	if member == nil {
 		delete(edited, path[0])
 	}
 	return edited

@@ -94,3 +94,35 @@ func HasRulesAcrossParts(schema *openapi3.Schema) bool {
 			len(schema.AllOf) > 0 && statesRest(part)
 	})
 }
+
+// TypeFor returns the type of a flat schema, or the one that its keywords imply. If none do, it is a string.
+func TypeFor(flat *openapi3.Schema) string {
+	switch {
+	case flat == nil:
+	case len(flat.Type.Slice()) > 0:
+		return flat.Type.Slice()[0]
+	case len(flat.Properties)+len(flat.Required) > 0 || statesRest(flat):
+		return openapi3.TypeObject
+	case flat.Items != nil || len(flat.PrefixItems) > 0:
+		return openapi3.TypeArray
+	case flat.Min != nil || flat.Max != nil:
+		return openapi3.TypeNumber
+	case len(flat.Enum) > 0:
+		return typeOf(flat.Enum[0])
+	}
+	return openapi3.TypeString
+}
+
+// IsCompound reports whether a type is that of an object or an array.
+func IsCompound(kind string) bool { return kind == openapi3.TypeObject || kind == openapi3.TypeArray }
+
+// HasOnlyUnknownMembers reports whether a flat schema declares members, but none that an object has.
+func HasOnlyUnknownMembers(flat *openapi3.Schema, value any) bool {
+	object, _ := value.(map[string]any)
+	for name := range object {
+		if flat == nil || declared(flat, object, name) != nil {
+			return false
+		}
+	}
+	return len(object) > 0 && len(flat.Properties) > 0
+}

@@ -142,8 +142,9 @@ func (t *translator) parts(s *openapi3.Schema) {
 	patterned := s.PatternProperties
 	s.PatternProperties = openapi3.Schemas{}
 	for pattern, part := range patterned {
-		if s.PatternProperties[RE2(pattern)] = part; !isRE2(RE2(pattern)) {
-			delete(s.PatternProperties, RE2(pattern))
+		if pattern = RE2(pattern); isRE2(pattern) {
+			s.PatternProperties[pattern] = part
+		} else {
 			s.AdditionalProperties = openapi3.BoolSchema{Has: new(true)}
 		}
 	}

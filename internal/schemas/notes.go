@@ -50,7 +50,8 @@ func AddProperty(schema *openapi3.Schema, name string, member *openapi3.SchemaRe
 	}
 	n.flats = nil
 	n.shapes.Store(nil)
-	if schema.WithPropertyRef(name, member); n.basic != nil {
+	schema.WithPropertyRef(name, member)
+	if n.basic != nil {
 		*n.basic = makeBasic(schema)
 	}
 }

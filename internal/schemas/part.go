@@ -90,8 +90,8 @@ func (p Part) Names() []string {
 // Find returns the first of [Part.Names] that is one of these but for case and separators, or "".
 func (p Part) Find(wanted ...string) string {
 	names := p.Names()
-	for _, folded := range wanted {
-		if i := slices.IndexFunc(names, func(name string) bool { return Folded(name) == Folded(folded) }); i >= 0 {
+	for _, want := range wanted {
+		if i := slices.IndexFunc(names, func(name string) bool { return Folded(name) == Folded(want) }); i >= 0 {
 			return names[i]
 		}
 	}

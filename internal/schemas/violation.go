@@ -112,7 +112,7 @@ func firstRepeat(array any) (index string) {
 	items, _ := array.([]any)
 	seen := map[string]bool{}
 	for i, item := range items {
-		text := string(AppendJSON(nil, item, nil, nil))
+		text := JSONText(item)
 		if seen[text] {
 			return strconv.Itoa(i)
 		}
@@ -125,7 +125,7 @@ func choicesOf(schema *openapi3.Schema) string {
 	const listed = 12
 	var choices []string
 	for _, choice := range schema.Enum[:min(len(schema.Enum), listed)] {
-		choices = append(choices, string(AppendJSON(nil, choice, nil, nil)))
+		choices = append(choices, JSONText(choice))
 	}
 	if len(schema.Enum) > listed {
 		choices = append(choices, "…")
@@ -142,7 +142,8 @@ func wrongCount(count int, fewest uint64, most *uint64, what string) *Violation 
 
 // describeModern words the first cause of an error of the modern validator.
 func describeModern(err error) *Violation {
-	if outer, ok := errors.AsType[*openapi3.SchemaError](err); ok && strings.HasSuffix(outer.SchemaField, "ontains") {
+	outer, ok := errors.AsType[*openapi3.SchemaError](err)
+	if ok && slices.Contains([]string{"contains", "minContains", "maxContains"}, outer.SchemaField) {
 		return violation("has too few or too many items of the kind that it must contain")
 	}
 	cause, ok := errors.AsType[*jsonschema.ValidationError](err)

@@ -12,11 +12,7 @@ import (
 // XML returns a value as an XML document, with the names, attributes and wrappers that its schema asks for.
 func XML(value any, schema *openapi3.Schema) []byte {
 	var out bytes.Buffer
-	name := "root"
-	if flat := Flatten(schema, value); flat != nil && flat.XML != nil {
-		name = cmp.Or(flat.XML.Name, name)
-	}
-	writeElement(&out, name, value, schema)
+	writeElement(&out, cmp.Or(xmlOf(schema, value).Name, "root"), value, schema)
 	return out.Bytes()
 }
 

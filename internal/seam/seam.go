@@ -27,9 +27,8 @@ type Steps struct {
 
 	// Outermost wraps the whole server, with its CORS and its controls.
 	Outermost func(http.Handler) http.Handler
-	// Serve is all that follows routing: the five steps below, and then Keyed or Unkeyed. An operation
-	// that only reads is answered without either.
-	Serve Step
+	// A routed request takes the next five steps, and then Keyed or Unkeyed. An operation that only reads takes neither.
+
 	// Authenticate sets Credential and Account.
 	Authenticate Step
 	// Limit applies the rate limit.

@@ -43,18 +43,19 @@ func Nearest(unknown string, valid []string) (nearest string, isNear bool) {
 	for _, name := range valid {
 		folded := fold(name)
 		distance := levenshtein.ComputeDistance(unknown, folded)
-		isSlip := distance <= (max(len(unknown), len(folded))+1)/3 || distance == 2 && letters(unknown) == letters(folded)
+		isTypo := distance <= (max(len(unknown), len(folded))+1)/3 ||
+			distance == 2 && sortedLetters(unknown) == sortedLetters(folded)
 		isPart := min(len(unknown), len(folded)) >= shortestPart &&
 			(strings.Contains(folded, unknown) || strings.Contains(unknown, folded))
-		if (isSlip || isPart) && distance < least {
+		if (isTypo || isPart) && distance < least {
 			nearest, least = name, distance
 		}
 	}
 	return nearest, least < math.MaxInt
 }
 
-// letters is the same for two names in which letters were swapped.
-func letters(name string) string { return string(slices.Sorted(slices.Values([]byte(name)))) }
+// sortedLetters is the same for two names in which letters were swapped.
+func sortedLetters(name string) string { return string(slices.Sorted(slices.Values([]byte(name)))) }
 
 // Paths lists the dotted path of every field of a struct type, nested ones included.
 func Paths(structType reflect.Type) []string {

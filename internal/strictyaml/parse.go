@@ -12,8 +12,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// MaxSize is the size of the largest file that is read, in bytes.
-const MaxSize = 16 << 20
+// maxSize is the size of the largest file that is read, in bytes.
+const maxSize = 16 << 20
 
 // ReadFile parses a file.
 func ReadFile(name string) (*yaml.Node, error) {
@@ -22,7 +22,7 @@ func ReadFile(name string) (*yaml.Node, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
+	text, err := io.ReadAll(io.LimitReader(file, maxSize+1))
 	if err != nil {
 		return nil, err
 	}
@@ -31,11 +31,12 @@ func ReadFile(name string) (*yaml.Node, error) {
 
 // Parse returns the one document in text. Source names it in errors.
 func Parse(source string, text []byte) (*yaml.Node, error) {
-	if len(text) > MaxSize {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", source, MaxSize>>20)
+	if len(text) > maxSize {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", source, maxSize>>20)
 	}
 	var found *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF) && found == nil:

@@ -31,7 +31,8 @@ func (t *table[V]) add(key digest, value V) {
 	}
 	if last := len(t.free) - 1; last >= 0 {
 		place := t.free[last]
-		t.places[key], *t.at(place), t.free = place, value, t.free[:last]
+		t.free = t.free[:last]
+		t.places[key], *t.at(place) = place, value
 		return
 	}
 	place := int32(len(t.places))
@@ -39,14 +40,16 @@ func (t *table[V]) add(key digest, value V) {
 	if page == len(t.pages) {
 		t.pages = append(t.pages, make([]V, 0, pageSize))
 	}
-	t.places[key], t.pages[page] = place, append(t.pages[page], value)
+	t.places[key] = place
+	t.pages[page] = append(t.pages[page], value)
 }
 
 // delete takes a key that the table has.
 func (t *table[V]) delete(key digest) {
 	var none V
 	place := t.places[key]
-	*t.at(place), t.free = none, append(t.free, place)
+	*t.at(place) = none
+	t.free = append(t.free, place)
 	delete(t.places, key)
 }
 

@@ -71,7 +71,7 @@ func (n Name) Executor(plan *generic.Plan) Executor {
 	}
 	named := byName[n]
 	execute := named.Execute
-	if named.TakesData && n != "order" { // which reads nothing
+	if named.TakesData && n != "order" { // creating one reads no others
 		execute = withData(plan, execute)
 	}
 	named.Execute = func(c *Call) (store.Outcome, error) {

@@ -64,11 +64,7 @@ type side struct {
 }
 
 func (c *Comparison) body(r *seam.Request) side {
-	body := side{value: r.Body, sent: len(r.Raw) > 0}
-	if c.defaults {
-		body.schema = r.Schema
-	}
-	return body
+	return side{value: r.Body, sent: len(r.Raw) > 0, schema: c.schemaOf(r)}
 }
 
 // compare adds the innermost fields in which two values differ.
@@ -141,7 +137,8 @@ func (s side) canonical(r *rule) string {
 		return ""
 	}
 	var e encoder
-	if e.value(s.value, r, s.schema); s.isMember && !r.distinct && e.isAsIfOmitted(e.bytes, r, s.schema) {
+	e.value(s.value, r, s.schema)
+	if s.isMember && !r.distinct && e.isAsIfOmitted(e.bytes, r, s.schema) {
 		return ""
 	}
 	return string(e.bytes)
@@ -153,9 +150,9 @@ func (s side) shown() string {
 	case !s.sent:
 		return ""
 	case !isData:
-		return asJSON(s.value)
+		return schemas.JSONText(s.value)
 	case utf8.Valid(data):
-		return asJSON(string(data))
+		return schemas.JSONText(string(data))
 	}
 	return describe(data)
 }
@@ -172,7 +169,7 @@ func (c *Comparison) parameter(r *seam.Request, name string) string {
 func shownParameter(values []string) string {
 	var shown []string
 	for _, value := range values {
-		shown = append(shown, asJSON(value))
+		shown = append(shown, schemas.JSONText(value))
 	}
 	return strings.Join(shown, ", ")
 }
@@ -193,8 +190,6 @@ func describe(data []byte) string {
 	sum := sha256.Sum256(data)
 	return fmt.Sprintf("%d bytes, checksum %x", len(data), sum[:4])
 }
-
-func asJSON(value any) string { return string(schemas.AppendJSON(nil, value, nil, nil)) }
 
 func namesOf[M ~map[string]V, V any](a, b M) []string {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))

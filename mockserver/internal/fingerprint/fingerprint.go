@@ -94,8 +94,8 @@ func (r *rule) member(name string) *rule {
 	return member
 }
 
-// Of returns the fingerprint of a request whose body has that schema.
-func (c *Comparison) Of(r *seam.Request, schema *openapi3.Schema) [sha256.Size]byte {
+// Of returns the fingerprint of a request.
+func (c *Comparison) Of(r *seam.Request) [sha256.Size]byte {
 	e := encoders.Get().(*encoder)
 	defer e.recycle()
 	e.text('p', r.Path)
@@ -103,10 +103,7 @@ func (c *Comparison) Of(r *seam.Request, schema *openapi3.Schema) [sha256.Size]b
 	if len(r.Query) > 0 {
 		c.query(e, r)
 	}
-	if !c.defaults {
-		schema = nil
-	}
-	e.value(r.Body, &c.root, schema)
+	e.value(r.Body, &c.root, c.schemaOf(r))
 	byField := func(a, b seam.File) int { return strings.Compare(a.Field, b.Field) }
 	if len(r.Files) > 0 {
 		for _, file := range slices.SortedStableFunc(slices.Values(r.Files), byField) {
@@ -118,6 +115,14 @@ func (c *Comparison) Of(r *seam.Request, schema *openapi3.Schema) [sha256.Size]b
 		}
 	}
 	return sha256.Sum256(e.bytes)
+}
+
+// schemaOf returns the schema of a body, or nil if its defaults do not count.
+func (c *Comparison) schemaOf(r *seam.Request) *openapi3.Schema {
+	if !c.defaults {
+		return nil
+	}
+	return r.Schema
 }
 
 func (c *Comparison) query(e *encoder, r *seam.Request) {

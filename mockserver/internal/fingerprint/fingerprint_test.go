@@ -32,7 +32,7 @@ func of(comparison *fingerprint.Comparison, schema *openapi3.Schema, text string
 	GinkgoHelper()
 	body, err := media.DecodeJSON([]byte(text))
 	Expect(err).NotTo(HaveOccurred(), text)
-	return comparison.Of(&seam.Request{Path: "/", Body: body}, schema)
+	return comparison.Of(&seam.Request{Path: "/", Body: body, Schema: schema})
 }
 
 // A speller writes one value in any of its spellings.
@@ -123,7 +123,7 @@ var _ = Describe("A fingerprint", func() {
 			{Files: append(file("f", "b", ""), file("f", "a", "")...)},
 		}
 		for _, r := range requests {
-			seen[whole.Of(&r, nil)] = true
+			seen[whole.Of(&r)] = true
 		}
 		Expect(seen).To(HaveLen(len(requests)))
 	})
@@ -132,7 +132,7 @@ var _ = Describe("A fingerprint", func() {
 		body, _ := media.DecodeJSON([]byte(`{"b":[1.50,null,true],"a":"` + strings.Repeat("é", 600) + `"}`))
 		r := seam.Request{Path: "/orders", MediaType: "application/json", Query: url.Values{"q": {"1"}}, Body: body,
 			Files: []seam.File{{Field: "f", Name: "n", Data: []byte("d")}}}
-		Expect(fmt.Sprintf("%x", whole.Of(&r, nil))).To(
+		Expect(fmt.Sprintf("%x", whole.Of(&r))).To(
 			Equal("45c25ffab154b97e6b35adc2b1745228834e4a1f7bfccf77cd5c327c0684da25"))
 	})
 
@@ -201,7 +201,7 @@ func FuzzNumbers(f *testing.F) {
 		for i, text := range []string{a, b} {
 			value, _ := media.DecodeJSON([]byte(text))
 			number, isNumber := value.(json.Number)
-			sums[i] = whole.Of(&seam.Request{Body: value}, nil)
+			sums[i] = whole.Of(&seam.Request{Body: value})
 			if _, exponent, _ := strings.Cut(strings.ToLower(text), "e"); !isNumber || len(exponent) > 4 {
 				return
 			}

@@ -71,7 +71,8 @@ func (f *jpegFile) put(code, length int) {
 	f.pending = f.pending<<length | code
 	for f.count += length; f.count >= 8; f.count -= 8 {
 		next := byte(f.pending >> (f.count - 8))
-		if f.bytes = append(f.bytes, next); next == 0xFF {
+		f.bytes = append(f.bytes, next)
+		if next == 0xFF {
 			f.bytes = append(f.bytes, 0) // or it would start a marker
 		}
 	}

@@ -54,7 +54,7 @@ func (at place) spellings(member schemas.Part, name string, depth int) []any {
 		return nil
 	case schemas.EndsIn(name, "location", "in"):
 		return []any{at.in}
-	case isPointer && at.in == InBody:
+	case isPointer && at.in == inBody:
 		pointer := ""
 		if strings.HasPrefix(example, "#") {
 			pointer = "#"

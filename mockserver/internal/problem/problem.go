@@ -85,24 +85,24 @@ type Problem struct {
 	Message string
 	// Field is the part of the request that is wrong.
 	Field string
-	// In is where that travels: [InBody], or the place of a parameter. Path has the steps of a field inside others.
+	// In is where that travels: "body", or the place of a parameter. Path has the steps of a field inside others.
 	In   string
 	Path []string
 	// Execution is the id of the execution that failed.
 	Execution string
 }
 
-// InBody is the place of a field that is no parameter.
-const InBody = "body"
+// inBody is the place of a field that is no parameter.
+const inBody = "body"
 
 // From returns any reason for refusing a request as a problem. By default the request is invalid.
 func From(err error) *Problem {
 	if p, isProblem := errors.AsType[*Problem](err); isProblem {
 		return p
 	}
-	p := &Problem{Kind: Invalid, Message: err.Error(), In: InBody}
+	p := &Problem{Kind: Invalid, Message: err.Error(), In: inBody}
 	if violation, ok := errors.AsType[*schemas.Violation](err); ok {
-		p.Field, p.Path, p.In = violation.Field(), violation.Path, cmp.Or(violation.In, InBody)
+		p.Field, p.Path, p.In = violation.Field(), violation.Path, cmp.Or(violation.In, inBody)
 	}
 	return p
 }
@@ -114,7 +114,12 @@ func New(kind Kind, message string) *Problem { return &Problem{Kind: kind, Messa
 
 // InField returns a problem of a request's field, which the message names too.
 func InField(kind Kind, field, message string) *Problem {
-	return &Problem{Kind: kind, Field: field, In: InBody, Message: field + ": " + message}
+	return &Problem{Kind: kind, Field: field, In: inBody, Message: field + ": " + message}
+}
+
+// InHeader returns the problem of an invalid header.
+func InHeader(name string, err error) *Problem {
+	return &Problem{Kind: Invalid, Field: name, In: "header", Message: err.Error()}
 }
 
 // maxQuoted bounds a message or a field, either of which may quote what a client sent.
@@ -122,7 +127,8 @@ const maxQuoted = 600
 
 // Shortened returns a copy that is short enough to send.
 func (p Problem) Shortened() *Problem {
-	if p.Message = Shorten(p.Message, maxQuoted); len(p.Field) > maxQuoted {
+	p.Message = Shorten(p.Message, maxQuoted)
+	if len(p.Field) > maxQuoted {
 		p.Field, p.Path = Shorten(p.Field, maxQuoted), nil
 	}
 	return &p

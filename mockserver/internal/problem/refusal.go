@@ -50,8 +50,7 @@ func (r refusal) write(declared spec.Response) (spec.Response, bool) {
 }
 
 func (r refusal) appearsIn(text string) bool {
-	quoted := string(schemas.AppendJSON(nil, r.message, nil, nil))
-	return strings.Contains(text, r.code) && (r.addsMembers || strings.Contains(text, quoted))
+	return strings.Contains(text, r.code) && (r.addsMembers || strings.Contains(text, schemas.JSONText(r.message)))
 }
 
 var holders = strings.Fields("error errors details detail issues violations fault messages params parameters " +

@@ -16,8 +16,8 @@ import (
 	"github.com/idemspec/idemspec/spec"
 )
 
-// Documentation is the link in an answer that a contract calls documented.
-const Documentation = "https://datatracker.ietf.org/doc/html/" +
+// documentation is the link in an answer that a contract calls documented.
+const documentation = "https://datatracker.ietf.org/doc/html/" +
 	"draft-ietf-httpapi-idempotency-key-header-07#section-2.7"
 
 // A Shape is how one API writes its errors.
@@ -65,7 +65,7 @@ func (s *Shape) Render(answer spec.Answer, p *Problem) (mediaType string, body [
 		"{message}": p.Message, "{field}": p.Field, "{id}": p.Execution, "{docs}": "",
 	}
 	if answer.Documented {
-		facts["{docs}"] = Documentation
+		facts["{docs}"] = documentation
 	}
 	body, _ = json.Marshal(substitute(&s.Body, facts)) // the template came from a JSON value
 	return cmp.Or(s.MediaType, "application/json"), body
@@ -78,7 +78,7 @@ func Header(answer spec.Answer, mediaType string) http.Header {
 		header.Set("Retry-After", fmt.Sprintf("%.0f", math.Ceil(answer.RetryAfter.Seconds())))
 	}
 	if answer.Documented {
-		header.Set("Link", "<"+Documentation+`>; rel="describedby"; type="text/html"`)
+		header.Set("Link", "<"+documentation+`>; rel="describedby"; type="text/html"`)
 	}
 	return header
 }

@@ -132,31 +132,6 @@ func (c *call) received(answer *http.Response) error {
 	return nil
 }
 
-// playAfterWork lets the upstream finish its answer, unless that may be a stream, and then delays or replaces it.
-func (c *call) playAfterWork(answer *http.Response, isJSON bool) {
-	body, chosen := answer.Body, c.Event.Scenario
-	if isJSON || answer.ContentLength >= 0 {
-		start, _ := io.ReadAll(io.LimitReader(body, maxStart)) // an error comes again with the next read
-		answer.Body = struct {
-			io.Reader
-			io.Closer
-		}{io.MultiReader(bytes.NewReader(start), body), body}
-	}
-	switch {
-	case chosen.Answer == scenario.Pending && isSuccess(answer.StatusCode):
-		body.Close()
-		maps.DeleteFunc(answer.Header, func(name string, _ []string) bool { return strings.HasPrefix(name, "Content-") })
-		setJSON(answer, http.StatusAccepted, `{"status":"pending"}`)
-		c.Event.Outcome = seam.Pending
-	default:
-		c.waitOutSlow()
-	}
-	if chosen.Drop != "" {
-		body.Close()
-		answer.Body = http.NoBody
-	}
-}
-
 // conclude records what an answer shows. The body is only its start, and nil if it cannot hold an id.
 func (c *call) conclude(answer *http.Response, body []byte) {
 	e := &c.Event

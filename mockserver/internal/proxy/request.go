@@ -91,6 +91,7 @@ func keyOf(r *http.Request, body []byte, keyHeader string) string {
 	if key := keyAmong(r.Header); key != "" {
 		return key
 	}
+	// A body is parsed only if it may name a key. The first letter is left out, as it may be a capital.
 	if key := keyAmong(r.URL.Query()); key != "" || !bytes.Contains(body, []byte("dempoten")) {
 		return key
 	}

@@ -124,7 +124,8 @@ func (r *results) judge(e *journal.Event, use *keyUse, answer *http.Response) {
 	if use != nil {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if use.running--; isSuccess(status) {
+		use.running--
+		if isSuccess(status) {
 			use.judgeSuccess(e, status, markerOf(answer.Header))
 		} else {
 			use.judgeError(e, status, markerOf(answer.Header))
@@ -142,7 +143,7 @@ func (u *keyUse) judgeSuccess(e *journal.Event, status int, said marker) {
 	}
 	this := success{request: e.ID}
 	// The id of a thing that the request names, as in PATCH /orders/7, is the same in every execution.
-	if e.Result != "" && !names(e, e.Result) {
+	if e.Result != "" && !mentionsID(e, e.Result) {
 		this.result = maphash.String(seed, e.Result)
 	}
 	// Another caller may be this one with a new token or cookie.
@@ -173,8 +174,8 @@ func (u *keyUse) judgeSuccess(e *journal.Event, status int, said marker) {
 	}
 }
 
-// names reports whether a request has an id as a segment of its path, or as a string in its body.
-func names(e *journal.Event, id string) bool {
+// mentionsID reports whether a request has an id as a segment of its path, or as a string in its body.
+func mentionsID(e *journal.Event, id string) bool {
 	return strings.Contains(e.Request.URL.Path+"/", "/"+id+"/") || bytes.Contains(e.Body, []byte(`"`+id+`"`))
 }
 

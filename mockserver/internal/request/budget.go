@@ -20,7 +20,7 @@ var errNoRoom = problem.New(problem.Unavailable, "Too many large bodies are unde
 // A Budget bounds the memory of the bodies in flight, both as they came and as they are decoded.
 type Budget struct {
 	taken atomic.Int64
-	// decoders has a place for each body that is being decoded, and whose weight is not known yet.
+	// decoders has a place for each body that is being decoded, and whose size is not known yet.
 	decoders chan struct{}
 }
 
@@ -41,20 +41,20 @@ func (u *Upload) hold(size int64) error {
 // Release gives an upload's share back.
 func (u *Upload) Release() { u.Budget.taken.Add(-u.held.Swap(0)) }
 
-// weigh estimates the bytes that a decoded value takes beyond its text.
-func weigh(value any) int64 {
+// decodedSize estimates the bytes that a decoded value takes beyond its text.
+func decodedSize(value any) int64 {
 	const scalar, object = 32, 336
-	weight := int64(scalar)
+	size := int64(scalar)
 	switch value := value.(type) {
 	case []any:
 		for _, item := range value {
-			weight += weigh(item)
+			size += decodedSize(item)
 		}
 	case map[string]any:
-		weight += object
+		size += object
 		for _, member := range value {
-			weight += scalar + weigh(member)
+			size += scalar + decodedSize(member)
 		}
 	}
-	return weight
+	return size
 }

@@ -21,8 +21,8 @@ func (u *Upload) decodeWithinBudget(r *seam.Request, contentType string) error {
 	if err := decode(r, contentType); err != nil {
 		return err
 	}
-	if weight := weigh(r.Body); weight > smallBody {
-		return u.hold(int64(cap(r.Raw)) + weight)
+	if size := decodedSize(r.Body); size > smallBody {
+		return u.hold(int64(cap(r.Raw)) + size)
 	}
 	return nil
 }

@@ -55,9 +55,7 @@ func checkBody(r *seam.Request, u *Upload) error {
 		return problem.New(problem.MediaType, "Send the body uncompressed, without Content-Encoding.")
 	}
 	contentType := r.HTTP.Header.Get("Content-Type")
-	if r.MediaType = contentType; contentType != "application/json" {
-		r.MediaType = media.Bare(contentType)
-	}
+	r.MediaType = media.Bare(contentType)
 	if len(r.Raw) == 0 && r.MediaType != media.Form {
 		return errors.New("the request needs a body")
 	}

@@ -105,8 +105,10 @@ func parent(path string) string { return path[:max(strings.LastIndexByte(path, '
 func (r Route) template() (template string, names []string) {
 	variables := Variable.FindAllString(r.Path, -1)
 	for i, plain := range Variable.Split(r.Path, -1) {
-		if template += escape(plain); i < len(variables) {
-			template, names = template+"{"+strconv.Itoa(i)+"}", append(names, strings.Trim(variables[i], "{}"))
+		template += escape(plain)
+		if i < len(variables) {
+			template += "{" + strconv.Itoa(i) + "}"
+			names = append(names, strings.Trim(variables[i], "{}"))
 		}
 	}
 	return template, names

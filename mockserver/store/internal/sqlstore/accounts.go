@@ -79,7 +79,7 @@ func lockTotal(tx session) (total int64, err error) {
 // Used implements [store.Store].
 func (s *Store) Used(ctx context.Context, account string) (used int64, err error) {
 	err = s.read(ctx, func(db session) error {
-		return db.row(`SELECT used FROM {accounts} WHERE id = $1`, s.vault.accountID(account)).Scan(&used)
+		return db.row(`SELECT used FROM {accounts} WHERE id = $1`, s.crypter.accountID(account)).Scan(&used)
 	})
 	return used, noRowMeans(nil, err)
 }

@@ -23,7 +23,7 @@ var errAgain = errors.New("things have changed since the key was looked up")
 // Claim implements [store.Store]. Looking first only spares a replay the write: the insert alone decides
 // who executes, and whoever loses it looks again.
 func (s *Store) Claim(ctx context.Context, claim store.Claim) (store.Record, error) {
-	ids := s.vault.keyIDs(claim)
+	ids := s.crypter.keyIDs(claim)
 	for ctx.Err() == nil {
 		record, err := s.lookUp(ids)
 		if stale := errors.Is(err, errStale); stale || errors.Is(err, errNoRow) {
@@ -52,8 +52,8 @@ func (s *Store) take(id []byte, claim store.Claim, stale bool) (store.Record, er
 		}
 	}
 	request := &claimRequest{
-		Claim: claim, id: id, account: s.vault.accountID(claim.Account),
-		sealedFingerprint: s.vault.seal("fingerprint", id, claim.Fingerprint[:]),
+		Claim: claim, id: id, account: s.crypter.accountID(claim.Account),
+		sealedFingerprint: s.crypter.seal("fingerprint", id, claim.Fingerprint[:]),
 	}
 	err := s.claims.do(request)
 	if err = cmp.Or(err, request.refusal); errors.Is(err, store.ErrQuota) {

@@ -43,7 +43,7 @@ func sizeOf(outcome store.Outcome) int {
 
 // commitAll locks what the commits need, decides them in order, and then writes those that it admitted.
 func (s *Store) commitAll(tx session, requests []*commitRequest) error {
-	c := committer{tx: tx, vault: s.vault, objects: newObjectWriter(tx, s.vault)}
+	c := committer{tx: tx, crypter: s.crypter, objects: newObjectWriter(tx, s.crypter)}
 	if err := c.lockKeys(requests); err != nil {
 		return err
 	}
@@ -60,8 +60,8 @@ func (s *Store) commitAll(tx session, requests []*commitRequest) error {
 
 // A committer is the state of one transaction of commits.
 type committer struct {
-	tx    session
-	vault *vault
+	tx      session
+	crypter *crypter
 
 	held map[string]heldKey // by execution
 	// inTable is what the accounts' rows say, and decided what they should say after the commits so far.
@@ -140,7 +140,7 @@ func (c *committer) decide(request *commitRequest) error {
 		return nil
 	}
 
-	record, err := key.complete(c.vault, request.execution)
+	record, err := key.complete(c.crypter, request.execution)
 	if err != nil {
 		return err
 	}
@@ -153,7 +153,7 @@ func (c *committer) decide(request *commitRequest) error {
 	c.total += change.stored
 	if key.keyed {
 		c.results = append(c.results, row{key.id, record.Bill.Charge, record.Bill.Used, record.Expires.UnixMicro(),
-			change.stored, c.vault.sealResponse(key.id, record.Response)})
+			change.stored, c.crypter.sealResponse(key.id, record.Response)})
 	} else {
 		c.unkeyed = append(c.unkeyed, row{key.id})
 	}
@@ -168,7 +168,7 @@ func (c *committer) currentOutcome(outcome store.Outcome) (store.Outcome, error)
 	if err := c.objects.flush(); err != nil {
 		return outcome, err
 	}
-	return outcome.Redo(objectReader{c.vault, func(_ context.Context, do func(session) error) error { return do(c.tx) }})
+	return outcome.Redo(objectReader{c.crypter, func(_ context.Context, do func(session) error) error { return do(c.tx) }})
 }
 
 // cost is what an outcome adds to the key's account.
@@ -180,11 +180,11 @@ func (k heldKey) cost(outcome store.Outcome) balance {
 	return change
 }
 
-func (k heldKey) complete(v *vault, execution string) (record store.Record, err error) {
+func (k heldKey) complete(c *crypter, execution string) (record store.Record, err error) {
 	retention := store.Retention{TTL: time.Duration(k.ttl) * time.Microsecond, FromCompletion: k.fromCompletion}
 	record = store.Record{State: store.Complete, Execution: execution, Started: time.UnixMicro(k.started)}
 	record.Expires = retention.ExpiresAt(record.Started, time.UnixMicro(k.now))
-	record.Fingerprint, err = v.openFingerprint(k.id, k.fingerprint)
+	record.Fingerprint, err = c.openFingerprint(k.id, k.fingerprint)
 	return record, err
 }
 

@@ -66,7 +66,7 @@ func lockedInOrder(condition string) string {
 	return `id IN (SELECT id FROM {keys} WHERE ` + condition + ` ORDER BY id {for update})`
 }
 
-// pollInterval is how often a process asks after an execution, however many of its requests wait for it.
+// pollInterval is how often a process polls an execution, however many of its requests wait for it.
 const pollInterval = 20 * time.Millisecond
 
 // Wait implements [store.Store].

@@ -38,7 +38,7 @@ func (s *Store) lookUp(ids [][]byte) (store.Record, error) {
 	case request.found.stale:
 		return store.Record{}, errStale
 	}
-	return request.found.open(s.vault)
+	return request.found.open(s.crypter)
 }
 
 func lookUpAll(db session, requests []*lookUpRequest) error {
@@ -77,9 +77,9 @@ func (k *keyRow) outranks(other *keyRow) bool {
 	return other == nil || other.stale || !k.stale && k.started < other.started
 }
 
-func (k *keyRow) open(v *vault) (record store.Record, err error) {
+func (k *keyRow) open(c *crypter) (record store.Record, err error) {
 	record = store.Record{State: store.Running, Execution: k.execution, Started: time.UnixMicro(k.started)}
-	if record.Fingerprint, err = v.openFingerprint(k.id, k.fingerprint); err != nil {
+	if record.Fingerprint, err = c.openFingerprint(k.id, k.fingerprint); err != nil {
 		return store.Record{}, err
 	}
 	if k.running {
@@ -90,7 +90,7 @@ func (k *keyRow) open(v *vault) (record store.Record, err error) {
 		return record, nil
 	}
 	record.State = store.Complete
-	if record.Response, err = v.openResponse(k.id, k.response); err != nil {
+	if record.Response, err = c.openResponse(k.id, k.response); err != nil {
 		return store.Record{}, err
 	}
 	return record, nil

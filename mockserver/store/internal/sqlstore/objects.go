@@ -11,21 +11,21 @@ const unexpired = `(expires IS NULL OR expires > {clock})`
 
 // An objectWriter gathers changes to objects, to write many in one statement.
 type objectWriter struct {
-	tx    session
-	vault *vault
+	tx      session
+	crypter *crypter
 
 	pending       map[string]bool // by id
 	kept, deleted []row
 }
 
-func newObjectWriter(tx session, v *vault) *objectWriter {
-	return &objectWriter{tx: tx, vault: v, pending: map[string]bool{}}
+func newObjectWriter(tx session, c *crypter) *objectWriter {
+	return &objectWriter{tx: tx, crypter: c, pending: map[string]bool{}}
 }
 
 // add gives the objects the places from firstPlace on.
 func (w *objectWriter) add(account []byte, objects []store.Object, firstPlace int64) error {
 	for i, o := range objects {
-		id := w.vault.objectID(account, o.Collection, o.ID)
+		id := w.crypter.objectID(account, o.Collection, o.ID)
 		// A statement can change a row only once.
 		if w.pending[string(id)] {
 			if err := w.flush(); err != nil {
@@ -37,8 +37,8 @@ func (w *objectWriter) add(account []byte, objects []store.Object, firstPlace in
 			w.deleted = append(w.deleted, row{id})
 			continue
 		}
-		w.kept = append(w.kept, row{id, w.vault.collectionID(account, o.Collection), firstPlace + int64(i),
-			o.TTL.Microseconds(), w.vault.seal("body", id, o.Body)})
+		w.kept = append(w.kept, row{id, w.crypter.collectionID(account, o.Collection), firstPlace + int64(i),
+			o.TTL.Microseconds(), w.crypter.seal("body", id, o.Body)})
 	}
 	return nil
 }
@@ -60,14 +60,14 @@ func (w *objectWriter) flush() error {
 
 // An objectReader reads objects through the pool, or within a commit's transaction.
 type objectReader struct {
-	vault *vault
-	run   func(context.Context, func(db session) error) error
+	crypter *crypter
+	run     func(context.Context, func(db session) error) error
 }
 
 // Object implements [store.ObjectReader].
 func (r objectReader) Object(ctx context.Context, account, collection, id string) ([]byte, error) {
-	accountID := r.vault.accountID(account)
-	row := r.vault.objectID(accountID, collection, id)
+	accountID := r.crypter.accountID(account)
+	row := r.crypter.objectID(accountID, collection, id)
 	var sealed []byte
 	var running bool
 	// In one statement, so that a commit cannot come between the two questions.
@@ -81,7 +81,7 @@ func (r objectReader) Object(ctx context.Context, account, collection, id string
 	case err != nil:
 		return nil, err
 	case sealed != nil:
-		return r.vault.open("body", row, sealed)
+		return r.crypter.open("body", row, sealed)
 	case running:
 		return nil, store.ErrRunning
 	}
@@ -95,13 +95,13 @@ func (r objectReader) Objects(ctx context.Context, account, collection string) (
 		if err := rows.Scan(&id, &sealed); err != nil {
 			return err
 		}
-		body, err := r.vault.open("body", id, sealed)
+		body, err := r.crypter.open("body", id, sealed)
 		bodies = append(bodies, body)
 		return err
 	}
 	const query = `SELECT id, body FROM {objects} WHERE collection = $1 AND ` + unexpired + ` ORDER BY place`
 	err = r.run(ctx, func(db session) error {
-		return db.each(collect, query, r.vault.collectionID(r.vault.accountID(account), collection))
+		return db.each(collect, query, r.crypter.collectionID(r.crypter.accountID(account), collection))
 	})
 	return bodies, err
 }

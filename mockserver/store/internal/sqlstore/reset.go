@@ -29,7 +29,7 @@ func (s *Store) Forget(ctx context.Context, namespace string) error {
 	if namespace == "" {
 		return store.ErrNoNamespace
 	}
-	first := s.vault.prefix(namespace)
+	first := s.crypter.prefix(namespace)
 	last := slices.Concat(first, bytes.Repeat([]byte{0xff}, sha256.Size))
 	return s.write(ctx, func(tx session) error {
 		// Otherwise a key could be claimed and committed between two of the deletions, and lose its charge.

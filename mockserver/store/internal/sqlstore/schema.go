@@ -22,7 +22,7 @@ type SecretSource func(isNew bool) (string, error)
 // The reasons for which a database that works is not opened.
 var (
 	ErrNewerSchema = errors.New("a newer idemspec made this store")
-	ErrForeign     = errors.New("this database belongs to something else")
+	errForeign     = errors.New("this database belongs to something else")
 )
 
 func (s *Store) setUp(tx session, secret SecretSource) error {
@@ -37,20 +37,20 @@ func (s *Store) setUp(tx session, secret SecretSource) error {
 	case ours > 0:
 		return s.unlock(tx, secret)
 	case tables > 0:
-		return fmt.Errorf("%w: it has tables, but no idemspec_store; name a new one", ErrForeign)
+		return fmt.Errorf("%w: it has tables, but no idemspec_store; name a new one", errForeign)
 	}
 	return s.create(tx, secret)
 }
 
 func (s *Store) create(tx session, secret SecretSource) (err error) {
 	salt := []byte(rand.Text())
-	if s.vault, err = newVault(secret, true, salt); err != nil {
+	if s.crypter, err = newCrypter(secret, true, salt); err != nil {
 		return err
 	}
 	if err := tx.exec(schema); err != nil {
 		return err
 	}
-	return tx.exec(`INSERT INTO {store} VALUES ($1, $2, $3, 0)`, version, salt, s.vault.secretCheck())
+	return tx.exec(`INSERT INTO {store} VALUES ($1, $2, $3, 0)`, version, salt, s.crypter.secretCheck())
 }
 
 func (s *Store) unlock(tx session, secret SecretSource) (err error) {
@@ -67,10 +67,10 @@ func (s *Store) unlock(tx session, secret SecretSource) (err error) {
 	if err := tx.row(`SELECT salt, secret_check FROM {store}`).Scan(&salt, &check); err != nil {
 		return err
 	}
-	if s.vault, err = newVault(secret, false, salt); err != nil {
+	if s.crypter, err = newCrypter(secret, false, salt); err != nil {
 		return err
 	}
-	if !hmac.Equal(check, s.vault.secretCheck()) {
+	if !hmac.Equal(check, s.crypter.secretCheck()) {
 		return store.ErrWrongSecret
 	}
 	return nil

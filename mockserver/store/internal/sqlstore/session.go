@@ -89,7 +89,8 @@ func parameters(rows []row) (list string, args []any) {
 		names := make([]string, len(values))
 		for j, value := range values {
 			args = append(args, value)
-			if names[j] = "$" + strconv.Itoa(len(args)); i == 0 {
+			names[j] = "$" + strconv.Itoa(len(args))
+			if i == 0 {
 				names[j] = "CAST(" + names[j] + " AS " + typeOf(value) + ")"
 			}
 		}

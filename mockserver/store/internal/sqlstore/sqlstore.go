@@ -67,7 +67,7 @@ type Store struct {
 	reads, writes *sql.DB
 	dialect       Dialect
 	placeholders  *strings.Replacer
-	vault         *vault
+	crypter       *crypter
 	polls         singleflight.Group
 
 	lookUps       *batcher[*lookUpRequest]
@@ -95,7 +95,7 @@ func Open(ctx context.Context, reads, writes *sql.DB, dialect Dialect, secret Se
 	if err := s.write(ctx, func(tx session) error { return s.setUp(tx, secret) }); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	s.objectReader = objectReader{s.vault, s.read}
+	s.objectReader = objectReader{s.crypter, s.read}
 	return s, nil
 }
 

@@ -52,7 +52,7 @@ func dropStale(tx session, ids []row) error {
 	return err
 }
 
-// dropAbandoned tells each who asked whether there were any such rows.
+// dropAbandoned tells each request whether there were any such rows.
 func dropAbandoned(tx session, found []*bool) error {
 	dropped, err := drop(tx, deleteAbandoned)
 	for _, answer := range found {

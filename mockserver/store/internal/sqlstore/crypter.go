@@ -22,14 +22,14 @@ const (
 
 var errDamaged = errors.New("a stored record is damaged, or was changed by something else")
 
-// A vault keeps the database from knowing anything that a client sent or was sent. What is only looked
+// A crypter keeps the database from knowing anything that a client sent or was sent. What is only looked
 // up is hashed, with a key so that guesses cannot be tried. What must be read back is sealed.
-type vault struct {
+type crypter struct {
 	hashKey []byte
 	cipher  cipher.AEAD
 }
 
-func newVault(source SecretSource, isNew bool, salt []byte) (*vault, error) {
+func newCrypter(source SecretSource, isNew bool, salt []byte) (*crypter, error) {
 	secret, err := source(isNew)
 	if err != nil {
 		return nil, err
@@ -47,78 +47,78 @@ func newVault(source SecretSource, isNew bool, salt []byte) (*vault, error) {
 		return nil, err
 	}
 	gcm, err := cipher.NewGCMWithRandomNonce(block)
-	return &vault{hashKey: keys[:32], cipher: gcm}, err
+	return &crypter{hashKey: keys[:32], cipher: gcm}, err
 }
 
-func (v *vault) hash(parts ...string) []byte {
-	mac := hmac.New(sha256.New, v.hashKey)
+func (c *crypter) hash(parts ...string) []byte {
+	mac := hmac.New(sha256.New, c.hashKey)
 	mac.Write(pack.Strings(nil, parts...))
 	return mac.Sum(nil)
 }
 
-func (v *vault) secretCheck() []byte { return v.hash("secret check") }
+func (c *crypter) secretCheck() []byte { return c.hash("secret check") }
 
 // prefix starts the id of each key, account and object of a namespace. The usual namespace has none.
-func (v *vault) prefix(namespace string) []byte {
+func (c *crypter) prefix(namespace string) []byte {
 	if namespace == "" {
 		return nil
 	}
-	return v.hash("namespace", namespace)[:prefixSize]
+	return c.hash("namespace", namespace)[:prefixSize]
 }
 
-func (v *vault) accountID(account string) []byte {
-	return slices.Concat(v.prefix(store.NamespaceOf(account)), v.hash("account", account))
+func (c *crypter) accountID(account string) []byte {
+	return slices.Concat(c.prefix(store.NamespaceOf(account)), c.hash("account", account))
 }
 
 // keyIDs returns the id of a claim's row, and then the ids that the first release may have given it.
-func (v *vault) keyIDs(claim store.Claim) (ids [][]byte) {
-	prefix := v.prefix(store.NamespaceOf(claim.Account))
+func (c *crypter) keyIDs(claim store.Claim) (ids [][]byte) {
+	prefix := c.prefix(store.NamespaceOf(claim.Account))
 	if claim.Key.Value == "" {
-		return append(ids, slices.Concat(prefix, v.hash("unkeyed", claim.Execution)))
+		return append(ids, slices.Concat(prefix, c.hash("unkeyed", claim.Execution)))
 	}
 	for _, operation := range append([]string{claim.Key.Operation}, claim.LegacyOperations...) {
-		ids = append(ids, slices.Concat(prefix, v.hash("key", claim.Key.Owner, operation, claim.Key.Value)))
+		ids = append(ids, slices.Concat(prefix, c.hash("key", claim.Key.Owner, operation, claim.Key.Value)))
 	}
 	return ids
 }
 
-func (v *vault) collectionID(accountID []byte, collection string) []byte {
-	return v.hash("collection", string(accountID), collection)
+func (c *crypter) collectionID(accountID []byte, collection string) []byte {
+	return c.hash("collection", string(accountID), collection)
 }
 
-func (v *vault) objectID(accountID []byte, collection, id string) []byte {
+func (c *crypter) objectID(accountID []byte, collection, id string) []byte {
 	prefix := accountID[:len(accountID)-sha256.Size]
-	return slices.Concat(prefix, v.hash("object", string(accountID), collection, id))
+	return slices.Concat(prefix, c.hash("object", string(accountID), collection, id))
 }
 
 // seal binds a value to its column and row, so that it cannot be moved to answer someone else.
-func (v *vault) seal(column string, row, value []byte) []byte {
-	return v.cipher.Seal(nil, nil, value, append([]byte(column), row...))
+func (c *crypter) seal(column string, row, value []byte) []byte {
+	return c.cipher.Seal(nil, nil, value, append([]byte(column), row...))
 }
 
 // open never returns a nil value without an error.
-func (v *vault) open(column string, row, sealed []byte) ([]byte, error) {
-	value, err := v.cipher.Open([]byte{}, nil, sealed, append([]byte(column), row...))
+func (c *crypter) open(column string, row, sealed []byte) ([]byte, error) {
+	value, err := c.cipher.Open([]byte{}, nil, sealed, append([]byte(column), row...))
 	if err != nil {
 		return nil, errDamaged
 	}
 	return value, nil
 }
 
-func (v *vault) openFingerprint(row, sealed []byte) (store.Fingerprint, error) {
-	value, err := v.open("fingerprint", row, sealed)
+func (c *crypter) openFingerprint(row, sealed []byte) (store.Fingerprint, error) {
+	value, err := c.open("fingerprint", row, sealed)
 	if err != nil {
 		return store.Fingerprint{}, err
 	}
 	return store.Fingerprint(value), nil
 }
 
-func (v *vault) sealResponse(row []byte, r store.Response) []byte {
-	return v.seal("response", row, append(pack.Header(pack.Int(nil, int64(r.Status)), r.Header), r.Body...))
+func (c *crypter) sealResponse(row []byte, r store.Response) []byte {
+	return c.seal("response", row, append(pack.Header(pack.Int(nil, int64(r.Status)), r.Header), r.Body...))
 }
 
-func (v *vault) openResponse(row, sealed []byte) (store.Response, error) {
-	value, err := v.open("response", row, sealed)
+func (c *crypter) openResponse(row, sealed []byte) (store.Response, error) {
+	value, err := c.open("response", row, sealed)
 	if err != nil {
 		return store.Response{}, err
 	}

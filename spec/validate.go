@@ -19,14 +19,14 @@ const MaxKeyLength = 1 << 16
 
 // Validate reports a value that no API could honour. Contracts that were read from YAML are valid already.
 func (c *Contract) Validate() error {
-	if fact, err := c.impossibility(); err != nil {
+	if fact, err := c.badFact(); err != nil {
 		return fmt.Errorf("contract: %s: %w", fact, err)
 	}
 	return nil
 }
 
-// impossibility returns the first impossible fact, by its path, and what is wrong with it.
-func (c *Contract) impossibility() (string, error) {
+// badFact returns the first impossible fact, by its path, and what is wrong with it.
+func (c *Contract) badFact() (string, error) {
 	for _, find := range []func() (string, error){c.badKey, c.badAnswer, c.badHeader, c.contradiction, c.badName} {
 		if fact, err := find(); err != nil {
 			return fact, err
