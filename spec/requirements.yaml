@@ -360,7 +360,7 @@
 - id: concurrency.settles
   level: required
   text: After a race the key replays its result.
-  usually: the "in progress" answer is stored as the result; store only what the execution returned
+  usually: a duplicate's refusal is stored as the result; claim the key atomically, and let only its owner store one
   source: core, P6
 - id: concurrency.in-flight-answer
   level: required

@@ -94,7 +94,8 @@ func (t *Transport) send(request *http.Request, key string, body []byte) (*http.
 	defer cancel()
 	try := request.Clone(ctx)
 	try.Header.Set(keyHeader, key)
-	if try.Body = http.NoBody; len(body) > 0 {
+	try.Body = http.NoBody
+	if len(body) > 0 {
 		try.Body = io.NopCloser(bytes.NewReader(body))
 	}
 	response, err := cmp.Or(t.Base, http.DefaultTransport).RoundTrip(try)

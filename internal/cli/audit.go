@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -189,17 +188,6 @@ func (o *auditOptions) runUntilDecided(
 			return nil, nil, exitWith(exitUndecided, err)
 		}
 	}
-}
-
-func saveReport(file string, write func(io.Writer) error) error {
-	if file == "" {
-		return nil
-	}
-	var content bytes.Buffer
-	if err := write(&content); err != nil {
-		return err
-	}
-	return os.WriteFile(file, content.Bytes(), 0o666)
 }
 
 func runClient(cmd *cobra.Command, command []string, base string) error {

@@ -88,7 +88,7 @@ func (r *auditReport) reasonToRunAgain(before *auditReport, failure error) strin
 	for _, name := range slices.Sorted(maps.Keys(r.Troubles)) {
 		troubles, now, earlier := r.Troubles[name], r.Operations[name], before.Operations[name]
 		switch {
-		case len(troubles.Met) == len(before.Troubles[name].Met):
+		case len(troubles.Met) == len(before.Troubles[name].Met): // the last run met nothing new
 		case failure == nil && len(troubles.Unmet) > 0:
 			return name + " has not met " + strings.Join(troubles.Unmet, ", ")
 		case failure != nil && now.Provoked-now.SameKey > earlier.Provoked-earlier.SameKey:

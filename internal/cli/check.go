@@ -73,7 +73,8 @@ func check(cmd *cobra.Command, run *config.Run) error {
 		return err
 	}
 	found, err := suite.Run(cmd.Context(), run.Suite)
-	if progress.Stop(); err != nil {
+	progress.Stop()
+	if err != nil {
 		return err
 	}
 	// The files come first: they must be written even if the terminal is a pipe that has closed.

@@ -118,7 +118,7 @@ func completeChecks(_ *cobra.Command, _ []string, typed string) ([]cobra.Complet
 func completeFaults(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var names []cobra.Completion
 	for _, fault := range faults.All() {
-		names = append(names, fault.Name)
+		names = append(names, cobra.CompletionWithDesc(fault.Name, fault.Symptom))
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
 }

@@ -40,11 +40,7 @@ func (n startNotice) text(server *mockserver.Server, document *spec.Document) st
 	if len(keyed) == 0 {
 		text.WriteString("No operation declares a key. To give every POST one, add --profile core or another profile.\n")
 	}
-	// Best is one that answers in text, and needs no id in its path.
-	rank := func(operation *spec.Operation) int {
-		return slices.Index([]bool{operation.ID == "createOrder", !strings.Contains(operation.Path, "{"), true}, true)
-	}
-	slices.SortStableFunc(keyed, func(a, b *spec.Operation) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(keyed, func(a, b *spec.Operation) int { return rankAsExample(a) - rankAsExample(b) })
 	for _, operation := range keyed[:min(len(keyed), listedOperations)] {
 		request, err := server.Sample(operation.ID, uuid.NewString())
 		if err == nil && request.ContentLength <= longestSample {
@@ -56,6 +52,17 @@ func (n startNotice) text(server *mockserver.Server, document *spec.Document) st
 		text.WriteString("\nExecutions are instant. To catch a duplicate in flight, add --latency 1s.\n")
 	}
 	return text.String() + "\n"
+}
+
+// rankAsExample is lowest for the operation that is easiest to try with curl.
+func rankAsExample(operation *spec.Operation) int {
+	switch {
+	case operation.ID == "createOrder": // the other bundled APIs answer with images and PDFs
+		return 0
+	case !strings.Contains(operation.Path, "{"):
+		return 1
+	}
+	return 2
 }
 
 func summaryOf(document *spec.Document) string {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/idemspec/idemspec"
 	"github.com/idemspec/idemspec/internal/cli/config"
-	"github.com/idemspec/idemspec/internal/faults"
 	"github.com/idemspec/idemspec/mockserver"
 	"github.com/idemspec/idemspec/spec"
 )
@@ -49,13 +48,7 @@ func (o *mockOptions) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&o.AllowExternalFiles, "allow-external-files", false,
 		"follow references to files outside the document's folder")
 	flags.BoolVar(&o.AllowURLs, "allow-urls", false, "follow references to URLs")
-	var faultNames []string
-	for _, fault := range faults.All() {
-		faultNames = append(faultNames, cobra.CompletionWithDesc(fault.Name, fault.Symptom))
-	}
-	offer := cmd.RegisterFlagCompletionFunc
-	cobra.CheckErr(offer("profile", cobra.FixedCompletions(spec.Profiles(), cobra.ShellCompDirectiveDefault)))
-	cobra.CheckErr(offer("fault", cobra.FixedCompletions(faultNames, cobra.ShellCompDirectiveNoFileComp)))
+	describeFlags(cmd)
 }
 
 func (o *mockOptions) paths() map[string]*string {

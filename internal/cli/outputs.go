@@ -121,9 +121,17 @@ func (o *outputs) writeOne(file output, found *suite.Report) error {
 	if file.name == "-" {
 		return file.render(o.stdout, found)
 	}
+	return saveReport(file.name, func(out io.Writer) error { return file.render(out, found) })
+}
+
+// saveReport writes the file, if one is named. A report that cannot be rendered leaves the file as it was.
+func saveReport(name string, render func(io.Writer) error) error {
+	if name == "" {
+		return nil
+	}
 	var content bytes.Buffer
-	if err := file.render(&content, found); err != nil {
+	if err := render(&content); err != nil {
 		return err
 	}
-	return os.WriteFile(file.name, content.Bytes(), 0o666)
+	return os.WriteFile(name, content.Bytes(), 0o666)
 }

@@ -94,7 +94,8 @@ func (o *proxyOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if settings.Sink = o.Sink; !o.Serve.Quiet {
+	settings.Sink = o.Sink
+	if !o.Serve.Quiet {
 		settings.Log = cmd.OutOrStdout()
 	}
 	proxy, err := mockserver.NewProxy(settings)

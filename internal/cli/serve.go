@@ -69,11 +69,13 @@ func (o *serveOptions) listen() (listener net.Listener, base, notice string, err
 	if errors.Is(err, syscall.EADDRINUSE) {
 		err = fmt.Errorf("port %d is in use; choose another with --port, or a free one with --port 0", o.Port)
 		return nil, "", "", err
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, "", "", fmt.Errorf("%w; check --host and --port", err)
 	}
 	address := listener.Addr().(*net.TCPAddr)
-	if base = "http://" + address.String(); address.IP.IsUnspecified() {
+	base = "http://" + address.String()
+	if address.IP.IsUnspecified() {
 		base = "http://127.0.0.1:" + strconv.Itoa(address.Port)
 	}
 	notice = fmt.Sprintf("Listening on %s\nDashboard:   %[1]s/_idemspec/", base)

@@ -20,7 +20,7 @@ type Config struct {
 	Only, Skip []string
 	// LabelFilter is a Ginkgo label expression over areas, levels and "quick".
 	LabelFilter string
-	// Quick keeps to the main faults, in at most 15 executions of a correct target.
+	// Quick keeps to the main faults, in at most 15 executions of a correct target. Set-up and downstreams add more.
 	Quick bool
 	// Seed fixes the order of checks and the changes made to the sample. Zero picks one.
 	Seed int64

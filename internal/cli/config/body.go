@@ -114,7 +114,8 @@ func (b Body) text(tidy bool, read func(name string) ([]byte, error)) ([]byte, e
 	parts := make([][]byte, len(b.parts))
 	for i, part := range b.parts {
 		name, isFile := cutFile(part)
-		if parts[i] = []byte(name); isFile {
+		parts[i] = []byte(name)
+		if isFile {
 			var err error
 			if parts[i], err = read(string(Path(name).from(b.dir))); err != nil {
 				return nil, err

@@ -45,9 +45,12 @@ func (r *Run) open(o entry) (document *spec.Document, err error) {
 		return document, nil
 	}
 	profile, err := r.profileOf(o)
-	if d := o.Document; err == nil && d.OpenAPI == "" {
+	if err != nil {
+		return nil, err
+	}
+	if d := o.Document; d.OpenAPI == "" {
 		document, err = idemspec.Document(profile)
-	} else if err == nil {
+	} else {
 		options := spec.LoadOptions{Contract: profile, AllowExternalFiles: d.AllowExternalFiles, AllowURLs: d.AllowURLs}
 		document, err = spec.LoadDocument(string(d.OpenAPI), options)
 	}
@@ -145,7 +148,8 @@ func (d Document) skipped(document *spec.Document) (skipped []*spec.Operation, e
 		before := len(skipped)
 		for _, operation := range document.Operations {
 			isGlob, _ := path.Match(pattern, operation.ID) // a malformed one matches nothing, which is reported
-			if ids = append(ids, operation.ID); isGlob || pattern == operation.Method+" "+operation.Path {
+			ids = append(ids, operation.ID)
+			if isGlob || pattern == operation.Method+" "+operation.Path {
 				skipped = append(skipped, operation)
 			}
 		}

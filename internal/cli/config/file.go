@@ -59,7 +59,7 @@ func readVersioned(name string) (*yaml.Node, error) {
 	root, err := strictyaml.ReadFile(name)
 	if err != nil {
 		if strings.Contains(err.Error(), "cannot start any token") {
-			return nil, fmt.Errorf("%w; put '@FILE' in quotes, and indent with spaces", err)
+			return nil, fmt.Errorf("%w; for a body, put '@FILE' in quotes", err)
 		}
 		return nil, err
 	}

@@ -23,7 +23,8 @@ func (n Network) TLSConfig() (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--cacert: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(authorities) {
 			return nil, fmt.Errorf("--cacert: %s holds no PEM certificate (-----BEGIN CERTIFICATE-----)", n.CACert)
 		}
 	}

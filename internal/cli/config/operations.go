@@ -46,7 +46,8 @@ func (r *Run) addOperations(flagged Operation) (names []string, err error) {
 			return nil, err
 		}
 	}
-	if names = namesOf(r.Suite.Targets); picks {
+	names = namesOf(r.Suite.Targets)
+	if picks {
 		return r.pick(wanted, names, skipped)
 	}
 	return names, nil

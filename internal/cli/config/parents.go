@@ -109,7 +109,8 @@ func (r *Run) warnOfLacks() error {
 	for _, target := range r.Suite.Targets {
 		kept = append(kept, r.keptIDs[target.Operation]...)
 	}
-	if slices.Sort(kept); len(kept) > 0 {
+	if len(kept) > 0 {
+		slices.Sort(kept)
 		r.Warnings = append(r.Warnings, "the document's values are sent for "+strings.Join(slices.Compact(kept), ", ")+
 			", since the run cannot create such things; --param NAME=VALUE replaces one")
 	}

@@ -100,7 +100,7 @@ type Selection struct {
 	Only        []string `yaml:"only" again:"-" arg:"CHECK,..." help:"run only these checks, by id, area or glob"`
 	Skip        []string `yaml:"skip" again:"-" arg:"CHECK,..." help:"leave these checks out"`
 	LabelFilter string   `yaml:"labelFilter" again:"-" arg:"EXPR" help:"a Ginkgo label expression over areas and levels, such as 'required && !expiry'"`
-	Quick       bool     `yaml:"quick" help:"only the main faults, in at most 15 executions of a correct target"`
+	Quick       bool     `yaml:"quick" help:"only the main faults, in at most 15 executions of a correct target; --setup and --downstream add more"`
 }
 
 // Safety bounds what a run does.
@@ -131,7 +131,7 @@ type Gate struct {
 	Baseline      Path     `yaml:"baseline" again:"-" arg:"FILE" help:"known failures, which still run but do not fail the run"`
 	WriteBaseline Path     `yaml:"writeBaseline" again:"-" arg:"FILE" help:"record this run's failures as known, keeping the reasons that the file has"`
 	Strict        bool     `yaml:"strict" help:"let warnings fail the run"`
-	Require       []string `yaml:"require" again:"-" arg:"CHECK,..." help:"checks that leave the run undecided if they are skipped; none lifts a file's"`
+	Require       []string `yaml:"require" again:"-" arg:"CHECK,..." help:"checks that leave the run undecided if they are skipped; 'none' clears the config file's list"`
 }
 
 // Output says where reports go.

@@ -37,7 +37,8 @@ func (r *Run) signerFor(request Request) (signer, error) {
 	if id, secret, _ := strings.Cut(request.User, ":"); request.User != "" {
 		keys = aws.Credentials{AccessKeyID: id, SecretAccessKey: secret}
 	}
-	if r.redactor.Add(keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken); !keys.HasKeys() {
+	r.redactor.Add(keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken)
+	if !keys.HasKeys() {
 		return nil, errors.New("--aws-sigv4 needs --user KEY:SECRET, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	}
 	return awsSigner(request.AWSSigV4, keys)

@@ -50,7 +50,8 @@ func (r *Run) Starter(seen *suite.Observation, dir string) (text []byte, unset [
 	if err := errors.Join(observed.Encode(seen.Contract), stated.Encode(r.Suite.Targets[0].Contract)); err != nil {
 		return nil, nil, err
 	}
-	if subtract(&observed, &stated); len(observed.Content) > 0 {
+	subtract(&observed, &stated)
+	if len(observed.Content) > 0 {
 		compact(&observed, 0)
 		put(root, "contract", &observed).HeadComment = "\nWhat the endpoint was seen to do. " +
 			"Each fact is now checked: delete those that you do not promise."
@@ -90,49 +91,48 @@ func (f *Flags) starterValue(field Field, vars variables, dir string) (*yaml.Nod
 	if texts == nil {
 		return nil, nil
 	}
-	node := &yaml.Node{Kind: yaml.SequenceNode}
+	last := texts[len(texts)-1]
 	switch field.value.Interface().(type) {
 	case Headers:
-		node = headersNode(texts)
+		return headersNode(texts), nil
 	case []string:
-		node.Style = yaml.FlowStyle
-		for _, text := range splitList(strings.Join(texts, ",")) {
-			node.Content = append(node.Content, textNode(text))
-		}
+		list := listNode(splitList(strings.Join(texts, ",")))
+		list.Style = yaml.FlowStyle
+		return list, nil
 	case Texts, Commands, Steps:
-		if len(texts) == 1 {
-			return textNode(texts[0]), nil
-		}
-		for _, text := range texts {
-			node.Content = append(node.Content, textNode(text))
+		if len(texts) > 1 {
+			return listNode(texts), nil
 		}
 	case Form, Params:
-		for _, text := range texts {
-			node.Content = append(node.Content, textNode(text))
-		}
+		return listNode(texts), nil
 	case Body:
 		return bodyNode(texts, field)
 	case bool, int, float64:
-		node = &yaml.Node{Kind: yaml.ScalarNode, Value: texts[len(texts)-1]}
-	default:
-		node = textNode(texts[len(texts)-1])
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: last}, nil
 	}
-	return node, nil
+	return textNode(last), nil
+}
+
+func listNode(texts []string) *yaml.Node {
+	list := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, text := range texts {
+		list.Content = append(list.Content, textNode(text))
+	}
+	return list
 }
 
 // headersNode writes headers as a mapping, or as a list if one is empty or repeated.
 func headersNode(lines []string) *yaml.Node {
-	mapping, list := &yaml.Node{Kind: yaml.MappingNode}, &yaml.Node{Kind: yaml.SequenceNode}
+	mapping := &yaml.Node{Kind: yaml.MappingNode}
 	names := map[string]bool{}
 	for _, line := range lines {
-		list.Content = append(list.Content, textNode(line))
 		if name, value, found := strings.Cut(line, ":"); found {
 			names[strings.TrimSpace(name)] = true
 			put(mapping, strings.TrimSpace(name), textNode(strings.TrimSpace(value)))
 		}
 	}
 	if len(names) < len(lines) {
-		return list
+		return listNode(lines)
 	}
 	return mapping
 }
@@ -178,10 +178,10 @@ func inCommand(before, name string) string {
 			open = r
 		}
 	}
-	if open == '"' {
+	switch open {
+	case '"':
 		return "${" + name + "}"
-	}
-	if open == '\'' {
+	case '\'':
 		return `'"${` + name + `}"'`
 	}
 	return `"${` + name + `}"`
@@ -232,7 +232,8 @@ func subtract(observed, stated *yaml.Node) {
 			if pair[1].Kind != yaml.MappingNode {
 				continue
 			}
-			if subtract(pair[1], spoken[i].value); len(pair[1].Content) == 0 {
+			subtract(pair[1], spoken[i].value)
+			if len(pair[1].Content) == 0 {
 				continue
 			}
 		}

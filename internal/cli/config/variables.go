@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -90,7 +91,7 @@ func holderOf(secret, expected string) string {
 	}
 	slices.Sort(fitting)
 	slices.Sort(others)
-	return append(slices.Concat(fitting, others), "")[0]
+	return cmp.Or(slices.Concat(fitting, others)...)
 }
 
 // unset lists the variables that the environment lacks.

@@ -117,7 +117,8 @@ func gist(result suite.Result) string {
 	text := result.Message
 	if len(result.Findings) > 0 {
 		first := result.Findings[0]
-		if text = first.Got; first.Subject != "" {
+		text = first.Got
+		if first.Subject != "" {
 			text = first.Subject + ": " + text
 		}
 	}

@@ -92,7 +92,7 @@ func (p *plainLines) note(result suite.Result) {
 		}
 		p.doubts[result.Message] = true
 	}
-	p.terminal.line("%6.1f s  %-12s %-34s %s", elapsed, result.Status, result.ID, result.Operation)
+	p.terminal.line("%6.1f s  %-12s %-34s %s", elapsed, outcomeOf(result), result.ID, result.Operation)
 }
 
 type liveLine struct {

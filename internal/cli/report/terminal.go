@@ -110,10 +110,11 @@ func (t Terminal) operations(o outline) {
 	const shown = 20
 	t.line("\n%s  %s", t.paint(english.Plural(len(o.Sections), "operation", ""), color.Bold), o.Operations())
 	troubled := o.Troubled()
-	for _, s := range troubled[:min(len(troubled), shown)] {
+	troubled = troubled[:min(len(troubled), shown)]
+	for _, s := range troubled {
 		t.line("  %s %s", t.mark(s.Outcome()), t.hanging(s.Name+": "+s.Gist(), 4))
 	}
-	if len(o.Sections) > min(len(troubled), shown) {
+	if len(troubled) < len(o.Sections) {
 		t.line("  %s", t.paint("--verbose and --html show every operation.", color.Faint))
 	}
 }

@@ -70,7 +70,8 @@ func timelineOf(race []suite.Exchange) timeline {
 		switch {
 		case e.Identity != "":
 			executions[e.Identity], firstOfKey[e.Key] = true, cmp.Or(firstOfKey[e.Key], e.Identity)
-			if kind = "first"; e.Identity != firstOfKey[e.Key] {
+			kind = "first"
+			if e.Identity != firstOfKey[e.Key] {
 				kind, t.Split = "extra", true
 			}
 		case e.Status >= 500:

@@ -76,9 +76,10 @@ func needsField[F any](kind string, search func(payload.Policy, *payload.Request
 		case slices.ContainsFunc(t.Samples, func(r *payload.Request) bool { return len(search(t.Policy, r)) > 0 }):
 			return nil
 		case slices.ContainsFunc(t.Samples, func(r *payload.Request) bool { return payload.WouldFind(search, t.Policy, r) }):
-			return &trial.Skipped{Reason: "no " + kind + " may take any value; needs --vary", Flags: []string{"--vary"}}
+			reason := "the sample has no " + kind + " that is safe to change for this check; needs --vary"
+			return &trial.Skipped{Reason: reason, Flags: []string{"--vary"}}
 		}
-		return &trial.Skipped{Reason: "the sample has no " + kind + " that could be changed so", Inapplicable: true}
+		return &trial.Skipped{Reason: "the sample has no " + kind + " that suits this check", Inapplicable: true}
 	}
 }
 

@@ -142,7 +142,7 @@ func breakEach(t *T, calls []downstream.Call, how downstream.Scenario) (mishaps 
 				m.neverArrived = how == downstream.LoseRequest && m.settled.Completed() && !b.AwaitEffect()
 			})
 		})
-		t.Note("broke %s", what)
+		t.Note("the suite broke %s", what)
 		mishaps = append(mishaps, m)
 	}
 	return mishaps

@@ -102,8 +102,13 @@ func (o *operation) tryAgain(ctx context.Context, check *trial.Check) {
 func (o *operation) keep(j *judgement) {
 	o.mu.Lock()
 	o.judgements[j.ID] = j
+	result := j.Result
+	if j.Broken() {
+		soFar := o.results()
+		result.Known = soFar[slices.IndexFunc(soFar, func(r report.Result) bool { return r.ID == j.ID })].Known
+	}
 	o.mu.Unlock()
-	o.run.tell(j.Result)
+	o.run.tell(result)
 }
 
 // checkAlone runs a check while nothing else runs, unless that has been done.
