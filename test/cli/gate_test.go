@@ -119,7 +119,7 @@ var _ = Describe("From a staging URL to a CI gate", func() {
 		By("passing with the baseline")
 		gate := []string{"check", "--baseline", "known.yaml", "--json", "r.json", "--junit", "r.xml", "--html", "r.html",
 			"--markdown", "r.md"}
-		step(0, gate...)
+		Expect(step(0, gate...)).To(MatchRegexp(`\d s  known +scope.tenants`))
 		Expect(readReport("r.json").Results).
 			To(ContainElement(And(result("scope.tenants", suite.Fail), HaveField("Known", Not(BeEmpty())))))
 		Expect(read("r.xml")).NotTo(Or(ContainSubstring("<failure"), ContainSubstring("<error")))
