@@ -166,6 +166,7 @@ var _ = Describe("idemspec mock", func() {
 			`"lots" is no size`:                 {"--max-result", "lots"},
 			`"drop".*drop-`:                     {"--scenario", "drop"},
 			`mock.yaml:2:1.*"latncy".*atency`:   {"--config", save("mock.yaml", "quota: 1\nlatncy: 1s")},
+			"reads version 1, not 2":            {"--config", save("later.yaml", "version: 2\nnovelty: true")},
 			"variable NO_SUCH_STORE is not set": {"--config", save("env.yaml", "store: ${NO_SUCH_STORE}")},
 			"none.yaml":                         {filepath.Join(folder, "none.yaml")},
 			"--max-waiters must be at least":    {"--max-waiters", "0"},

@@ -26,6 +26,7 @@ const tokenVariable = "IDEMSPEC_TOKEN"
 
 // serveOptions are the flags and settings that the mock and the proxy share.
 type serveOptions struct {
+	Version  int               `yaml:"version"`
 	Host     string            `yaml:"host"`
 	Port     int               `yaml:"port"`
 	Scenario string            `yaml:"scenario"`
@@ -122,7 +123,7 @@ func readSettings[T any](file string, flags *pflag.FlagSet, options *T, paths ma
 }
 
 func decodeFile[T any](file string, options *T) (places strictyaml.Places, err error) {
-	node, err := strictyaml.ReadFile(file)
+	node, err := config.ReadVersioned(file)
 	if err != nil {
 		return places, err
 	}

@@ -32,7 +32,7 @@ type Baseline struct {
 
 // ReadBaseline reads a baseline.
 func ReadBaseline(name Path) (*Baseline, error) {
-	root, err := readVersioned(string(name))
+	root, err := ReadVersioned(string(name))
 	if err != nil {
 		return nil, err
 	}

@@ -32,8 +32,11 @@ type file struct {
 
 // read fills in the file. It returns the variables that the file uses, also if it fails.
 func (f *file) read(name string) (variables map[string]string, err error) {
-	root, err := readVersioned(name)
+	root, err := ReadVersioned(name)
 	if err != nil {
+		if strings.Contains(err.Error(), "cannot start any token") {
+			return nil, fmt.Errorf("%w; for a body, put '@FILE' in quotes", err)
+		}
 		return nil, err
 	}
 	f.name = name
@@ -54,13 +57,10 @@ func (f *file) read(name string) (variables map[string]string, err error) {
 	return variables, nil
 }
 
-// readVersioned parses a file, and refuses a later version before its new fields look like mistakes.
-func readVersioned(name string) (*yaml.Node, error) {
+// ReadVersioned parses a file, and refuses a later version before its new fields look like mistakes.
+func ReadVersioned(name string) (*yaml.Node, error) {
 	root, err := strictyaml.ReadFile(name)
 	if err != nil {
-		if strings.Contains(err.Error(), "cannot start any token") {
-			return nil, fmt.Errorf("%w; for a body, put '@FILE' in quotes", err)
-		}
 		return nil, err
 	}
 	top, _ := members(root) // decoding words this mistake better
