@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -103,6 +104,61 @@ var _ = Describe("An operation that acts on a parent", func() {
 		Expect(awaitCorrect()).To(And(
 			HaveField("Verdict", suite.Undecided), HaveField("Reasons", ConsistOf(ContainSubstring("--setup")))))
 		Expect(awaitFaulty()).To(And(HaveField("Verdict", suite.Failed), WithTransform(roots, ConsistOf("replay.answered"))))
+	})
+})
+
+// printing is a step that prints JSON. A %d in it is new each time.
+func printing(format string) []suite.Step {
+	var calls atomic.Int64
+	return []suite.Step{{Func: func(context.Context, bool) ([]byte, error) {
+		return []byte(strings.ReplaceAll(format, "%d", fmt.Sprint(calls.Add(1)))), nil
+	}}}
+}
+
+var _ = Describe("A set-up that makes no parent", func() {
+	awaitSame := crowd.add(visit{
+		body: `{"item":"book","qty":2,"shop":"{{setup/id}}"}`, only: []string{"scope.parents"},
+		flags: func(_ *suite.Config, target *suite.Target) { target.Setup = printing(`{"id":"shop_1"}`) },
+	}.run)
+	It("is no failure if it gives each key the same thing", func() {
+		Expect(resultOf(awaitSame(), "scope.parents")).To(And(
+			HaveField("Status", suite.Skip), HaveField("Message", ContainSubstring("the same values"))))
+	})
+
+	awaitLogin := crowd.add(visit{only: []string{"scope.parents", "replay.answered"},
+		flags: func(_ *suite.Config, target *suite.Target) {
+			target.Setup = printing(`{"token":"csrf-%d"}`)
+			target.Header.Set("X-Csrf-Token", "{{setup/token}}")
+		}}.run)
+	It("is no failure if it only signs in", func() {
+		Expect(awaitLogin()).To(HaveField("Verdict", suite.Passed))
+		Expect(resultOf(awaitLogin(), "scope.parents").Inapplicable).To(BeTrue())
+	})
+})
+
+var _ = Describe("A field that differs from key to key", func() {
+	const both = `{"item":"book","qty":2,"from":"{{setup/from}}","to":"{{setup/to}}"}`
+	ignoringTo := func(body string, otherBody []byte) func() *suite.Report {
+		return crowd.add(visit{body: body, in: ignoring("to"), only: []string{"conflict.each-field", "scope.parents"},
+			flags: func(_ *suite.Config, target *suite.Target) {
+				target.Setup, target.OtherBody = printing(`{"from":"a_%d","to":"b_%d","third":"c_%d"}`), otherBody
+			}}.run)
+	}
+
+	awaitBoth := ignoringTo(both, nil)
+	It("is named as untested if it only changes together with another", func() {
+		Expect(awaitBoth().Targets[0].UntestedFields).To(ConsistOf("from", "to"))
+	})
+
+	awaitAlone := ignoringTo(`{"item":"book","qty":2,"from":"{{setup/from}}"}`, nil)
+	It("is tested by the change of the parent if it is the only one", func() {
+		Expect(awaitAlone().Targets[0].UntestedFields).To(BeEmpty())
+	})
+
+	awaitOther := ignoringTo(both, []byte(strings.Replace(both, "setup/to", "setup/third", 1)))
+	It("is tried alone with its value from --other-data", func() {
+		Expect(resultOf(awaitOther(), "conflict.each-field")).To(And(
+			HaveField("Status", suite.Fail), HaveField("Findings", ConsistOf(HaveField("Subject", "to")))))
 	})
 })
 

@@ -208,7 +208,7 @@ var scopeNewToken = &Check{
 
 // needsParent points to --setup only if the sample seems to name a thing that one could make.
 func needsParent(t *Target) *trial.Skipped {
-	if t.HasSetup() && len(t.Sample.References()) > 0 {
+	if t.HasSetup() && len(t.ParentReferences()) > 0 {
 		return nil
 	}
 	isID := func(text string) bool {
@@ -239,6 +239,9 @@ var scopeParents = &Check{
 		t.RequireWitness()
 		first, other := t.FinishedKey(), t.NewCall(t.Sample)
 		x := t.Send(first.Retry().OnParentOf(other))
+		if !first.Parent.Differs(x.Parent, t.ParentReferences()) {
+			t.CannotTest("the set-up gave two keys the same values, so there is no other parent")
+		}
 		t.Expect(x).To(NotShare(first, expected))
 		t.Expect(x).To(NotCrash(expected))
 		switch {

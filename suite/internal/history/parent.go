@@ -58,6 +58,15 @@ func (p *Parent) Lookup(reference payload.Reference) (payload.Value, error) {
 	return payload.Value{}, fmt.Errorf("%s has no value: the step's answer has %s", reference, List(12, pointers))
 }
 
+// Differs reports whether another parent has another value for any of the references.
+func (p *Parent) Differs(other *Parent, references []payload.Reference) bool {
+	return slices.ContainsFunc(references, func(reference payload.Reference) bool {
+		ours, _ := p.Lookup(reference) // a parent that lacks a value is never used
+		theirs, _ := other.Lookup(reference)
+		return ours != theirs
+	})
+}
+
 // Translation turns a text that repeats values of this parent into one that repeats those of another.
 func (p *Parent) Translation(other *Parent) *strings.Replacer {
 	var pairs [][]string

@@ -78,7 +78,7 @@ const MaxDifferences = 256
 // value of the other's. The user never asked for such a mixture, so it is only for a used key.
 func (p Policy) Differences(r, other *Request) (changes []Change) {
 	add := func(field Field, change func() Change) {
-		if len(changes) < MaxDifferences && !p.keeps(field) && p.compares(field) {
+		if len(changes) < MaxDifferences && !p.protects(field) && p.compares(field) {
 			changes = append(changes, change().forUsedKeyOnly())
 			changes[len(changes)-1].Given = true
 		}

@@ -61,10 +61,25 @@ func (p Policy) MayChange(field Field) bool {
 // Varies reports whether the user allowed any value in this field.
 func (p Policy) Varies(field Field) bool { return p.variesAll || field.Among(p.Vary) }
 
-// keeps reports whether a field stays as it is, whatever else is allowed.
-func (p Policy) keeps(field Field) bool {
+// protects reports whether a field stays as it is, whatever else is allowed.
+func (p Policy) protects(field Field) bool {
 	holdsKey := field.Name == p.KeyField && p.KeyField != ""
-	return field.Among(p.Keep) || holdsKey || hasStandIn(field.Value) || p.GraphQL && !field.isVariable()
+	return field.Among(p.Keep) || holdsKey || p.GraphQL && !field.isVariable()
+}
+
+// keeps reports whether no value is made up for a field, whatever else is allowed.
+func (p Policy) keeps(field Field) bool { return p.protects(field) || hasStandIn(field.Value) }
+
+// PerKey returns the compared fields whose values differ from key to key. Another parent changes all of them at once,
+// which tests a field only if no other value changes with it. Such a field is left out.
+func (p Policy) PerKey(r *Request) []Field {
+	fields := slices.DeleteFunc(r.Fields(), func(field Field) bool { return !hasStandIn(field.Value) })
+	isOneReference := !slices.ContainsFunc(fields, func(field Field) bool {
+		return !hasReference(field.Value) || field.Value != fields[0].Value
+	})
+	return slices.DeleteFunc(fields, func(field Field) bool {
+		return isOneReference || p.protects(field) || !p.compares(field)
+	})
 }
 
 // Compared returns the fields of a request that a server must compare: its own, and the absent ones

@@ -164,7 +164,7 @@ func (t *Target) HarmlessChange() payload.Change {
 
 // ComparedFields lists the fields of the main sample that a target should compare.
 func (t *Target) ComparedFields() (labels []string) {
-	for _, field := range t.Policy.Compared(t.Sample) {
+	for _, field := range slices.Concat(t.Policy.Compared(t.Sample), t.Policy.PerKey(t.Sample)) {
 		isCredential := field.Part == payload.Query && redact.SecretName(field.Name)
 		if field.Part != payload.Path && !isCredential {
 			labels = append(labels, field.Label())

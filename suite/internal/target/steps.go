@@ -45,6 +45,13 @@ func (s Step) Executes() bool { return s.Func != nil || s.Request.Method != http
 // HasSetup reports whether each key acts on a parent of its own.
 func (t *Target) HasSetup() bool { return len(t.Setup) > 0 }
 
+// ParentReferences lists the values that the sample takes from the set-up, but for those that only sign it in.
+func (t *Target) ParentReferences() []payload.Reference {
+	header := t.Sample.Header.Clone()
+	maps.DeleteFunc(header, func(name string, _ []string) bool { return t.isCredential(name) })
+	return payload.References(fmt.Sprint(t.Sample.URL(), header, string(t.Sample.Body())))
+}
+
 func (t *Target) readSteps() (err error) {
 	if t.Setup, err = t.stepsOf("--setup", t.Given.Setup, nil); err != nil {
 		return err
