@@ -93,6 +93,27 @@ var _ = Describe("An API whose errors come in a 200", func() {
 		Expect(awaitBlind()).To(HaveField("Verdict", suite.Failed))
 	})
 
+	asUnion := func(code, message string) shop.Fields {
+		if code == "UNAUTHENTICATED" {
+			return atTheTop(code, message)
+		}
+		return shop.Fields{"data": shop.Fields{"order": shop.Fields{"__typename": "Problem", "message": message}}}
+	}
+	withUnion := visit{
+		body: graphQLOrder, in: graphQL(new(atomic.Bool), asUnion), only: []string{"conflict.refused", "scope.credentials"},
+	}
+	awaitUnstated := crowd.add(withUnion.run)
+	It("is told how to state the place of errors that went unrecognised", func() {
+		Expect(resultOf(awaitUnstated(), "conflict.refused").Findings).To(
+			ContainElement(HaveField("Got", ContainSubstring("errors.inSuccess"))))
+	})
+
+	withUnion.contract = "errors: {inSuccess: /data/order/__typename=Problem}"
+	awaitStated := crowd.add(withUnion.run)
+	It("keeps GraphQL's own errors if the contract states a further place", func() {
+		Expect(ids(awaitStated(), suite.Pass)).To(ConsistOf("conflict.refused", "scope.credentials"))
+	})
+
 	withFlag := alwaysOK(func(status int, answer json.RawMessage) shop.Fields {
 		return shop.Fields{"ok": status < http.StatusBadRequest, "result": answer}
 	})

@@ -38,15 +38,16 @@ func (x *Exchange) ReadErrorInSuccess() {
 	}
 }
 
-// holdsError looks where the contract says, or else where GraphQL has its errors.
+// holdsError looks where GraphQL has its errors, and where the contract says.
 func (x *Exchange) holdsError() bool {
-	switch place, wanted, isCompared := strings.Cut(x.API.Contract.Errors.InSuccess, "="); {
-	case isCompared:
-		return witness.At(x.Body, place).String() == wanted
-	case place != "":
-		return isFilled(witness.At(x.Body, place))
+	if x.API.GraphQL && isGraphQLError(gjson.ParseBytes(x.Body)) {
+		return true
 	}
-	return x.API.GraphQL && isGraphQLError(gjson.ParseBytes(x.Body))
+	place, wanted, isCompared := strings.Cut(x.API.Contract.Errors.InSuccess, "=")
+	if isCompared {
+		return witness.At(x.Body, place).String() == wanted
+	}
+	return place != "" && isFilled(witness.At(x.Body, place))
 }
 
 // isGraphQLError takes errors beside a result for a success: only some of the result's fields are then missing.

@@ -39,6 +39,9 @@ func BeRefusedAfter(first *exchange, difference string) Explainer {
 			return history.SecondExecution(first, x)
 		case first.SameExecution(x):
 			return history.Saw(x, history.GotOldResult, "the first request's result, %s", x.Marks)
+		case len(first.Marks) > 0 && len(x.Marks) == 0:
+			const cure = "if that is an error, give its place as errors.inSuccess in a contract"
+			return history.Saw(x, history.GotOldResult, "%s; %s", x, cure)
 		}
 		return history.Saw(x, history.GotOldResult, "%s", x)
 	})
