@@ -161,6 +161,21 @@ var _ = Describe("A flawed server that is not the mock", func() {
 		Expect(awaitRecipient().Targets[0].UntestedFields).To(ConsistOf("to"))
 	})
 
+	// The shop takes its key from a member, which is the same in all that the suite sends.
+	awaitStray := crowd.add(visit{body: `{"item":"book","qty":2,"idempotency_key":"first"}`, flags: withoutCounter,
+		only: []string{"key.distinct", "conflict.each-field"},
+		in: func(next http.Handler) http.Handler {
+			return editing(next, func(r *http.Request) {
+				body, _ := io.ReadAll(r.Body)
+				r.Body = io.NopCloser(bytes.NewReader(body))
+				r.Header.Set(keyHeader, fmt.Sprint(membersOf(body)["idempotency_key"]))
+			})
+		}}.run)
+	It("is not blamed for a key that was left in the sample", func() {
+		Expect(awaitStray()).To(And(HaveField("Verdict", suite.Undecided),
+			HaveField("Reasons", ContainElement(ContainSubstring("--key-member idempotency_key")))))
+	})
+
 	for origin, status := range map[string]suite.Status{"": suite.Skip, "https://app.shop.test": suite.Warn,
 		"https://admin.shop.test": suite.Pass} {
 		await := crowd.add(visit{only: []string{"key.cors"}, flags: func(_ *suite.Config, target *suite.Target) {

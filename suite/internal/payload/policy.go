@@ -121,7 +121,7 @@ func (f Field) looksSensitive() bool {
 	words := f.words()
 	namesParty := partyName.MatchString(words) && len(f.Choices()) == 0 && reserved(f) == nil
 	return f.Part == Path || redact.SecretName(words) || redact.SecretField(words) ||
-		safetyName.MatchString(words) || namesParty
+		safetyName.MatchString(words) || namesParty || spec.NamesKey(words)
 }
 
 // NamesNothing reports a field whose value cannot lead to something that exists.

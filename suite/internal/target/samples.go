@@ -251,6 +251,23 @@ func (t *Target) readFieldNames(draft spec.Sample) error {
 	return nil
 }
 
+// StrayKey returns the flag for a place in which the sample seems to have a key of its own, or "". If the target
+// reads its key there, every request is a retry of the first.
+func (t *Target) StrayKey() string {
+	for _, name := range slices.Sorted(maps.Keys(t.Sample.Header)) {
+		if value := t.Sample.Header.Get(name); spec.NamesKey(name) && payload.Shown(value) == value {
+			return "--key-header " + name
+		}
+	}
+	flags := map[payload.Part]string{payload.Body: "--key-member ", payload.Query: "--key-query "}
+	for _, field := range t.Policy.Compared(t.Sample) {
+		if flag := flags[field.Part]; flag != "" && !field.Absent && spec.NamesKey(field.Name) {
+			return flag + field.Name
+		}
+	}
+	return ""
+}
+
 // SampleAt returns the main sample as a request to another path of the document.
 func (t *Target) SampleAt(method, path string) *payload.Request {
 	request := t.Sample.At(method, t.addressOf(path, spec.Sample{}))
