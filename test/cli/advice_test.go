@@ -86,7 +86,8 @@ var _ = Describe("The advice of a report", Ordered, ContinueOnFailure, func() {
 	// follow returns the line that checks the orders at base, with a value for each flag.
 	follow := func(base string, flags []string, more ...string) []string {
 		GinkgoHelper()
-		values := map[string]string{"--replica": base + "/orders", "--profile": "contract.yaml"}
+		replica := strings.Replace(base, "127.0.0.1", "localhost", 1)
+		values := map[string]string{"--replica": replica, "--profile": "contract.yaml"}
 		values["--openapi"], values["--downstream"] = moduleRoot+"/openapi.yaml", serve(http.NotFound).URL
 		for _, flag := range flags {
 			Expect(valuesOf[flag]+values[flag]).NotTo(BeEmpty(), "a value for "+flag)

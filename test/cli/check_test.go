@@ -93,6 +93,9 @@ var _ = Describe("idemspec check", func() {
 		Entry("for an option of curl's", "curl …", "--compressed"),
 		Entry("for a pattern that matches nothing", "replay.nothing", "--only", "replay.nothing"),
 		Entry("for a cap of nothing", "--dry-run", "--max-executions", "0"),
+		Entry("for an address without a scheme", "must start with http://", "--replica", "127.0.0.1:4011"),
+		Entry("for a replica that is the endpoint", "another instance", "--replica", "/orders"),
+		Entry("for a field that the sample lacks", "(valid: item, qty)", "--keep", "items"),
 		Entry("for an empty selection", "select", "--only", "key", "--skip", "key"),
 		Entry("for a report that cannot be written", "--html", "--html", "body.json/report.html"),
 		Entry("for a report that is a folder", "--junit", "--junit", "."),
@@ -100,6 +103,15 @@ var _ = Describe("idemspec check", func() {
 		Entry("for two reports in one file", "already", "--json", "r", "--html", "./r"),
 		Entry("for curl's --json", "goes to -d", "--json", order),
 		Entry("for a baseline that would replace another file", "--write-baseline", "--write-baseline", "body.json"),
+	)
+
+	DescribeTable("names the cause and the cure of an undecided run", func(message string, flags ...string) {
+		Expect(run(3, append([]string{"check", serve(shop().ServeHTTP).URL + "/orders", "-d", order}, flags...)...)).
+			To(ContainSubstring(message))
+	},
+		Entry("for a token in JSON", "--token-cmd must print the token alone", "--token-cmd", "echo {}"),
+		Entry("for a signature that is no header", "print a line 'Name: value'", "--sign-cmd", "echo abcdef"),
+		Entry("for a counter that finds no number", "after #", "-H", alice, "--counter", "/orders#/nothing"),
 	)
 
 	It("never takes a missing URL for the mock", func() {

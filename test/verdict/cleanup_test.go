@@ -133,7 +133,7 @@ var _ = Describe("The clean-up", func() {
 	old := &warehouse{present: withID, finds: "book"}
 	awaitOld := old.cleanUp(byID, func(_ *suite.Config, target *suite.Target) { target.Identity = "/id" })
 	It("leaves the old record of an endpoint that gets or creates", func() {
-		Expect(awaitOld().Remaining).To(ConsistOf(ContainSubstring("older than the run")))
+		Expect(awaitOld().Remaining).To(ConsistOf(ContainSubstring("older than the run; name a value")))
 		Expect(old.deleted).To(BeEmpty())
 	})
 

@@ -90,13 +90,12 @@ func (c Command) sign(request *http.Request, body []byte) error {
 	}
 	printed, err := c.output(request.Context(), commandInput{stdin: bytes.NewReader(input)})
 	var signed Headers
+	isWellFormed := true
 	for line := range strings.Lines(printed) {
-		if strings.TrimSpace(line) != "" {
-			err = cmp.Or(err, signed.Set(line))
-		}
+		isWellFormed = isWellFormed && (strings.TrimSpace(line) == "" || signed.Set(line) == nil)
 	}
-	if err == nil && len(signed) == 0 {
-		err = errors.New("it printed nothing; print a line 'Name: value' for each header")
+	if err == nil && (!isWellFormed || len(signed) == 0) {
+		err = errors.New("it must print a line 'Name: value' for each header, and nothing else")
 	}
 	if err != nil {
 		return fmt.Errorf("--sign-cmd: %w", err)

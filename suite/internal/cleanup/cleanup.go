@@ -69,7 +69,8 @@ func (c *Cleaner) Vet(first, second *history.Exchange) (err error) {
 
 func requireDifferent(one, other *url.URL) error {
 	if one != nil && other != nil && one.String() == other.String() {
-		return errors.New("two keys lead to the same address, so the thing there may be older than the run")
+		return errors.New("two keys lead to the same address, so the thing there may be older than the run; " +
+			"name a value that is new for each key, or put {{unique}} in the request that creates it")
 	}
 	return nil
 }

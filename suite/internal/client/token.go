@@ -32,7 +32,7 @@ func (k *token) current(ctx context.Context) (string, error) {
 		err = errors.New("it must be one line of text")
 	}
 	if err != nil {
-		return "", fmt.Errorf("no token: %w", err)
+		return "", fmt.Errorf("no token was obtained: %w", err)
 	}
 	k.value = value
 	return value, nil

@@ -83,7 +83,8 @@ func (c urlCounter) Read(s *client.Sender) (Reading, error) {
 	}
 	number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
-		return Reading{}, fmt.Errorf("%s has no number or array there: %s", c.Name(), x)
+		const cure = "name its place after #, as a JSON pointer or as header:Name"
+		return Reading{}, fmt.Errorf("%s has no number or array there: %s; %s", c.Name(), x, cure)
 	}
 	return Reading{Value: number}, nil
 }

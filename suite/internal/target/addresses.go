@@ -69,13 +69,13 @@ func sameOrigin(a, b *url.URL) bool {
 // Resolve turns a reference into an http or https URL. The base may be nil.
 func Resolve(what string, base *url.URL, reference string) (*url.URL, error) {
 	address, err := url.Parse(reference)
-	if err != nil {
+	if err != nil && (strings.Contains(reference, "://") || strings.HasPrefix(reference, "/")) {
 		return nil, fmt.Errorf("%s is malformed: %w", what, errors.Unwrap(err))
 	}
-	if base != nil {
+	if err == nil && base != nil {
 		address = base.ResolveReference(address)
 	}
-	if address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
+	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
 		return nil, fmt.Errorf("%s must start with http:// or https:// and a host", what)
 	}
 	return address, nil
@@ -95,6 +95,9 @@ func (t *Target) readCompanions() error {
 		}
 	}
 	t.OtherOperation, t.Replica = t.sampleFor("--other-url"), t.sampleFor("--replica")
+	if t.Replica != nil && t.Replica.URL().String() == t.Sample.URL().String() {
+		return errors.New("--replica is the endpoint itself: name another instance of it")
+	}
 	switch other := t.OtherOperation; {
 	case other == nil:
 	case other.URL().String() == t.Sample.URL().String():

@@ -235,7 +235,9 @@ func (t *Target) readFieldNames(draft spec.Sample) error {
 	}
 	var names []string
 	for _, field := range fields {
-		names = append(names, field.Name)
+		if field.Part != payload.Path {
+			names = append(names, field.Name)
+		}
 	}
 	for _, name := range slices.Concat(t.Given.Keep, t.Given.Vary) {
 		_, inPath := draft.Path[name]
