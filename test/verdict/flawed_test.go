@@ -162,19 +162,22 @@ var _ = Describe("A flawed server that is not the mock", func() {
 	})
 
 	// The shop takes its key from a member, which is the same in all that the suite sends.
-	awaitStray := crowd.add(visit{body: `{"item":"book","qty":2,"idempotency_key":"first"}`, flags: withoutCounter,
-		only: []string{"key.distinct", "conflict.each-field"},
+	stray := visit{body: `{"item":"book","qty":2,"idempotency_key":"first"}`,
 		in: func(next http.Handler) http.Handler {
 			return editing(next, func(r *http.Request) {
 				body, _ := io.ReadAll(r.Body)
 				r.Body = io.NopCloser(bytes.NewReader(body))
 				r.Header.Set(keyHeader, fmt.Sprint(membersOf(body)["idempotency_key"]))
 			})
-		}}.run)
-	It("is not blamed for a key that was left in the sample", func() {
-		Expect(awaitStray()).To(And(HaveField("Verdict", suite.Undecided),
-			HaveField("Reasons", ContainElement(ContainSubstring("--key-member idempotency_key")))))
-	})
+		}}
+	for how, flags := range map[string]func(*suite.Config, *suite.Target){"with": nil, "without": withoutCounter} {
+		stray.flags = flags
+		await := patient.add(stray.run)
+		It("is not blamed for a key that was left in the sample, "+how+" a counter", func() {
+			Expect(await()).To(And(HaveField("Verdict", suite.Undecided),
+				HaveField("Reasons", ConsistOf(ContainSubstring("--key-member idempotency_key")))))
+		})
+	}
 
 	for origin, status := range map[string]suite.Status{"": suite.Skip, "https://app.shop.test": suite.Warn,
 		"https://admin.shop.test": suite.Pass} {

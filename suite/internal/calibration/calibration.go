@@ -73,6 +73,10 @@ func (c calibrator) run(timesWork bool) error {
 	if err := c.findMerging(); err != nil {
 		return err
 	}
+	if flag := c.sender.Target.StrayKey(); flag != "" && (c.Merged != "" || !c.tellsKeysApart()) {
+		return fmt.Errorf("two keys were not seen to execute separately, and the sample has a key of its own; "+
+			"give %s if the target reads that one, or else remove it", flag)
+	}
 	if c.Merged != "" {
 		c.Fault = "key.distinct"
 		return nil
@@ -85,6 +89,8 @@ func (c calibrator) run(timesWork bool) error {
 	}
 	return c.timeWork(timesWork && c.Fault == "")
 }
+
+func (c calibrator) tellsKeysApart() bool { return c.First.OtherExecution(c.Second) || c.meter.Counts() }
 
 func (c calibrator) executeTwice() (err error) {
 	// The second key's parent is made first, so that the ids of parents and of executions cannot run side by side.

@@ -63,9 +63,6 @@ func (t *T) RequireWitness() {
 // NoWitness ends a trial because nothing tells executions apart.
 func (t *T) NoWitness() {
 	doubt := cmp.Or(t.session.Meter.Doubts().Doubt(), "there is no counter; give --identity or --counter")
-	if flag := t.StrayKey(); flag != "" {
-		doubt = "the sample has a key of its own; if the target reads that one, give " + flag
-	}
 	t.Undecided("the answers do not tell executions apart, and %s", doubt)
 }
 
