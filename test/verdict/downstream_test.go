@@ -177,6 +177,16 @@ var _ = Describe("A service that calls a provider", func() {
 		Expect(roots(awaitFaultySetUp())).To(ConsistOf("downstream.lost-answer"))
 	})
 
+	awaitSurvivor := patient.add(trade{merchant: func() *merchant { return &merchant{timeout: 20 * time.Second} },
+		flags: func(config *suite.Config, target *suite.Target) {
+			config.Only, config.MaxWait = []string{"recovery.crash"}, time.Minute
+			target.Restart = func(context.Context) error { return nil }
+		}}.run)
+	It("does not pass a crash if the restart killed nothing, and the service would give up on its provider", func() {
+		Expect(resultOf(awaitSurvivor(), "recovery.crash")).To(And(
+			HaveField("Status", suite.Skip), HaveField("Message", ContainSubstring("no crash"))))
+	})
+
 	// The counter is the provider's list, and the service is restarted while it waits for its own work.
 	counted := func(config *suite.Config, target *suite.Target) {
 		config.Only, target.Counter, target.Downstreams = []string{"recovery.crash"}, target.Downstreams[0]+"/charges#", nil

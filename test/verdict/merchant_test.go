@@ -36,6 +36,8 @@ type merchant struct {
 	notifiesEarly bool
 	// triesItself repeats a failed call under one key, as a provider's library does.
 	triesItself bool
+	// timeout, if set, is how long it waits for a charge.
+	timeout time.Duration
 	// booksCharge makes a second call. If asking shows that this one is missing, it starts again with the charge.
 	booksCharge bool
 
@@ -153,6 +155,8 @@ func (m *merchant) work(process context.Context, order *merchantOrder, reference
 }
 
 func (m *merchant) charge(ctx context.Context, order string, reference any) (status int) {
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(m.timeout, time.Hour))
+	defer cancel()
 	key := map[string]string{"": order, "new": uuid.NewString()}[m.providerKey]
 	for try := 0; try == 0 || try < 3 && m.triesItself && status/100 != 2; try++ {
 		status, _ = callOut(ctx, http.MethodPost, m.provider+"/charges", key,

@@ -85,8 +85,9 @@ func crashDuringCalls(t *T, finished *Exchange) (mishaps []mishap) {
 		m := mishap{subject: what.String()}
 		m.effect = t.CountBroken(t.Sample, func(call history.Call) {
 			t.WithBreak(what, call, downstream.Hold(t.Config.MaxWait), func(b trial.Break) {
-				first := crash(t, call, finished, b.Await)
-				if b.End(); !what.IsLate() {
+				// The answer is let go at once after the restart, so that a target which survived finishes its work.
+				first := crash(t, call, finished, b.Await, b.End)
+				if !what.IsLate() {
 					requireInterruption(t, first)
 				} else if !b.AwaitRepeat() {
 					t.Note("%s was not repeated within a few seconds", what)
@@ -110,20 +111,21 @@ func crashDuringWork(t *T, finished *Exchange) []mishap {
 		skipTooFast(t)
 	}
 	m.effect = t.CountBroken(request, func(call history.Call) {
-		requireInterruption(t, crash(t, call, finished, func() { t.AwaitMovement(t.Timing().Work / 2) }))
+		requireInterruption(t, crash(t, call, finished, func() { t.AwaitMovement(t.Timing().Work / 2) }, func() {}))
 		m.settled = retryUntilSettled(t, call)
 	})
 	return []mishap{m}
 }
 
 // crash sends a call, and restarts the target at a moment. It returns what the call got.
-func crash(t *T, call history.Call, finished *Exchange, awaitMoment func()) *Exchange {
+func crash(t *T, call history.Call, finished *Exchange, awaitMoment, afterRestart func()) *Exchange {
 	call.Optional, call.Fails = true, false
 	return trial.SideBySide(t, 2, func(t *T, i int) *Exchange {
 		if i == 0 {
 			return t.SendOnce(call)
 		}
 		awaitMoment()
+		defer afterRestart()
 		return t.Restart(finished.Retry())
 	})[0]
 }
