@@ -83,6 +83,11 @@ var _ = Describe("An operation that acts on a parent", func() {
 			}))
 	}
 
+	fails("its keys know no parent, and the sample has a unique value", "scope.parents",
+		captures(&payments{keysIgnorePayment: true}, func(config *suite.Config, target *suite.Target) {
+			config.Only, target.Body = []string{"scope.parents"}, []byte(`{"amount":500,"reference":"{{unique}}"}`)
+		}))
+
 	awaitHidden := calm.add(captures(&payments{races: true, shows: "payment"},
 		func(config *suite.Config, _ *suite.Target) {
 			config.Only = []string{"concurrency.executes-once"}
@@ -150,9 +155,9 @@ var _ = Describe("A field that differs from key to key", func() {
 		Expect(awaitBoth().Targets[0].UntestedFields).To(ConsistOf("from", "to"))
 	})
 
-	awaitAlone := ignoringTo(`{"item":"book","qty":2,"from":"{{setup/from}}"}`, nil)
-	It("is tested by the change of the parent if it is the only one", func() {
-		Expect(awaitAlone().Targets[0].UntestedFields).To(BeEmpty())
+	awaitAlone := ignoringTo(`{"item":"book","qty":2,"from":"{{setup/from}}","reference":"{{unique}}"}`, nil)
+	It("is tested by the change of the parent if it alone comes from there", func() {
+		Expect(awaitAlone().Targets[0].UntestedFields).To(ConsistOf("reference"))
 	})
 
 	awaitOther := ignoringTo(both, []byte(strings.Replace(both, "setup/to", "setup/third", 1)))

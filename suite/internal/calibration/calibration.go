@@ -90,7 +90,9 @@ func (c calibrator) run(timesWork bool) error {
 	return c.timeWork(timesWork && c.Fault == "")
 }
 
-func (c calibrator) tellsKeysApart() bool { return c.First.OtherExecution(c.Second) || c.meter.Counts() }
+func (c calibrator) tellsKeysApart() bool {
+	return c.First.OtherExecution(c.Second) || c.meter.Counts()
+}
 
 func (c calibrator) executeTwice() (err error) {
 	// The second key's parent is made first, so that the ids of parents and of executions cannot run side by side.

@@ -245,6 +245,11 @@ var scopeParents = &Check{
 		t.Expect(x).To(NotShare(first, expected))
 		t.Expect(x).To(NotCrash(expected))
 		switch {
+		case x.Refused() && first.Parent.Differs(x.Parent, t.Sample.FieldReferences()):
+			// It may have been refused only because its unique values changed with the parent.
+			alone := x.Retry()
+			alone.KeepsValues = true
+			t.Expect(t.Send(alone)).To(NotShare(first, expected))
 		case x.Refused() || first.OtherExecution(x):
 		case t.API().UsedParent == nil:
 			t.Lacks("--identity", "the answers do not name their execution")

@@ -49,16 +49,15 @@ func (c *Client) permit(calls []history.Call) error {
 
 // prepare builds a call's request: with its parent, its key, its unique values and its caller's credentials.
 func (s *Sender) prepare(call history.Call) (x *history.Exchange, err error) {
-	request, parent, source := call.Request, s.parents.of(call), call.Slot()
+	request, parent := call.Request, s.parents.of(call)
 	if parent != nil {
 		if request, err = request.Resolve(parent.Lookup); err != nil {
 			return nil, s.GiveUp("%w", err)
 		}
-		source = parent.ID
 	}
 	request, header := s.Target.Keys.Put(request, call.Key, call.Keyless)
 	maps.Copy(header, call.ExtraHeader)
-	address, body := request.Encode(source, header)
+	address, body := request.Encode(call.ValueSource(parent), header)
 	x, err = s.signIn(call, wire.Request{Method: request.Method, URL: address, Header: header, Body: body, Cut: call.Cut})
 	if err == nil {
 		x.Parent = parent

@@ -35,7 +35,9 @@ type Call struct {
 	Salt string
 	// SharedParent, if set, is the owner's parent that the call acts on, in place of one that is made for it.
 	SharedParent string
-	Caller       Caller
+	// KeepsValues gives it the unique values of its own key, and not those that go with that parent.
+	KeepsValues bool
+	Caller      Caller
 	// ExtraHeader is added to the request's own.
 	ExtraHeader http.Header
 
@@ -69,7 +71,7 @@ func WithEmptyKey(request *payload.Request) Call {
 func (c Call) Retry() Call {
 	return Call{
 		Request: c.Request, Key: c.Key, Keyless: c.Keyless, Salt: c.Salt, SharedParent: c.SharedParent,
-		Caller: c.Caller, Fails: c.Fails,
+		KeepsValues: c.KeepsValues, Caller: c.Caller, Fails: c.Fails,
 	}
 }
 
@@ -111,6 +113,14 @@ func (c Call) ParentID() (id string, owner Caller) {
 
 // Slot is the same for all the calls that should share one execution.
 func (c Call) Slot() string { return cmp.Or(c.Salt, c.Key) }
+
+// ValueSource is what the call's unique values are made from. The parent may be nil.
+func (c Call) ValueSource(parent *Parent) string {
+	if parent == nil || c.KeepsValues {
+		return c.Slot()
+	}
+	return parent.ID
+}
 
 // ExpectsTrouble reports whether an error, or no answer, is a result of this call and no reason to repeat it.
 func (c Call) ExpectsTrouble() bool {

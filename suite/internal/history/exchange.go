@@ -111,10 +111,7 @@ func (x *Exchange) Latency() time.Duration { return x.FirstByte.Sub(x.Sent) }
 
 // Echoes returns the values that only this key's requests have, and that an answer may repeat.
 func (x *Exchange) Echoes() []string {
-	if x.Parent != nil {
-		return append(payload.Uniques(x.Parent.ID), x.Key)
-	}
-	return append(payload.Uniques(x.Slot()), x.Key)
+	return append(payload.Uniques(x.ValueSource(x.Parent)), x.Key)
 }
 
 // SentStatus is the status as it came.

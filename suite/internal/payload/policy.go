@@ -70,15 +70,13 @@ func (p Policy) protects(field Field) bool {
 // keeps reports whether no value is made up for a field, whatever else is allowed.
 func (p Policy) keeps(field Field) bool { return p.protects(field) || hasStandIn(field.Value) }
 
-// PerKey returns the compared fields whose values differ from key to key. Another parent changes all of them at once,
-// which tests a field only if no other value changes with it. Such a field is left out.
+// PerKey returns the compared fields whose values differ from key to key. It leaves out the only value from the set-up,
+// since another parent changes that one alone.
 func (p Policy) PerKey(r *Request) []Field {
-	fields := slices.DeleteFunc(r.Fields(), func(field Field) bool { return !hasStandIn(field.Value) })
-	isOneReference := !slices.ContainsFunc(fields, func(field Field) bool {
-		return !hasReference(field.Value) || field.Value != fields[0].Value
-	})
-	return slices.DeleteFunc(fields, func(field Field) bool {
-		return isOneReference || p.protects(field) || !p.compares(field)
+	takesOneValue := len(slices.Compact(r.FieldReferences())) == 1
+	return slices.DeleteFunc(r.Fields(), func(field Field) bool {
+		isOnlyOne := takesOneValue && hasReference(field.Value)
+		return !hasStandIn(field.Value) || isOnlyOne || p.protects(field) || !p.compares(field)
 	})
 }
 

@@ -80,6 +80,11 @@ func (r *Request) References() []Reference {
 	return References(fmt.Sprint(r.URL(), r.Header, string(r.Body())))
 }
 
+// FieldReferences lists those in its URL and its body, which a server must compare.
+func (r *Request) FieldReferences() []Reference {
+	return References(r.URL().String() + " " + string(r.Body()))
+}
+
 // Resolve puts the values of a text's references into it, as a function spells them.
 func (lookup Lookup) Resolve(text string, spell func(string) (string, error)) (_ string, err error) {
 	return referenceStandIn.ReplaceAllStringFunc(text, func(standIn string) string {

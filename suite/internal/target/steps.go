@@ -49,7 +49,7 @@ func (t *Target) HasSetup() bool { return len(t.Setup) > 0 }
 func (t *Target) ParentReferences() []payload.Reference {
 	header := t.Sample.Header.Clone()
 	maps.DeleteFunc(header, func(name string, _ []string) bool { return t.isCredential(name) })
-	return payload.References(fmt.Sprint(t.Sample.URL(), header, string(t.Sample.Body())))
+	return append(t.Sample.FieldReferences(), payload.References(fmt.Sprint(header))...)
 }
 
 func (t *Target) readSteps() (err error) {
