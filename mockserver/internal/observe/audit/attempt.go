@@ -19,7 +19,7 @@ type attempt struct {
 	secondResultOf                 uint64
 	start, end                     time.Time
 	operation, route               string
-	key, site, page                string
+	key, site, page, notice        string
 	outcome                        seam.Outcome
 	status, gateway                int
 	retryAfter                     time.Duration
@@ -32,7 +32,7 @@ func attemptOf(e *journal.Entry) *attempt {
 	return &attempt{
 		id: e.ID, caller: e.Caller, bytes: e.Bytes, fingerprint: e.Fingerprint, secondResultOf: e.SecondResultOf,
 		start: e.Start, end: e.End,
-		operation: e.Operation, route: e.Route, key: e.Key, site: e.Site, page: e.Page,
+		operation: e.Operation, route: e.Route, key: e.Key, site: e.Site, page: e.Page, notice: e.Notice,
 		outcome: e.Outcome, status: e.Status, gateway: e.Scenario.Drop.Gateway(), retryAfter: e.RetryAfter,
 		setback: setbackOf(e), executed: e.Executed, answered: e.Answered(), abandoned: e.Abandoned,
 		opaqueCredential: e.OpaqueCredential,
@@ -42,6 +42,11 @@ func attemptOf(e *journal.Entry) *attempt {
 // asksAs reports whether two attempts ask for the same thing, keys aside.
 func (a *attempt) asksAs(b *attempt) bool {
 	return (a.bytes == b.bytes || a.fingerprint != 0 && a.fingerprint == b.fingerprint) && a.route == b.route
+}
+
+// differsFrom reports whether two attempts are known to ask for different things.
+func (a *attempt) differsFrom(b *attempt) bool {
+	return a.fingerprint != 0 && b.fingerprint != 0 && !a.asksAs(b)
 }
 
 // equals reports whether one client asked for the same thing twice.

@@ -82,6 +82,9 @@ var _ = DescribeTable("The audit finds a fault, but not in the history next to i
 	Entry("two tests with one fixture, of which the first gives up", "new-key-on-retry?",
 		[]call{at(0, k1).lost(), at(100, k2).lost(), at(200, k2).replayed()},
 		[]call{at(0, k1).lost(), at(100, k2).of("lamp").lost(), at(200, k2).of("lamp").replayed()}),
+	Entry("a key that only the retries have", "new-key-on-retry",
+		[]call{at(0, "").lost(), at(100, k1).lost(), at(200, k1).replayed()},
+		[]call{at(0, ""), at(100, k1).lost(), at(200, k1).replayed()}),
 	Entry("a refreshed token", "new-key-on-retry",
 		[]call{at(0, k1).lost().holding("old"), at(100, k2).holding("new")},
 		[]call{at(0, k1).lost().holding("old"), at(100, k1).holding("new"), at(200, k2).holding("new")}),
@@ -125,6 +128,9 @@ var _ = DescribeTable("The audit finds a fault, but not in the history next to i
 	Entry("an edit", "key-kept-after-edit",
 		[]call{at(0, k1), at(100, k1).of("lamp").conflict()},
 		[]call{at(0, k1).of("").gets(seam.Rejected, http.StatusBadRequest, 0), at(100, k1)}),
+	Entry("an edit that the API does not refuse", "key-kept-after-edit?",
+		[]call{at(0, k1), at(100, k1).of("lamp").replayed()},
+		[]call{at(0, k1), at(100, k1).spelt("BOOK").replayed()}),
 	Entry("a key from before the mock started", "key-kept-after-edit",
 		[]call{at(0, k1).conflict()},
 		[]call{at(0, k1).replayed()}),
@@ -204,6 +210,13 @@ var _ = DescribeTable("A retry counts", func(calls ...call) {
 	Entry("before the abort is noticed", at(0, k1).abandonedAt(102), at(101, k1).replayed()),
 	Entry("with a refreshed token", at(0, k1).lost().holding("old"), at(100, k1).holding("new")),
 )
+
+var _ = It("says so if a retry without a key had one in the wrong place", func() {
+	retry := at(100, "")
+	retry.Notice = "The header X is ignored."
+	report := play(audit.New("", nil), at(0, "").lost(), retry)
+	Expect(report.Findings[0].Cases[0].Evidence).To(HaveSuffix("(no key). The header X is ignored."))
+})
 
 var _ = It("keeps a finding whose request it has forgotten", func() {
 	calls := []call{at(0, k1).lost(), at(1, k2)}

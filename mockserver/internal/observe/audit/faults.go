@@ -71,8 +71,9 @@ var (
 	}
 	twoResults = Fault{
 		"upstream-two-results", spec.Required,
-		"The upstream gave one key two results, so it did the work twice. The client is not at fault.",
-		"Unless the key had expired, the API does not honour it. Run idemspec check on the API to find out why.",
+		"The upstream gave one key two results, so it did the work twice.",
+		"See that the key had not expired, and that it has the name which the API reads. " +
+			"If so, the API does not honour it: run idemspec check on the API to find out why.",
 	}
 	weakKey = Fault{
 		"weak-key", spec.Advisory,

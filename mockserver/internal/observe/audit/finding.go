@@ -23,7 +23,10 @@ func (a *Auditor) finding(fault Fault, earlier, later *attempt, format string, a
 
 // find reports and logs what is certain.
 func (a *Auditor) find(fault Fault, earlier, later *attempt, format string, args ...any) {
-	f := a.finding(fault, earlier, later, format, args...)
+	a.report(a.finding(fault, earlier, later, format, args...))
+}
+
+func (a *Auditor) report(f *Finding) {
 	a.logFinding(f)
 	a.certain.add(*f)
 }

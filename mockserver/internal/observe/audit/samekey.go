@@ -8,6 +8,7 @@ import (
 
 	"github.com/idemspec/idemspec/internal/seam"
 	"github.com/idemspec/idemspec/mockserver/internal/observe/journal"
+	"github.com/idemspec/idemspec/spec"
 )
 
 const (
@@ -88,6 +89,13 @@ func (a *Auditor) checkReuse(now *attempt, past *history) {
 	case past.wasExecuted() && owner.route != now.route && now.outcome != seam.Rejected:
 		a.find(keyAcrossOperations, owner, now,
 			"%v called %s; #%d used the same key for %s.", owner, owner.operation, now.id, now.operation)
+	case now.outcome == seam.Replayed && past.wasExecuted() && owner.differsFrom(now):
+		// Only a warning: a proxy cannot tell an edit from a new signature or another spelling.
+		f := a.finding(keyKeptAfterEdit, owner, now,
+			"%v took the key; #%d sent it with another request and got the first answer. Any change in it was lost.",
+			owner, now.id)
+		f.Level = spec.Advisory
+		a.report(f)
 	case now.outcome != seam.Conflict:
 	case past.wasExecuted():
 		a.find(keyKeptAfterEdit, owner, now,

@@ -57,7 +57,7 @@ func (a *Auditor) repeatOf(w *wait) *Finding {
 		return nil
 	case !w.past.mayHaveRun:
 		doubt = " The first was refused, so nothing was done twice."
-	case a.namespace != "":
+	case a.namespace != "", w.key == "": // no test gives up on a key that it never had
 	case gaveUp:
 		doubt = " The client had given up on the first key, so this is right only if it was another order."
 	case w.next.keptAfter(w.setback):
@@ -79,6 +79,9 @@ func differences(first, repeat *attempt) (remarks string) {
 	}
 	if first.page != repeat.page {
 		remarks += " In between, " + journal.PageHeader + " changed."
+	}
+	if repeat.notice != "" {
+		remarks += " " + repeat.notice
 	}
 	return remarks
 }
