@@ -33,7 +33,7 @@ type Transport struct {
 	Attempts int
 	Timeout  time.Duration
 	// InProgress tells the API's "still running" from its "key reused"; both are often 409.
-	// The default is a 202, or a 409 with Retry-After.
+	// The default is every 202 and 409: to take "still running" for a refusal invites a second charge.
 	InProgress func(*http.Response) bool
 	// Failed tells the API's own report of a failed execution from another 5xx, behind which the work may have been
 	// done. By default no 5xx is trusted.
@@ -125,7 +125,7 @@ func (t *Transport) meaningOf(response *http.Response) meaning {
 	switch status := response.StatusCode; {
 	case status == http.StatusTooManyRequests || status == http.StatusRequestTimeout:
 		return later
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+	case status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusGone:
 		return denied
 	case inProgress(response), status >= http.StatusInternalServerError && (t.Failed == nil || !t.Failed(response)):
 		return unknown
@@ -134,8 +134,7 @@ func (t *Transport) meaningOf(response *http.Response) meaning {
 }
 
 func usualInProgress(response *http.Response) bool {
-	return response.StatusCode == http.StatusAccepted ||
-		response.StatusCode == http.StatusConflict && response.Header.Get("Retry-After") != ""
+	return response.StatusCode == http.StatusAccepted || response.StatusCode == http.StatusConflict
 }
 
 func backoff(attempt int) time.Duration {

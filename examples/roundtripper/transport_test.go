@@ -77,7 +77,7 @@ var _ = Describe("The transport", func() {
 
 	DescribeTable("after half an answer", func(status int, want string) {
 		var calls atomic.Int32
-		answer, key := send(&Transport{}, serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		answer, key := send(&Transport{Attempts: 2}, serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			if calls.Add(1) == 1 {
 				w.Header().Set("Content-Length", "100")
 			} else {
@@ -86,5 +86,10 @@ var _ = Describe("The transport", func() {
 			_, _ = io.WriteString(w, "text")
 		})), "", "")
 		Expect(answer + key).To(MatchRegexp(want))
-	}, Entry("asks again", 201, "^201 text$"), Entry("does not take a 401 for the outcome", 401, "^[0-9a-f-]{36}$"))
+	},
+		Entry("asks again", 201, "^201 text$"),
+		Entry("does not take a 401 for the outcome", 401, "^[0-9a-f-]{36}$"),
+		Entry("nor a 409 without Retry-After", 409, "^[0-9a-f-]{36}$"),
+		Entry("nor the 410 of an expired key", 410, "^[0-9a-f-]{36}$"),
+	)
 })
