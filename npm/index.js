@@ -1,5 +1,4 @@
 const { spawn } = require("node:child_process");
-const { binary } = require("./binary.js");
 const { connect } = require("./controls.js");
 
 /** @import * as types from "./index" */
@@ -20,12 +19,6 @@ function startProxy(upstream, options = {}) {
  */
 const flag = (name, value) => (value === undefined ? [] : [`--${name}=${value}`]);
 
-/** @type {Set<import("node:child_process").ChildProcess>} */
-const running = new Set();
-process.on("exit", () => {
-  for (const program of running) program.kill();
-});
-
 /**
  * @param {string[]} command
  * @param {types.StartOptions} options
@@ -34,21 +27,22 @@ process.on("exit", () => {
  */
 async function start(command, { port = 0, config, token = process.env.IDEMSPEC_TOKEN, args = [] }, operand) {
   const flags = ["--quiet", `--port=${port}`, ...flag("config", config), ...args];
-  const program = spawn(binary(), [...command, ...flags, ...(operand ? ["--", operand] : [])], {
-    stdio: ["ignore", "pipe", "pipe"],
+  const words = [require.resolve("./cli.js"), ...command, ...flags, ...(operand ? ["--", operand] : [])];
+  const program = spawn(process.execPath, words, {
+    stdio: ["ignore", "pipe", "pipe", "ipc"], // cli.js stops the server when this channel closes
     env: { ...process.env, IDEMSPEC_TOKEN: token }, // other users can read a command line
   });
-  running.add(program);
-  const ended = new Promise((resolve) => program.on("close", resolve)).then(() => void running.delete(program));
+  /** @type {Promise<void>} */
+  const ended = new Promise((resolve) => program.on("close", () => resolve()));
 
   let output = "";
   let errors = "";
   /** @type {string} */
   const url = await new Promise((resolve, reject) => {
-    program.stderr.on("data", (text) => {
+    program.stderr?.on("data", (text) => {
       errors = (errors + text).slice(-10_000);
     });
-    program.stdout.on("data", (text) => {
+    program.stdout?.on("data", (text) => {
       output = (output + text).slice(0, 10_000);
       const address = /^Listening on (\S+)\r?\n/m.exec(output)?.[1];
       if (address) resolve(address);

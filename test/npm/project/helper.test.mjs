@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { it } from "node:test";
 import { connect, startMock, startProxy } from "idemspec";
@@ -59,9 +59,13 @@ it("says what is wrong", async (t) => {
   assert.throws(() => mock.namespace(""), /1 to 200/);
 });
 
-it("stops a mock whose program has ended", async () => {
-  const script = 'require("idemspec").startMock().then(({ url }) => { console.log(url); process.exit(); })';
-  const mock = connect(execFileSync("node", ["-e", script], { encoding: "utf8" }).trim());
+// Vitest ends its workers with a signal, so no handler of "exit" runs.
+it("stops a mock whose program has been killed", async () => {
+  const script = 'require("idemspec").startMock().then(({ url }) => console.log(url))';
+  const program = spawn("node", ["-e", script]);
+  const mock = connect(String(await once(program.stdout, "data")).trim());
+  await mock.totals();
+  program.kill("SIGKILL");
   await assert.rejects(async () => {
     for (const deadline = Date.now() + 30_000; Date.now() < deadline; ) await mock.totals();
   });
