@@ -154,7 +154,7 @@ func (o *auditOptions) run(cmd *cobra.Command, command []string) error {
 	if err != nil {
 		return err
 	}
-	report.findGaps(keyed)
+	report.findGaps(keyed, o.Proxy.Upstream != "")
 	code := report.judge(failure, cmd.Context().Err() != nil)
 	report.print(cmd.OutOrStdout())
 	if err := errors.Join(saveReport(o.JSON, report.writeJSON), saveReport(o.JUnit, report.writeJUnit)); err != nil {

@@ -100,12 +100,14 @@ func (r *auditReport) reasonToRunAgain(before *auditReport, failure error) strin
 }
 
 // findGaps lists what was not tested, of the operations that were called and of the given ones.
-func (r *auditReport) findGaps(keyed []string) {
+func (r *auditReport) findGaps(keyed []string, realAPI bool) {
 	r.Untested = []auditGap{}
 	add := func(operation, reason string) { r.Untested = append(r.Untested, auditGap{operation, reason}) }
 	for _, name := range slices.Sorted(maps.Keys(r.Operations)) {
 		switch retries, unmet := r.Operations[name], r.Troubles[name].Unmet; {
 		case slices.ContainsFunc(r.Findings, func(f auditFinding) bool { return f.Gates && f.Operation == name }):
+		case retries.Provoked == 0 && realAPI:
+			add(name, "was never provoked; if it has no key, name it in a rule, or leave it out with --skip-operation")
 		case retries.Provoked == 0:
 			add(name, "was never provoked")
 		case retries.SameKey == 0:

@@ -87,6 +87,16 @@ var _ = Describe("idemspec proxy", func() {
 		Entry(nil, "forgetful reset correct", 1, `FAIL new-key-on-retry .*\n +in +POST /orders`),
 	)
 
+	It("says that it has not tested a call without a key", func(ctx context.Context) {
+		api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(http.StatusCreated)
+		}))
+		DeferCleanup(api.Close)
+		args := []string{"audit", "--upstream", api.URL, "--key-header", "Other", "--", os.Args[0], auditedClient, "correct"}
+		Expect(cli.Main(ctx, args, nil, out, out)).To(Equal(3))
+		Expect(out).To(gbytes.Say(`Not tested: POST /orders was never provoked; if it has no key, `))
+	})
+
 	It("does not fail a client for the fault of its API", func(ctx context.Context) {
 		var ids atomic.Int32
 		Expect(audit(ctx, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

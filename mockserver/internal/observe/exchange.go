@@ -61,7 +61,7 @@ func (x *Exchange) Steer(path string, keyed bool) (scenario.Scenario, error) {
 	}
 	var err error
 	x.choice, err = x.state.Rules.Pick(request)
-	if e.Scenario, e.Rule = x.choice.Scenario, x.choice.Rule; e.Scenario.Drop != "" {
+	if e.Scenario, e.Rule, e.Named = x.choice.Scenario, x.choice.Rule, x.choice.Named; e.Scenario.Drop != "" {
 		x.Withhold()
 	}
 	return e.Scenario, err
@@ -74,7 +74,9 @@ func (x *Exchange) identify(path string) scenario.Request {
 		Header: e.Request.Header, Method: e.Request.Method, Target: e.RequestTarget(), Path: path, Body: e.Body,
 		Operation: e.Operation, Key: e.Key,
 	}
-	e.Keyed = e.Keyed && !x.observer.skipped.Has(request)
+	if x.observer.skipped.Has(request) {
+		e.Keyed, e.MayTakeKey = false, false
+	}
 	return request
 }
 

@@ -61,7 +61,8 @@ func (c *call) identify() {
 	}
 	e.Operation = r.Method + " " + templateOf(redact.Without(r.URL.EscapedPath(), e.Credential))
 	e.Keyed = c.seen.routes.note(e.Operation, e.Key != "") && !c.handler.isSink()
-	if e.Keyed && (!e.Partial || r.ContentLength > 0) {
+	e.MayTakeKey = !e.Keyed && !c.handler.isSink() && (r.Method == http.MethodPost || r.Method == http.MethodPatch)
+	if (e.Keyed || e.MayTakeKey) && (!e.Partial || r.ContentLength > 0) {
 		e.Fingerprint = fingerprint(r, e.RequestTarget(), e.Body, e.Key)
 	}
 }

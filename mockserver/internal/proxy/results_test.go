@@ -206,6 +206,22 @@ var _ = It("A sink takes every webhook, and loses the first answer to each event
 	Expect(p.call("GET /_idemspec/audit", "").get("findings")).To(MatchJSON(`[]`))
 })
 
+var _ = DescribeTable("A write that never has a key, and is sent again after a loss,",
+	func(operation string, skipped []string, want string) {
+		p := start(mockserver.ProxyConfig{
+			Upstream: upstream(scripted).URL, Audit: mockserver.Audit{SkipOperations: skipped},
+			Rules: []mockserver.Rule{{Scenario: "drop-response, once", Operation: operation}},
+		})
+		Expect(p.call("POST /pay", book, "X-Answer: 201").Status).To(BeZero())
+		p.call("POST /pay", book, "X-Answer: 201")
+		p.call("GET /cart", "", "X-Answer: 200")
+		Expect(p.call("GET /_idemspec/audit", "").get("[findings.#.fault,operations.@keys]")).To(MatchJSON(want))
+	},
+	Entry("is a fault if a rule names it", "POST /pay", nil, `[["keyless-retry"], ["POST /pay"]]`),
+	Entry("is otherwise only listed, as it may be a login", "*", nil, `[[], ["POST /pay"]]`),
+	Entry("can be skipped", "POST /pay", []string{"POST /pay"}, `[[], []]`),
+)
+
 var _ = It("keeps the routes and keys of namespaces apart, and does not forward their header", func() {
 	const inA, inB = "Idemspec-Namespace: a", "Idemspec-Namespace: b"
 	var orders atomic.Int32

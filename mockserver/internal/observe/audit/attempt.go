@@ -75,6 +75,7 @@ func setbackOf(e *journal.Entry) setback {
 	gateway := e.Scenario.Drop.Gateway()
 	switch {
 	case e.IsOpen():
+	case e.MayTakeKey && !e.Named: // nothing says that it is unsafe to repeat
 	case e.Abandoned, e.Lost && e.Scenario.Hold > 0:
 		return setback{kind: timedOut}
 	case gateway != 0, e.Outcome == journal.Unknown && e.Status >= http.StatusInternalServerError:

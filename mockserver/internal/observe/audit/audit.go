@@ -87,7 +87,7 @@ func (a *Auditor) ReportSinceStart() Report {
 // Observe takes in a request as it starts, as it ends, or both at once.
 func (a *Auditor) Observe(entry *journal.Entry) {
 	// Of a request that was turned away before it was understood, not even the key is known.
-	if !entry.Keyed || entry.Outcome == seam.Rejected && entry.Fingerprint == 0 {
+	if !entry.Keyed && !entry.MayTakeKey || entry.Outcome == seam.Rejected && entry.Fingerprint == 0 {
 		return
 	}
 	a.mu.Lock()

@@ -21,7 +21,7 @@ type Report struct {
 	// Lost is about requests that got no answer, and Busy about those that were told to come back.
 	Lost Retries `json:"lost"`
 	Busy Retries `json:"busy"`
-	// Operations has the sum of both for each operation that takes a key and was called.
+	// Operations has the sum of both for each operation that takes a key, or may, and was called.
 	Operations map[string]Retries `json:"operations"`
 }
 

@@ -517,7 +517,7 @@ components:
         busy: {$ref: "#/components/schemas/Retries"}
         operations:
           type: object
-          description: The sum of `lost` and `busy` for each operation that takes a key and was called.
+          description: The sum of `lost` and `busy` for each operation that takes a key, or may, and was called.
           additionalProperties: {$ref: "#/components/schemas/Retries"}
         troubles:
           type: object

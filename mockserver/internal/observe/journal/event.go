@@ -33,6 +33,8 @@ type Event struct {
 	// Operation is the id of the operation, if a route matched, and Keyed says that it takes a key.
 	Operation string
 	Keyed     bool
+	// MayTakeKey says that a proxy has seen no key on this kind of write: it may be a payment, or only a login.
+	MayTakeKey bool
 	// Route tells operations apart even if their ids change. It is Operation by default.
 	Route string
 	// Key is the one that the client sent, unquoted; never one that the mock made up.
@@ -50,6 +52,8 @@ type Event struct {
 	// Scenario is what steered the request, and Rule is the id of the rule that chose it, if one did.
 	Scenario scenario.Scenario
 	Rule     int
+	// Named says that a rule chose the request by its route.
+	Named bool
 
 	Outcome    seam.Outcome
 	Status     int

@@ -160,6 +160,8 @@ type Choice struct {
 	Scenario
 	// Rule is the id of the first rule that gave it, or zero if the header did.
 	Rule int
+	// Named says that one of the rules names the request's route.
+	Named bool
 	// Released is closed when an answer is no longer to be held.
 	Released <-chan struct{}
 	// holder is the id of the rule that holds the answer.
@@ -214,6 +216,7 @@ func (r *Rules) apply(request Request, key uint64) (choice Choice) {
 		taken = append(taken, rule)
 		r.count(counter)
 		choice.Scenario, choice.Rule = choice.join(rule.scenario), taken[0].ID
+		choice.Named = choice.Named || rule.pattern != ""
 		if rule.Applied++; rule.scenario.Hold > 0 {
 			rule.Holding++
 			choice.holder, choice.Released = rule.ID, rule.ended
