@@ -103,6 +103,9 @@ func compileRoute(text string, routes []string) (pattern string, err error) {
 		parts[2] = plain
 	}
 	route := strings.ToUpper(parts[1]) + " " + parts[2]
+	if strings.Contains(route, "/:") && !slices.Contains(routes, route) {
+		return "", fmt.Errorf("%q would match no request; write a variable in braces, as in POST /orders/{id}", text)
+	}
 	overlaps := func(other string) bool { return fits(patternOf(route), other) || fits(patternOf(other), route) }
 	if len(routes) > 0 && !slices.ContainsFunc(routes, overlaps) {
 		return "", fmt.Errorf("no operation has the route %q; %s", text, strictyaml.Suggest(route, routes))

@@ -164,6 +164,7 @@ var _ = Describe("Rules", func() {
 		Entry("no scenario", scenario.Rule{Next: 1}, "needs a scenario"),
 		Entry("an unknown operation", scenario.Rule{Scenario: "fail", Operation: "pya"}, `did you mean "pay"?`),
 		Entry("a path alone", scenario.Rule{Scenario: "fail", Operation: "/pay"}, "a method and a path"),
+		Entry("a variable as in Express", scenario.Rule{Scenario: "fail", Operation: "POST /carts/:id/pay"}, "in braces"),
 		Entry("a percentage", scenario.Rule{Scenario: "fail", Share: 25}, "0.25 for a quarter"),
 		Entry("no number", scenario.Rule{Scenario: "fail", Share: math.NaN()}, "a fraction"),
 		Entry("a negative count", scenario.Rule{Scenario: "fail", Next: -1}, "cannot be negative"),
