@@ -86,12 +86,16 @@ func (a *Auditor) ReportSinceStart() Report {
 
 // Observe takes in a request as it starts, as it ends, or both at once.
 func (a *Auditor) Observe(entry *journal.Entry) {
-	// Of a request that was turned away before it was understood, not even the key is known.
-	if !entry.Keyed && !entry.MayTakeKey || entry.Outcome == seam.Rejected && entry.Fingerprint == 0 {
+	if !entry.Keyed && !entry.MayTakeKey {
 		return
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.certain.countIn(entry.Operation, Retries{})
+	// Of a request that was turned away before it was understood, not even the key is known.
+	if entry.Outcome == seam.Rejected && entry.Fingerprint == 0 {
+		return
+	}
 	now := attemptOf(entry)
 	past := a.historyOf(now)
 	if !entry.Continues {
@@ -103,7 +107,6 @@ func (a *Auditor) Observe(entry *journal.Entry) {
 }
 
 func (a *Auditor) arrived(now *attempt, past *history, entry *journal.Entry) {
-	a.certain.count(now, Retries{})
 	a.noteCaller(now)
 	a.matchWaits(now, past, entry)
 	if past.first == now {

@@ -218,6 +218,11 @@ var _ = It("says so if a retry without a key had one in the wrong place", func()
 	Expect(report.Findings[0].Cases[0].Evidence).To(HaveSuffix("(no key). The header X is ignored."))
 })
 
+var _ = It("knows that an operation was called, even if only with invalid requests", func() {
+	report := play(audit.New("", nil), at(0, k1).gets(seam.Rejected, http.StatusBadRequest, 0).unread())
+	Expect(report.Operations).To(Equal(map[string]audit.Retries{"order": {}}))
+})
+
 var _ = It("keeps a finding whose request it has forgotten", func() {
 	calls := []call{at(0, k1).lost(), at(1, k2)}
 	for i := range 1100 {
