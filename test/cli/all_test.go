@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -44,7 +45,7 @@ paths:
 // depots is an API that knows which of its things exist. The mock accepts any id, and so cannot show that.
 type depots struct {
 	// findsByName makes POST /depots answer with the depot of that name, if there is one.
-	findsByName, ignoresMoveKeys bool
+	findsByName, ignoresMoveKeys atomic.Bool
 
 	mu sync.Mutex
 	// things has the path of each, by its id less one. The first oldThings were there before the run.
@@ -85,9 +86,9 @@ func (d *depots) serve(w http.ResponseWriter, r *http.Request) {
 	key, request := r.Header.Get("Idempotency-Key"), r.URL.Path+string(body)
 	stored, isRetry := d.answers[key]
 	switch {
-	case !isRetry || key == "" || d.ignoresMoveKeys && fields.To != nil:
+	case !isRetry || key == "" || d.ignoresMoveKeys.Load() && fields.To != nil:
 		id := d.names[fields.Name]
-		if id == 0 || !d.findsByName {
+		if id == 0 || !d.findsByName.Load() {
 			id = len(d.things) + 1
 			d.things, d.created = append(d.things, fmt.Sprint(r.URL.Path, "/", id)), append(d.created, request)
 		}
@@ -147,7 +148,7 @@ var _ = Describe("A document's parents", func() {
 	})
 
 	It("are not used if two keys get the same one", func() {
-		api.findsByName = true
+		api.findsByName.Store(true)
 		Expect(check(3, "--all")).To(MatchRegexp(`POST /depots gave two keys the same /data/id.*{{unique}}`))
 		Expect(created()).To(BeEmpty())
 	})
@@ -161,7 +162,7 @@ var _ = Describe("A document's parents", func() {
 
 	Describe("with one operation's sample in the file", func() {
 		BeforeEach(func() {
-			api.findsByName = true
+			api.findsByName.Store(true)
 			write("idemspec.yaml", "url: "+base+`
 openapi: depots.yaml
 all: true
@@ -180,7 +181,7 @@ operations:
 		})
 
 		It("are made again by the command under a failure", func() {
-			api.ignoresMoveKeys = true
+			api.ignoresMoveKeys.Store(true)
 			shell(0, `idemspec check --operation createCrate`)
 			run(1, "check", "--json", "r.json", "--param", "to_depot_id=4")
 			failure := readReport("r.json").Results[1]

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"text/template"
 
@@ -22,10 +21,11 @@ import (
 )
 
 // limitRequests makes nginx answer 503 to most of a wide race.
-const limitRequests = "limit_req zone=api burst=10 nodelay;"
+const limitRequests = "limit_req zone=api burst=5 nodelay;"
 
-// startPayments runs two replicas of the payment service on one new schema, and returns the URL of nginx before them.
-func startPayments(binary, limit string, flags ...string) string {
+// startPayments runs two replicas of the payment service on one new schema. It returns the URL of nginx before them,
+// and the file in which nginx logs each status.
+func startPayments(binary, limit string, flags ...string) (base, log string) {
 	GinkgoHelper()
 	database, drop, err := pgtest.NewSchema(context.Background())
 	Expect(err).NotTo(HaveOccurred())
@@ -51,7 +51,7 @@ func startPayments(binary, limit string, flags ...string) string {
 	}
 	launch(command(folder, nginx, "-e", "stderr", "-p", folder, "-c", config.Name()))
 	Eventually(statusOf).WithArguments("http://" + site.Address).Should(Equal(http.StatusNotFound))
-	return "http://" + site.Address
+	return "http://" + site.Address, filepath.Join(folder, "status.log")
 }
 
 // checkPayments checks operations of the service's document, with the parents that it leads to.
@@ -83,23 +83,17 @@ func checkPayments(ctx context.Context, base string, ids ...string) *suite.Repor
 	return report
 }
 
-// metLimit reports whether nginx turned a request away.
-func metLimit(report *suite.Report) bool {
-	return slices.ContainsFunc(report.Results, func(result suite.Result) bool {
-		return slices.ContainsFunc(result.Exchanges, func(x suite.Exchange) bool {
-			return x.Status == http.StatusServiceUnavailable
-		})
-	})
-}
-
 var _ = Describe("A payment service on PostgreSQL, as two replicas behind nginx,", Ordered, ContinueOnFailure, func() {
 	var binary string
 	BeforeAll(func() { binary = build("payments") })
 
 	DescribeTable("passes, with one warning,", func(ctx context.Context, limit string, ids ...string) {
-		report := checkPayments(ctx, startPayments(binary, limit), ids...)
+		base, log := startPayments(binary, limit)
+		report := checkPayments(ctx, base, ids...)
 		Expect(report).To(HaveField("Verdict", suite.Passed), "%q", report.Reasons)
-		Expect(metLimit(report)).To(Equal(limit != ""))
+		statuses, err := os.ReadFile(log)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(strings.Contains(string(statuses), "503")).To(Equal(limit != ""), "whether nginx turned a request away")
 		for _, id := range ids {
 			results := resultsOf(report, id)
 			want := map[string]string{"normalization.spelling": ""} // its fingerprint tells 300 from 300.0
@@ -117,7 +111,8 @@ var _ = Describe("A payment service on PostgreSQL, as two replicas behind nginx,
 	)
 
 	DescribeTable("is seen to refund twice if each replica has its own locks", func(ctx context.Context, limit string) {
-		report := checkPayments(ctx, startPayments(binary, limit, "-lock-in-process"), "createRefund")
+		base, _ := startPayments(binary, limit, "-lock-in-process")
+		report := checkPayments(ctx, base, "createRefund")
 		Expect(report).To(HaveField("Verdict", suite.Failed), "%q", report.Reasons)
 		results := resultsOf(report, "createRefund")
 		Expect(results["concurrency.executes-once"].Status).To(Equal(suite.Fail))
