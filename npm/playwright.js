@@ -53,7 +53,10 @@ const fixtures = {
   },
 
   context: async ({ context, extraHTTPHeaders, idemspec, baseURL }, use) => {
-    await context.setExtraHTTPHeaders({ ...extraHTTPHeaders, ...idemspec.headers });
+    // A test that sets its own headers must not drop out of its namespace, where it would pass unseen.
+    const setHeaders = context.setExtraHTTPHeaders.bind(context);
+    context.setExtraHTTPHeaders = (headers) => setHeaders({ ...headers, ...idemspec.headers });
+    await context.setExtraHTTPHeaders({ ...extraHTTPHeaders });
     // Another site would refuse the header in its CORS preflight. The app's own servers may pass requests on.
     const ours = [idemspec.url, baseURL ?? idemspec.url].map((url) => new URL(url).hostname);
     await context.route(

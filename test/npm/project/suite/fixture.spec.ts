@@ -46,5 +46,7 @@ test.describe("with headers and a base URL of its own", () => {
     expect(await read(own)).toBe(idemspec.name);
     expect(await (await request.get("/namespace")).text()).toBe(idemspec.name);
     expect(await read(own.replace("localhost", "other.localhost"))).toBe("none");
+    await page.context().setExtraHTTPHeaders({ "X-Own": "2" });
+    expect(await read(own)).toBe(idemspec.name);
   });
 });
