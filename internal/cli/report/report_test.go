@@ -54,6 +54,12 @@ var _ = Describe("A report of version 1", func() {
 		Expect(os.ReadFile(fixtureFile)).To(MatchJSON(render(report.JSON, fixture())))
 	})
 
+	It("gives a reason once for the leftovers that share it", func() {
+		found := fixture()
+		found.Targets[0].Remaining = []string{"a: got 500", "b: got 500", "c: got 403"}
+		Expect(render(terminal, found)).To(MatchRegexp(`remaining +a, b: got 500, c: got 403\n`))
+	})
+
 	It("shows a terminal each root cause once, the gravest first, and ends with the verdict", func() {
 		text := render(terminal, fixture())
 		Expect(text).To(MatchRegexp(`(?s)FAIL concurrency.executes-once.*` +

@@ -106,17 +106,27 @@ type fact struct{ Label, Text string }
 // shownRemains is how many leftovers are named outside the JSON report.
 const shownRemains = 12
 
+// remains names the first leftovers. Those in a row that have one reason share it.
+func (s *section) remains() string {
+	shown := slices.Clone(s.Remaining[:min(len(s.Remaining), shownRemains)])
+	for i := 1; i < len(shown); i++ {
+		if name, reason, _ := strings.Cut(shown[i-1], ": "); strings.HasSuffix(shown[i], ": "+reason) {
+			shown[i-1] = name
+		}
+	}
+	if more := len(s.Remaining) - shownRemains; more > 0 {
+		shown = append(shown, fmt.Sprintf("and %d more (--json lists all)", more))
+	}
+	return strings.Join(shown, ", ")
+}
+
 // Facts says how far the results of the section can be trusted, and what the run left behind.
 func (s *section) Facts() []fact {
 	facts := []fact{{"witness", s.Witness}, {"executions", fmt.Sprint(s.Executions)}}
 	if s.CleanedUp > 0 {
 		facts = append(facts, fact{"cleaned up", fmt.Sprint(s.CleanedUp)})
 	}
-	remains := strings.Join(s.Remaining[:min(len(s.Remaining), shownRemains)], ", ")
-	if more := len(s.Remaining) - shownRemains; more > 0 {
-		remains += fmt.Sprintf(", and %d more (--json lists all)", more)
-	}
-	facts = append(facts, fact{"remaining", remains}, fact{"untested", strings.Join(s.Untested, ", ")})
+	facts = append(facts, fact{"remaining", s.remains()}, fact{"untested", strings.Join(s.Untested, ", ")})
 	if len(s.UntestedFields) > 0 {
 		facts = append(facts, fact{"untested", "the fields " + s.untestedFields()})
 	}
