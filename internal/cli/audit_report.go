@@ -140,7 +140,7 @@ func (r *auditReport) judge(failure error, interrupted bool) (code int) {
 		r.Reason = "The client made " + english.Plural(r.mistakes(), "kind of mistake", "kinds of mistake") + "."
 	case provoked == 0:
 		r.Reason = "No retry was provoked: the command must send a valid request to $IDEMSPEC_URL, for an operation " +
-			"that takes a key. --verbose shows what came."
+			"that takes a key, and any upstream must be running. --verbose shows what came."
 	case sameKey == 0:
 		r.Reason = "The client never retried with the same key, so nothing shows that it would."
 	case failure != nil:

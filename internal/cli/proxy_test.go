@@ -97,6 +97,14 @@ var _ = Describe("idemspec proxy", func() {
 		Expect(out).To(gbytes.Say(`Not tested: POST /orders was never provoked; if it has no key, `))
 	})
 
+	It("passes no client while the API is down", func(ctx context.Context) {
+		api := httptest.NewServer(http.NotFoundHandler())
+		api.Close()
+		args := []string{"audit", "--upstream", api.URL, "--", os.Args[0], auditedClient, "stops-at-502 idle"}
+		Expect(cli.Main(ctx, args, nil, out, out)).To(Equal(3))
+		Expect(out).To(gbytes.Say("upstream must be running"))
+	})
+
 	It("does not fail a client for the fault of its API", func(ctx context.Context) {
 		var ids atomic.Int32
 		Expect(audit(ctx, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

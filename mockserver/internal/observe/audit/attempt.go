@@ -76,6 +76,7 @@ func setbackOf(e *journal.Entry) setback {
 	switch {
 	case e.IsOpen():
 	case e.MayTakeKey && !e.Named: // nothing says that it is unsafe to repeat
+	case e.Outcome == seam.Rejected && e.Status == http.StatusBadGateway: // a proxy's upstream is down
 	case e.Abandoned, e.Lost && e.Scenario.Hold > 0:
 		return setback{kind: timedOut}
 	case gateway != 0, e.Outcome == journal.Unknown && e.Status >= http.StatusInternalServerError:
