@@ -142,6 +142,15 @@ var _ = Describe("A flawed server that is not the mock", func() {
 		})
 	}
 
+	awaitWideGap := waveFor("concurrency.executes-once").add(visit{
+		Style: shop.Style{Work: 500 * time.Millisecond}, in: layer{gap: 90 * time.Millisecond}.around,
+		only:  []string{"concurrency.executes-once", "concurrency.whole-execution"},
+		flags: func(_ *suite.Config, target *suite.Target) { target.Counter, target.SlowBody = "", nil },
+	}.run)
+	It("has a gap blamed as such, though a duplicate that was sent into the work falls into it", func() {
+		Expect(roots(awaitWideGap())).To(ConsistOf("concurrency.executes-once"))
+	})
+
 	for _, server := range doubtfulServers {
 		server.visit.only = []string{server.check}
 		await := crowd.add(server.visit.run)

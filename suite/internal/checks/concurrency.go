@@ -42,9 +42,9 @@ var concurrencyWholeExecution = &Check{
 	}},
 	Run: func(t *T) {
 		races := spread.Result(t)
-		// On a busy machine a late duplicate can arrive with the first request, and fall into a gap before the claim.
+		// A duplicate may have fallen into a gap before the claim. Those in the second half of the work cannot.
 		if last := races[len(races)-1]; executedTwice(last) && slices.ContainsFunc(bursts.ResultIfAny(t), executedTwice) &&
-			!slices.ContainsFunc(raceAgain(t, last), executedTwice) {
+			!slices.ContainsFunc(raceAgain(t, last, t.Timing().Work/2), executedTwice) {
 			t.BlockedBy("concurrency.executes-once")
 		}
 		expectOneExecutionEach(t, races, spread.Effect(t))

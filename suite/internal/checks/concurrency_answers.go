@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/idemspec/idemspec/spec"
 	"github.com/idemspec/idemspec/suite/internal/client"
@@ -37,7 +38,7 @@ var concurrencyNoServerError = &Check{
 			return
 		}
 		// The error is the key's doing only if it comes again and again, and never without a duplicate.
-		if 2*len(broken) <= len(all) && len(brokenRaces(t, raceAgain(t, broken[0]))) < 2 {
+		if 2*len(broken) <= len(all) && len(brokenRaces(t, raceAgain(t, broken[0], 0))) < 2 {
 			t.Note("a race had a server error, which did not keep coming")
 			return
 		}
@@ -83,13 +84,17 @@ func brokenRaces(t *T, all []history.Race) []history.Race {
 	return history.Where(all, func(race history.Race) bool { return slices.ContainsFunc(race.Racers, isUnexplained) })
 }
 
-// raceAgain repeats a race with its timing, under new keys.
-func raceAgain(t *T, race history.Race) []history.Race {
+// raceAgain repeats a race with its timing, under new keys. No duplicate that was delayed comes before the earliest.
+func raceAgain(t *T, race history.Race, earliest time.Duration) []history.Race {
 	const rounds = 5
 	return raceRounds(t, rounds, func(int) (calls []history.Call) {
 		key := t.Keys.Fresh()
 		for _, x := range race.Racers {
-			calls = append(calls, history.Call{Request: x.Request, Key: key, Delay: x.Delay})
+			call := history.Call{Request: x.Request, Key: key}
+			if x.Delay > 0 {
+				call.Delay = max(x.Delay, earliest)
+			}
+			calls = append(calls, call)
 		}
 		return calls
 	})
