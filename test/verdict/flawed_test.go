@@ -50,6 +50,8 @@ var flawedServers = []flawedServer{
 	{"races, and answers 204", visit{Style: shop.Style{Present: noContent}, in: racy}, "concurrency.executes-once"},
 	{"races, and always answers 202", visit{Style: shop.Style{Background: shop.AlwaysAccepted}, in: racy,
 		flags: withoutCounter}, "concurrency.executes-once"},
+	{"loses only one race in three, and hides it", visit{Style: shop.Style{Work: 2 * work}, in: billingSomeRaces},
+		"concurrency.executes-once"},
 	{"races over HTTP/2", visit{in: racy, protocol: "h2", flags: withoutCounter}, "concurrency.executes-once"},
 	{"races under a rate limit", visit{in: racy, flags: func(config *suite.Config, target *suite.Target) {
 		config.Rate, config.Only, target.Counter = 20, []string{"concurrency.executes-once"}, ""
@@ -327,6 +329,22 @@ func membersOf(body []byte) map[string]any {
 }
 
 func memberNames(body []byte) any { return slices.Sorted(maps.Keys(membersOf(body))) }
+
+// billingSomeRaces makes one more order for every third key that has two requests at once.
+func billingSomeRaces(next http.Handler) http.Handler {
+	var open, raced sync.Map
+	var races atomic.Int64
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		key := r.Header.Get(keyHeader)
+		if _, isOpen := open.LoadOrStore(key, true); !isOpen {
+			defer open.Delete(key)
+		} else if _, isKnown := raced.LoadOrStore(key, true); key != "" && !isKnown && races.Add(1)%3 == 1 {
+			editing(next, func(r *http.Request) { bill(next, r) }).ServeHTTP(w, r)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
 
 var racy = layer{gap: time.Millisecond}.around
 

@@ -15,6 +15,8 @@ const (
 	Repeats = 3
 	// mostTries is how long an exact count is sought from an observer that others move.
 	mostTries = 5
+	// raceChances is how many counts a race gets to show an excess again.
+	raceChances = 3
 	// lastPause is the least length of the pause that comes before an excess is believed.
 	lastPause = 2 * time.Second
 	// lateHold is the wait for an observer from which its effects count as late.
@@ -23,17 +25,35 @@ const (
 
 // Count counts what an act does, and repeats it if an observer is off.
 func (m *Meter) Count(s *client.Sender, act Act) (history.Effect, error) {
-	return m.count(s, func(times int) (history.Effect, error) {
-		return m.Measure(s, func() (all []*history.Exchange, _ error) {
-			for range times {
-				exchanges, err := act()
-				if all = append(all, exchanges...); err != nil {
-					return nil, err
-				}
+	return m.count(s, func(times int) (history.Effect, error) { return m.Measure(s, act.repeated(times)) })
+}
+
+// Recount is like Count, for an act that was part of a wrong total. A race meets a fault only by chance, so it takes
+// several exact counts in a row to clear one.
+func (m *Meter) Recount(s *client.Sender, act Act) (history.Effect, error) {
+	return m.count(s, func(times int) (effect history.Effect, err error) {
+		for range raceChances {
+			effect, err = m.Measure(s, act.repeated(times))
+			isRace := slices.ContainsFunc(effect, func(count history.Count) bool { return count.InRace })
+			if err != nil || effect.Off() || !isRace || slices.ContainsFunc(m.gauges, func(g *gauge) bool { return g.noisy }) {
+				break
 			}
-			return all, nil
-		})
+		}
+		return effect, err
 	})
+}
+
+func (act Act) repeated(times int) Act {
+	return func() (all []*history.Exchange, _ error) {
+		for range times {
+			exchanges, err := act()
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, exchanges...)
+		}
+		return all, nil
+	}
 }
 
 // CountBroken is like Count, for an act that breaks the target's work, so that a key may have less than its effects.

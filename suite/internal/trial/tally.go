@@ -66,7 +66,7 @@ func showsFault(exchanges []*history.Exchange) bool {
 }
 
 func (s *Session) confirm(ctx context.Context, e Shared) history.Effect {
-	effect, err := s.Meter.Count(s.Client.NewSender(ctx), func() ([]*history.Exchange, error) {
+	effect, err := s.Meter.Recount(s.Client.NewSender(ctx), func() ([]*history.Exchange, error) {
 		t := s.newTrial(ctx, &Check{})
 		err := try(func() { e.repeat(t) })
 		return t.sender.Log, err
