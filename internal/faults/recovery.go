@@ -1,11 +1,11 @@
 package faults
 
 import (
-	"hash/crc32"
 	"maps"
 	"net/http"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/idemspec/idemspec/internal/seam"
@@ -51,9 +51,7 @@ var recoveryFaults = []Fault{
 		Symptom: "A retry on a new connection sometimes executes again.",
 		Cause:   "Each worker process keeps its own records.",
 		Cure:    "Share one store.",
-		Seed: both(ownStore, claiming(func(r *seam.Request, claim *store.Claim) {
-			claim.Key.Operation += strconv.Itoa(int(crc32.ChecksumIEEE([]byte(r.HTTP.RemoteAddr)) % workers))
-		})),
+		Seed: both(ownStore, recordsForEachWorker),
 	},
 	{
 		Name: "per-instance-store", Check: "recovery.replica", API: orders,
@@ -73,6 +71,19 @@ var recoveryFaults = []Fault{
 
 // ownStore keeps records in this process, whatever store the mock was given.
 func ownStore(s *seam.Steps) { s.Store = store.NewMemory(0) }
+
+// recordsForEachWorker gives each new connection to the next worker.
+func recordsForEachWorker(s *seam.Steps) {
+	var workerOf notes[string, int64]
+	var connections atomic.Int64
+	claiming(func(r *seam.Request, claim *store.Claim) {
+		if !workerOf.has(r.HTTP.RemoteAddr) {
+			workerOf.add(r.HTTP.RemoteAddr, connections.Add(1)%workers)
+		}
+		worker, _ := workerOf.get(r.HTTP.RemoteAddr)
+		claim.Key.Operation += strconv.FormatInt(worker, 10)
+	})(s)
+}
 
 // onDisconnect calls then with the key of each execution whose caller left before it ended.
 func onDisconnect(s *seam.Steps, then func(store.Key)) {

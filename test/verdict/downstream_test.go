@@ -155,7 +155,7 @@ var _ = Describe("A service that calls a provider", func() {
 	for way, proxied := range map[string]bool{"the mock": false, "the proxy": true} {
 		for style, correct := range correctMerchants {
 			var rules string
-			await := patient.add(trade{merchant: correct, proxied: proxied, rulesLeft: &rules}.run)
+			await := patient.add(trade{merchant: correct, proxied: proxied, rulesLeft: &rules, flags: unhurried}.run)
 			It("passes through "+way+" if it "+style+", and leaves no rule", func() {
 				Expect(await()).To(And(HaveField("Verdict", suite.Passed), WithTransform(roots, BeEmpty())))
 				Expect(ids(await(), suite.Pass)).To(ContainElements("replay.no-hidden-effect", "downstream.lost-answer",
@@ -282,6 +282,9 @@ var _ = Describe("A service that calls a provider", func() {
 func only(checks ...string) func(*suite.Config, *suite.Target) {
 	return func(config *suite.Config, _ *suite.Target) { config.Only = checks }
 }
+
+// unhurried has the default MaxWait, for which an answer is held while the service restarts.
+func unhurried(config *suite.Config, _ *suite.Target) { config.MaxWait = 0 }
 
 func onlyUnlessWhole(check string) func(*suite.Config, *suite.Target) {
 	if *whole {

@@ -145,7 +145,7 @@ var _ = Describe("A flawed server that is not the mock", func() {
 	}
 
 	awaitWideGap := waveFor("concurrency.executes-once").add(visit{
-		Style: shop.Style{Work: 500 * time.Millisecond}, in: layer{gap: 90 * time.Millisecond}.around,
+		Style: shop.Style{Work: 800 * time.Millisecond}, in: layer{gap: 100 * time.Millisecond}.around,
 		only:  []string{"concurrency.executes-once", "concurrency.whole-execution"},
 		flags: func(_ *suite.Config, target *suite.Target) { target.Counter, target.SlowBody = "", nil },
 	}.run)

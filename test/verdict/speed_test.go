@@ -15,13 +15,12 @@ import (
 // BenchmarkSuite times whole runs in which the suite mostly waits. Its figures are in docs/performance.md.
 func BenchmarkSuite(b *testing.B) {
 	late := shop.Style{Lag: 2500 * time.Millisecond}
-	patient := func(config *suite.Config, _ *suite.Target) { config.MaxWait = 0 }
 	for name, c := range map[string]struct {
 		run     run
 		verdict suite.Verdict
 	}{
-		"a late effect behind a replay": {visit{Style: late, in: billingRetries, flags: patient}.run, suite.Failed},
-		"a late counter":                {visit{Style: late, flags: patient}.run, suite.Passed},
+		"a late effect behind a replay": {visit{Style: late, in: billingRetries, flags: unhurried}.run, suite.Failed},
+		"a late counter":                {visit{Style: late, flags: unhurried}.run, suite.Passed},
 		"a set-up and a provider":       {withSetup(&merchant{delay: 200 * time.Millisecond}), suite.Passed},
 		"a set-up, a provider and a webhook": {
 			withSetup(&merchant{delay: 200 * time.Millisecond, webhook: "outbox"}), suite.Passed,

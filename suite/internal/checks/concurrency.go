@@ -42,9 +42,9 @@ var concurrencyWholeExecution = &Check{
 	}},
 	Run: func(t *T) {
 		races := spread.Result(t)
-		// A duplicate may have fallen into a gap before the claim. Those in the second half of the work cannot.
+		// A duplicate may have fallen into a gap before the claim. Those after a quarter of the work cannot.
 		if last := races[len(races)-1]; executedTwice(last) && slices.ContainsFunc(bursts.ResultIfAny(t), executedTwice) &&
-			!slices.ContainsFunc(raceAgain(t, last, t.Timing().Work/2), executedTwice) {
+			!slices.ContainsFunc(raceAgain(t, last, t.Timing().Work/4), executedTwice) {
 			t.BlockedBy("concurrency.executes-once")
 		}
 		expectOneExecutionEach(t, races, spread.Effect(t))
@@ -81,11 +81,8 @@ func expectOneExecutionEach(t *T, races []history.Race, effect history.Effect) {
 
 var concurrencyDistinctKeys = &Check{
 	ID: "concurrency.distinct-keys", ShowsRace: true,
-	Plan: Plan{Executions: executions(client.NarrowWidth), Timed: true},
-	Explains: []trial.Explanation{{
-		Of: []string{"*"}, Rank: 7,
-		Showing: history.ExecutedAgain | history.GotOldResult | history.WrongDetail | history.WasRefused,
-	}},
+	Plan:     Plan{Executions: executions(client.NarrowWidth), Timed: true},
+	Explains: []trial.Explanation{{Of: []string{"*"}, Showing: history.AnySymptom, Rank: 7}},
 	Run: func(t *T) {
 		t.RequireIdentity()
 		calls := underNewKeys(t, lengthy(t), client.NarrowWidth)

@@ -87,7 +87,7 @@ func brokenRaces(t *T, all []history.Race) []history.Race {
 // raceAgain repeats a race with its timing, under new keys. No duplicate that was delayed comes before the earliest.
 func raceAgain(t *T, race history.Race, earliest time.Duration) []history.Race {
 	const rounds = 5
-	return raceRounds(t, rounds, func(int) (calls []history.Call) {
+	return raceRounds(t, rounds, func([]history.Race) (calls []history.Call) {
 		key := t.Keys.Fresh()
 		for _, x := range race.Racers {
 			call := history.Call{Request: x.Request, Key: key}

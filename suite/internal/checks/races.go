@@ -30,11 +30,11 @@ const (
 type races = trial.Experiment[[]history.Race]
 
 // raceExperiment makes an experiment of a number of rounds, each with the calls that lineUp returns.
-func raceExperiment(plan Plan, lineUp func(t *T, round int) []history.Call) *races {
+func raceExperiment(plan Plan, lineUp func(t *T, before []history.Race) []history.Call) *races {
 	plan.Sends = sends(spec.SimultaneousDuplicates)
 	run := func(t *T, wanted int) []history.Race {
 		t.RequireWitness()
-		return raceRounds(t, wanted, func(round int) []history.Call { return lineUp(t, round) })
+		return raceRounds(t, wanted, func(before []history.Race) []history.Call { return lineUp(t, before) })
 	}
 	return &races{
 		Plan: plan, Counted: true,
@@ -45,9 +45,9 @@ func raceExperiment(plan Plan, lineUp func(t *T, round int) []history.Call) *rac
 
 // raceRounds runs races, each with a new key, until enough were real or one has shown a fault. A round without
 // calls ends them.
-func raceRounds(t *T, wanted int, lineUp func(round int) []history.Call) (all []history.Race) {
+func raceRounds(t *T, wanted int, lineUp func(before []history.Race) []history.Call) (all []history.Race) {
 	for try := 0; len(all) < wanted && try < wanted+spareRounds; try++ {
-		calls := lineUp(len(all))
+		calls := lineUp(all)
 		if len(calls) == 0 {
 			break
 		}
@@ -71,10 +71,14 @@ func releaseOf(round int) client.Release { return round%2 == 0 }
 var burstRounds = fullOrQuick(5, 3)
 
 // bursts releases duplicates together. A network spreads their arrivals, so the more it jitters, the more are sent.
-// The first round stays narrow: it stops a target with a wide gap before many of them execute.
-var bursts = raceExperiment(Plan{Executions: burstRounds}, func(t *T, round int) []history.Call {
+// The first round stays narrow: it stops a target with a wide gap before many of them execute. So do the rounds
+// after many server errors, each of which may be an execution.
+var bursts = raceExperiment(Plan{Executions: burstRounds}, func(t *T, before []history.Race) []history.Call {
+	hasManyErrors := func(race history.Race) bool {
+		return 4*history.HowMany(race.Racers, (*Exchange).BrokeDown) > len(race.Racers)
+	}
 	width := client.UsualWidth
-	if round > 0 && len(t.Witness()) > 0 {
+	if len(before) > 0 && len(t.Witness()) > 0 && !slices.ContainsFunc(before, hasManyErrors) {
 		wanted := client.RacersFor99 * float64(t.Timing().Jitter) / float64(wantedGap)
 		width = min(max(int(wanted)/(burstRounds(t.Target)-1), width), client.MaxWidth)
 	}
@@ -97,8 +101,10 @@ func narrowestGap(t *T, all []history.Race) time.Duration {
 var spreadMoments = []float64{0.35, 0.9, 0.1, 0.65, 0.98, 0.5, 0.8}
 
 // spread sends duplicates all through one execution.
-var spread = raceExperiment(Plan{Executions: fullOrQuick(3, 1), Timed: true}, func(t *T, round int) []history.Call {
-	calls := t.Copies(t.NewCall(lengthy(t)), client.UsualWidth)
+var spread = raceExperiment(Plan{Executions: fullOrQuick(3, 1), Timed: true}, spreadDuplicates)
+
+func spreadDuplicates(t *T, before []history.Race) []history.Call {
+	calls, round := t.Copies(t.NewCall(lengthy(t)), client.UsualWidth), len(before)
 	if t.Timing().Work < catchableWork {
 		skipTooFast(t)
 	}
@@ -110,10 +116,10 @@ var spread = raceExperiment(Plan{Executions: fullOrQuick(3, 1), Timed: true}, fu
 		duplicates[i].Delay = time.Duration(spreadMoments[round*len(duplicates)+i] * float64(t.Timing().Work))
 	}
 	return calls
-})
+}
 
 // onFirstByte sends a duplicate the moment that the answer begins.
-var onFirstByte = raceExperiment(Plan{Executions: fullOrQuick(3, 1)}, func(t *T, _ int) []history.Call {
+var onFirstByte = raceExperiment(Plan{Executions: fullOrQuick(3, 1)}, func(t *T, _ []history.Race) []history.Call {
 	first := t.NewCall(t.Sample)
 	duplicate := first
 	duplicate.OnAnswer, duplicate.Delay = true, 2*t.Timing().Whole+client.LongPause

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -105,8 +106,9 @@ func expectWorkToGoOn(t *T, breakages []breakage) (isShown bool) {
 	startedAnew := func(b breakage) bool { return !b.retry.MarkedReplay() && !b.cut.SameExecution(b.retry) }
 	for _, reset := range []bool{false, true} {
 		ofSignal := history.Where(breakages, func(b breakage) bool { return b.cut.Cut.Reset == reset })
-		// One retry may overtake its original on a busy machine, so it takes all of one signal.
-		if anew := history.HowMany(ofSignal, startedAnew); anew > 1 && anew == len(ofSignal) {
+		anew := history.HowMany(ofSignal, startedAnew)
+		// On a busy machine a cut may come before the server has read the request, so all of one signal must show it twice.
+		if anew > 1 && anew == len(ofSignal) && history.HowMany(cutAgain(t, ofSignal), startedAnew) == anew {
 			t.Expect(ofSignal[0].retry).To(New("a replay, since the work goes on after a "+ofSignal[0].cut.Cut.String(),
 				func(x *Exchange) *history.Finding {
 					return history.Saw(x, history.ForgotKey, "%s, which is not marked as one", x)
@@ -116,6 +118,15 @@ func expectWorkToGoOn(t *T, breakages []breakage) (isShown bool) {
 		}
 	}
 	return isShown
+}
+
+// cutAgain repeats the latest of some cuts once for each of them, one after the other.
+func cutAgain(t *T, breakages []breakage) (again []breakage) {
+	latest := slices.MaxFunc(breakages, func(a, b breakage) int { return cmp.Compare(a.cut.Cut.After, b.cut.Cut.After) })
+	for range breakages {
+		again = append(again, cutAndRetry(t, latest.cut.Request, latest.cut.Cut)...)
+	}
+	return again
 }
 
 var recoveryCutResponse = &Check{
@@ -195,7 +206,7 @@ var acrossReplicas = &trial.Experiment[replication]{
 			}
 		}
 		if r.retry.Succeeded() && !r.first.OtherExecution(r.retry) && !t.Contract.Forbids(spec.SimultaneousDuplicates) {
-			r.races = raceRounds(t, replicaRounds, func(int) []history.Call {
+			r.races = raceRounds(t, replicaRounds, func([]history.Race) []history.Call {
 				calls := t.Copies(t.NewCall(t.Sample), client.UsualWidth)
 				for i := 1; i < len(calls); i += 2 {
 					calls[i].Request = t.Replica
