@@ -18,7 +18,7 @@ var recoveryChecks = []*Check{
 	recoveryCutWork, recoveryCutResponse, recoverySettles, recoveryCutUpload, recoveryAnyConnection, recoveryReplica,
 }
 
-// A breakage is a request whose connection the suite cut, and the retry that followed at once.
+// A breakage is a request whose connection the suite cut, and the retry that followed.
 type breakage struct{ cut, retry *Exchange }
 
 // cutAndRetry sends a request under a new key for each cut, side by side.
@@ -28,7 +28,11 @@ func cutAndRetry(t *T, request *payload.Request, cuts ...wire.Cut) []breakage {
 		if call.Cut = cuts[i]; !call.Cut.Reset {
 			call.Patience = 2*t.Timing().Whole + client.LongPause // a server need not answer a client that has gone
 		}
-		return breakage{t.Cut(call), t.Retry(call)}
+		cut := t.Cut(call)
+		if call.Cut.During == wire.Upload {
+			t.Sleep(2 * uploadStall) // a gateway may pass the broken request on only now, and the retry must not overtake it
+		}
+		return breakage{cut, t.Retry(call)}
 	})
 }
 

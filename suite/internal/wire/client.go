@@ -80,11 +80,10 @@ func (c *Client) Do(ctx context.Context, request Request) *Response {
 
 	response := &Response{}
 	began := time.Now()
-	if err := c.exchange(line, response); err != nil {
-		response.Err = err
-		if ctx.Err() != nil {
-			response.Err = context.Cause(ctx)
-		}
+	response.Err = c.exchange(line, response)
+	// A server that sees the client give up may still end its answer, which then only seems whole.
+	if cause := context.Cause(ctx); errors.Is(cause, ErrTimeout) || cause != nil && response.Err != nil {
+		response.Err = cause
 	}
 	response.Done = time.Now()
 	response.Sent, response.FirstByte = line.times()
