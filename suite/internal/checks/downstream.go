@@ -55,7 +55,7 @@ func expectOneEffect(t *T, mishaps []mishap) {
 var downstreamSettles = &Check{
 	ID: "downstream.settles", Turn: trial.Alone,
 	Plan:     Plan{Uses: uses(lostAnswers), MayUse: uses(gatewayErrors, heldAnswers, lostRequests)},
-	Explains: []trial.Explanation{explains(history.WasRefused, "recovery.crash")},
+	Explains: []trial.Explanation{explains(history.WasRefused, "recovery.crash", "recovery.restart")},
 	Run: func(t *T) {
 		expectSettled(t, slices.Concat(lostAnswers.Result(t),
 			gatewayErrors.ResultIfAny(t), heldAnswers.ResultIfAny(t), lostRequests.ResultIfAny(t)))
