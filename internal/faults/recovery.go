@@ -51,7 +51,7 @@ var recoveryFaults = []Fault{
 		Symptom: "A retry on a new connection sometimes executes again.",
 		Cause:   "Each worker process keeps its own records.",
 		Cure:    "Share one store.",
-		Seed: both(ownStore, recordsForEachWorker),
+		Seed:    both(ownStore, recordsForEachWorker),
 	},
 	{
 		Name: "per-instance-store", Check: "recovery.replica", API: orders,
