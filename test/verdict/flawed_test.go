@@ -339,8 +339,7 @@ func billingSomeRaces(next http.Handler) http.Handler {
 		if _, isOpen := open.LoadOrStore(key, true); !isOpen {
 			defer open.Delete(key)
 		} else if _, isKnown := raced.LoadOrStore(key, true); key != "" && !isKnown && races.Add(1)%3 == 1 {
-			editing(next, func(r *http.Request) { bill(next, r) }).ServeHTTP(w, r)
-			return
+			bill(next, r)
 		}
 		next.ServeHTTP(w, r)
 	})
